@@ -11,7 +11,7 @@ const LAYERS = [
   ['cli'],
   ['api'],
   ['jobs'],
-  ['runs', 'live', 'teaching', 'replay', 'compare', 'examples', 'report'],
+  ['runs', 'live', 'teaching', 'replay', 'compare', 'examples', 'report', 'curriculum', 'bank', 'access'],
   ['store', 'inference', 'formats'],
   ['engine'],
 ]
