@@ -1,0 +1,113 @@
+import type { Origin } from '../events'
+import type { Answers } from '../rubrics'
+import type { ChatMessage, ChatTool } from '../wire'
+
+export const SPLITS = ['train', 'validation'] as const
+export type Split = (typeof SPLITS)[number]
+
+export interface GradeNote {
+  readonly rubric: string
+  readonly version: number
+  readonly author: string
+  readonly kind: 'person' | 'model' | 'ruling'
+  /** The step that was graded. Null for a whole run or a pair. */
+  readonly step: number | null
+  readonly answers: Answers
+  readonly score: number | null
+  readonly passed: boolean | null
+}
+
+/** Where an example comes from. Every field is always there, so that a column has one type. */
+export interface Provenance {
+  readonly run: string
+  readonly name: string
+  /** Null for the recorded run. */
+  readonly branch: string | null
+  /** The branch's author, or else the model of the recorded run. */
+  readonly author: string | null
+  /** The key of the split: the run's task id, or a digest of its request if it has none. */
+  readonly task: string
+  readonly lane: string
+  readonly outcome: 'success' | 'failure' | null
+  readonly grades: readonly GradeNote[]
+}
+
+/** Why a turn carries no loss: a filter's id, and a sentence about this turn. */
+export interface Mask {
+  readonly filter: string
+  readonly reason: string
+}
+
+/** A model call of the example. The messages before its reply are exactly its prompt. */
+export interface ExampleTurn {
+  /** The index of its reply in `messages`. */
+  readonly message: number
+  readonly step: number
+  /** The position of the call in its log. */
+  readonly call: number
+  readonly origin: Origin | null
+  readonly train: boolean
+  /** Empty if it is trained. */
+  readonly masks: readonly Mask[]
+}
+
+interface Base {
+  /** Unique in a build, the same in every build, and fit for a file's name. */
+  readonly id: string
+  readonly source: Provenance
+  /** Absent if the model was offered none. A tool call's arguments are their source text. */
+  readonly tools?: readonly ChatTool[] | undefined
+  /** The whole length, estimated with o200k. */
+  readonly tokens: number
+}
+
+/**
+ * A stretch of a run over which the context only grew. It ends with a trained turn. Only the `turns` with `train`
+ * carry loss: any other assistant message is context.
+ */
+interface Piece extends Base {
+  /** Counts from 0 in its log. */
+  readonly piece: number
+  readonly messages: readonly ChatMessage[]
+  readonly turns: readonly ExampleTurn[]
+}
+
+export interface SftExample extends Piece {
+  readonly kind: 'sft'
+  /** What the recipe took it for, such as `stage-1`, `injection` or `correct`. */
+  readonly category: string
+}
+
+/** A sub-trajectory of a rollout, which is its log. Its group is `source.task`. */
+export interface GrpoExample extends Piece {
+  readonly kind: 'grpo'
+  readonly reward: number
+  readonly advantage: number
+  /** One over the rollout's unmasked tokens, in all its pieces. */
+  readonly weight: number
+}
+
+/** Two replies to one prompt. `source` is the log of the chosen one. */
+export interface PreferenceExample extends Base {
+  readonly kind: 'preference'
+  readonly category: 'refinement' | 'graded'
+  readonly prompt: readonly ChatMessage[]
+  readonly chosen: ChatMessage
+  readonly rejected: ChatMessage
+  readonly step: number
+  /** The position of the chosen call in its log. */
+  readonly call: number
+  /** The run or branch of the rejected reply. */
+  readonly rejectedLog: string
+}
+
+export type PieceExample = SftExample | GrpoExample
+export type Example = PieceExample | PreferenceExample
+export type ExampleKind = Example['kind']
+
+/** The indexes of the messages that carry loss. */
+export const trainedMessages = ({ turns }: Pick<PieceExample, 'turns'>): number[] =>
+  turns.filter((turn) => turn.train).map((turn) => turn.message)
+
+/** The run or branch that an example was cut from. */
+export const logOf = ({ source }: Pick<Example, 'source'>): string => source.branch ?? source.run
