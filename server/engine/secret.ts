@@ -1,0 +1,73 @@
+import { z } from 'zod'
+
+export const PURGED = '[purged]'
+const SHORTEST_SECRET = 8
+const LONGEST_SECRET = 8000
+/** JSON inside JSON doubles the backslashes at each level. This allows four levels. */
+const MOST_BACKSLASHES = 16
+
+export const secretSchema = z
+  .string()
+  .trim()
+  .min(SHORTEST_SECRET, `A secret to purge has at least ${SHORTEST_SECRET} characters.`)
+  .max(LONGEST_SECRET, `A secret to purge has at most ${LONGEST_SECRET} characters.`)
+  .refine((secret) => secret.isWellFormed(), 'The secret is not valid Unicode.')
+  .refine((secret) => !PURGED.includes(secret), `${PURGED} is what a purge leaves behind.`)
+
+const LETTER_ESCAPES: Readonly<Record<string, string>> = { '\n': 'n', '\r': 'r', '\t': 't' }
+const SLASHES = `\\\\{1,${MOST_BACKSLASHES}}`
+
+const eitherCase = (hex: string): string => hex.replace(/[a-f]/gi, (digit) => `[${digit}${otherCase(digit)}]`)
+const otherCase = (letter: string): string => (letter < 'a' ? letter.toLowerCase() : letter.toUpperCase())
+
+/** A character as it is, escaped in JSON or a shell, or percent-encoded. */
+function spellings(character: string): string {
+  if (/\w/.test(character)) return character
+  const units = character.split('').map((unit) => unit.charCodeAt(0).toString(16).padStart(4, '0'))
+  const bytes = [...new TextEncoder().encode(character)].map((byte) => byte.toString(16).padStart(2, '0'))
+  const letter = LETTER_ESCAPES[character]
+  const forms = [
+    units.map((unit) => `${SLASHES}u${eitherCase(unit)}`).join(''),
+    ...(letter ? [SLASHES + letter] : []),
+    `(?:${SLASHES})?${units.map((unit) => `\\u${unit}`).join('')}`,
+    bytes.map((byte) => `%${eitherCase(byte)}`).join(''),
+  ]
+  // A key pasted from one system is found in a log from another.
+  return `${character === '\n' ? `(?:\\r|${SLASHES}r)?` : ''}(?:${forms.join('|')})`
+}
+
+/** A text that must not be kept, in the spellings that logs give it. It is not found in Base64, or in part. */
+export class Secret {
+  readonly #pattern: RegExp
+  /** No spelling is longer, so a search in pieces needs this much overlap. */
+  readonly reach: number
+
+  constructor(text: string) {
+    this.#pattern = new RegExp([...text.replaceAll('\r\n', '\n')].map(spellings).join(''), 'g')
+    this.reach = text.length * (2 * MOST_BACKSLASHES + 6)
+  }
+
+  isIn(text: string): boolean {
+    return text.search(this.#pattern) >= 0
+  }
+
+  removeFrom(text: string): string {
+    return text.replace(this.#pattern, PURGED)
+  }
+
+  /**
+   * A copy of a JSON value without the secret, in its texts or its keys. `rehashed` gives the new hash of each
+   * event that changes, so that anchors follow their events.
+   */
+  scrub<T>(value: T, rehashed?: ReadonlyMap<string, string>): T {
+    const copy = (field: unknown, key?: string): unknown => {
+      if (typeof field === 'string') return (key === 'hash' && rehashed?.get(field)) || this.removeFrom(field)
+      if (Array.isArray(field)) return field.map((entry) => copy(entry))
+      if (typeof field !== 'object' || field === null) return field
+      return Object.fromEntries(
+        Object.entries(field).map(([name, entry]) => [this.removeFrom(name), copy(entry, name)]),
+      )
+    }
+    return copy(value) as T
+  }
+}
