@@ -1,3 +1,4 @@
+import { accessRouter } from './routers/access'
 import { branchesRouter } from './routers/branches'
 import { draftsRouter } from './routers/drafts'
 import { examplesRouter } from './routers/examples'
@@ -25,6 +26,7 @@ export const appRouter = router({
   runs: runsRouter,
   table: tableRouter,
   projects: projectsRouter,
+  access: accessRouter,
   branches: branchesRouter,
   drafts: draftsRouter,
   teacher: teacherRouter,

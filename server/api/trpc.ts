@@ -1,8 +1,10 @@
 import { initTRPC, TRPCError } from '@trpc/server'
 import { z } from 'zod'
 import { isUserError } from '@/server/engine/control'
+import type { Rule } from '@/server/engine/roles'
 import { describeFailure } from '@/server/store/failure'
 import { inProject, storeHolding } from '@/server/store/projects'
+import { demand, refusalStatus } from '@/server/store/rights'
 import type { Store } from '@/server/store/store'
 
 export interface Context {
@@ -14,34 +16,53 @@ function messageFor(error: TRPCError): string {
   return error.code === 'INTERNAL_SERVER_ERROR' ? describeFailure(error.cause ?? error) : error.message
 }
 
-const t = initTRPC.context<Context>().create({
-  isDev: false, // Otherwise tRPC sends stacks.
-  errorFormatter: ({ shape, error }) => ({ ...shape, message: messageFor(error) }),
-  sse: { ping: { enabled: true, intervalMs: 15_000 } },
-})
+const t = initTRPC
+  .context<Context>()
+  .meta<{ rule: Rule }>()
+  .create({
+    isDev: false, // Otherwise tRPC sends stacks.
+    errorFormatter: ({ shape, error }) => ({ ...shape, message: messageFor(error) }),
+    sse: { ping: { enabled: true, intervalMs: 15_000 } },
+  })
 
 export const router = t.router
 
-const subject = z.object({ project: z.string(), id: z.string(), parent: z.string() }).partial().catch({})
+const named = z.string().optional().catch(undefined)
+const subject = z.object({ project: named, id: named, parent: named }).catch({})
 
-/** The store of the project that an input names, or that holds the run, the branch or the job that it names. */
-async function storeOf(store: Store, input: unknown): Promise<Store> {
+/**
+ * The store of the project that an input names, or that holds the run, the branch or the job that it names.
+ * If it names both, the rule must hold in both, or a role in one project would count in another.
+ */
+async function admit(store: Store, rule: Rule | undefined, input: unknown): Promise<Store> {
   const { project, parent, id = parent } = subject.parse(input)
-  if (project !== undefined) return inProject(store, project)
-  return id === undefined ? store : storeHolding(store, id)
+  const holder = id === undefined ? store : await storeHolding(store, id)
+  if (holder !== store) demand(holder, rule)
+  const chosen = project === undefined ? holder : await inProject(store, project)
+  demand(chosen, rule)
+  return chosen
 }
 
-/** A `UserError` becomes a BAD_REQUEST with its message, so a procedure catches nothing. */
+const CODES = { 401: 'UNAUTHORIZED', 403: 'FORBIDDEN', 400: 'BAD_REQUEST' } as const
+
+/**
+ * A `UserError` becomes a BAD_REQUEST with its message, so a procedure catches nothing.
+ * It has no rule, so with accounts on it refuses everybody: start from `allow`.
+ */
 export const procedure = t.procedure
   .use(async ({ next }) => {
     const result = await next()
     const cause = result.ok ? undefined : result.error.cause
-    if (isUserError(cause)) throw new TRPCError({ code: 'BAD_REQUEST', message: cause.message, cause })
-    return result
+    if (!isUserError(cause)) return result
+    throw new TRPCError({ code: CODES[refusalStatus(cause) ?? 400], message: cause.message, cause })
   })
-  .use(async ({ ctx, getRawInput, next }) =>
-    next({ ctx: { store: await storeOf(ctx.store, await getRawInput()) } }),
-  )
+  .use(async ({ ctx, meta, getRawInput, next }) => {
+    if (meta?.rule !== 'anyone') demand(ctx.store, 'member')
+    return next({ ctx: { store: await admit(ctx.store, meta?.rule, await getRawInput()) } })
+  })
+
+/** A procedure for those whom the rule lets in, which is checked in the project of its `project` or its `id`. */
+export const allow = (rule: Rule): typeof procedure => procedure.meta({ rule })
 
 export const idSchema = z.string().min(1).max(200)
 /** Puts a procedure in another project than its request's, by id or by name. */

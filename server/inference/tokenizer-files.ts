@@ -4,7 +4,7 @@ import path from 'node:path'
 import { messageOf, UserError } from '@/server/engine/control'
 import { dataFolder } from '@/server/store/paths'
 
-const HUB_NAME = /^\w[\w.-]*\/\w[\w.-]*$/
+export const HUB_NAME = /^\w[\w.-]*\/\w[\w.-]*$/
 const DOWNLOAD_TIMEOUT_MS = 120_000
 
 /** Newer repositories keep the chat template in a file of its own, and older ones in the configuration. */

@@ -1,5 +1,7 @@
 import { UserError } from '@/server/engine/control'
 import { NotFound } from './failure'
+import type { Prisma } from './generated/client'
+import { may, notAMember } from './rights'
 import { columnText, newId, type Store, type Transaction } from './store'
 
 export interface Project {
@@ -15,26 +17,42 @@ export const listProjects = ({ db }: Pick<Store, 'db'> | { db: Transaction }): P
 
 const isNamed = (project: Project, name: string): boolean => project.name.toLowerCase() === name.toLowerCase()
 
+/** Those in which the store's actor has a role. */
+export const visibleProjects = async (store: Store): Promise<Project[]> =>
+  (await listProjects(store)).filter(({ id }) => may({ ...store, projectId: id }, 'viewer'))
+
 /** By its id, or by its name in any case. */
 export async function findProject(store: Store, key: string): Promise<Project | undefined> {
-  const projects = await listProjects(store)
+  const projects = await visibleProjects(store)
   return projects.find(({ id }) => id === key) ?? projects.find((project) => isNamed(project, key))
 }
 
-/** The same person's store in another project. */
+/** The same person's store in another project. With accounts, the refusal does not say whether it exists. */
 export async function inProject(store: Store, key: string): Promise<Store> {
   const project = await findProject(store, key)
-  if (!project) throw new NotFound(`There is no project "${key}".`)
-  return { ...store, projectId: project.id }
+  if (project) return { ...store, projectId: project.id }
+  throw store.rights && !store.rights.owner
+    ? notAMember(store)
+    : new NotFound(`There is no project "${key}".`)
 }
 
-/** The store of the project that holds a run, a branch, a job or a queue. With no such thing, the one given. */
+/** The tables whose rows a request may name by `id` alone. Each has the columns `id` and `projectId`. */
+const HOLDING_TABLES: readonly Prisma.ModelName[] = ['Log', 'Job', 'Queue', 'Endpoint', 'Proposal']
+
+const HOLDER_SQL = HOLDING_TABLES.map((table) => `SELECT "projectId" FROM "${table}" WHERE "id" = $1`).join(
+  ' UNION ALL ',
+)
+
+/**
+ * The store of the project that holds the thing with this id, or the one given if there is no such thing.
+ * It refuses an actor who has no role in that project.
+ */
 export async function storeHolding(store: Store, key: string): Promise<Store> {
-  const id = columnText(key)
-  const [holder] = await store.db.$queryRaw<{ projectId: string }[]>`
-    SELECT "projectId" FROM "Log" WHERE "id" = ${id} UNION ALL SELECT "projectId" FROM "Job" WHERE "id" = ${id}
-    UNION ALL SELECT "projectId" FROM "Queue" WHERE "id" = ${id}`
-  return holder ? { ...store, projectId: holder.projectId } : store
+  const [holder] = await store.db.$queryRawUnsafe<{ projectId: string }[]>(HOLDER_SQL, columnText(key))
+  if (!holder) return store
+  const holding = { ...store, projectId: holder.projectId }
+  if (!may(holding, 'viewer')) throw notAMember(store)
+  return holding
 }
 
 /** Creates a project, or renames the one with that id. No two have the same name. */

@@ -1,5 +1,6 @@
 import { randomBytes } from 'node:crypto'
 import type { Prisma, PrismaClient } from './generated/client'
+import type { Rights } from './rights'
 
 export interface Actor {
   readonly id: string
@@ -14,6 +15,8 @@ export interface Store {
   readonly db: PrismaClient
   readonly projectId: string
   readonly actor: Actor
+  /** Set for every request once accounts are on. See `demand`. */
+  readonly rights?: Rights
 }
 
 export type Transaction = Prisma.TransactionClient

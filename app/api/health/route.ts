@@ -1,3 +1,3 @@
 import { route } from '@/server/api/http/route'
 
-export const GET = route(async () => Response.json({ status: 'ok' }))
+export const GET = route(async () => Response.json({ status: 'ok' }), 'anyone')

@@ -4,7 +4,7 @@ import { runJob } from '@/server/jobs/queue'
 import { renameBranch } from '@/server/runs/read'
 import { readChanges } from '@/server/store/changes'
 import { newId } from '@/server/store/store'
-import { byId, idSchema, procedure, router } from '../trpc'
+import { allow, byId, idSchema, router } from '../trpc'
 
 /** The revision of the log that the caller saw. If the log has moved on, the change is refused. */
 const revision = z.int().optional()
@@ -12,31 +12,31 @@ const name = z.string().trim().max(200)
 
 /** Each answers once the branch is rebuilt and stored. */
 export const branchesRouter = router({
-  create: procedure
+  create: allow('teacher')
     .input(z.object({ parent: idSchema, name: name.optional(), draft: editDraftSchema, revision }))
     .mutation(({ ctx, input }) =>
       runJob(ctx.store, 'edit', { action: 'create', id: newId(), editId: newId(), ...input }),
     ),
 
-  addEdit: procedure
+  addEdit: allow('teacher')
     .input(byId.extend({ draft: editDraftSchema, revision }))
     .mutation(({ ctx, input }) => runJob(ctx.store, 'edit', { action: 'add', editId: newId(), ...input })),
 
-  removeEdit: procedure
+  removeEdit: allow('teacher')
     .input(byId.extend({ editId: z.string(), revision }))
     .mutation(({ ctx, input }) => runJob(ctx.store, 'edit', { action: 'remove', ...input })),
 
-  restoreEdit: procedure
+  restoreEdit: allow('teacher')
     .input(byId.extend({ editId: z.string(), revision }))
     .mutation(({ ctx, input }) => runJob(ctx.store, 'edit', { action: 'restore', ...input })),
 
-  history: procedure
+  history: allow('viewer')
     .input(byId)
     .query(async ({ ctx, input }) =>
       (await readChanges(ctx.store, input.id)).map(({ edit, ...change }) => ({ ...change, editId: edit.id })),
     ),
 
-  rename: procedure
+  rename: allow('teacher')
     .input(byId.extend({ name: name.min(1) }))
     .mutation(({ ctx, input }) => renameBranch(ctx.store, input.id, input.name)),
 })

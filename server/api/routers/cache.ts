@@ -1,11 +1,11 @@
 import { z } from 'zod'
 import { PROFILE_NAMES } from '@/server/engine/cache/profiles'
 import { explainStored } from '@/server/runs/cache'
-import { byId, procedure, router } from '../trpc'
+import { allow, byId, router } from '../trpc'
 
 export const cacheRouter = router({
   /** `call` is the call's number in the log. Null if the cache held there. */
-  explain: procedure
+  explain: allow('viewer')
     .input(byId.extend({ call: z.int32().nonnegative(), profile: z.enum(PROFILE_NAMES).nullish() }))
     .query(({ ctx, input }) => explainStored(ctx.store, input.id, input.call, input.profile)),
 })

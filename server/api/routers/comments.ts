@@ -1,7 +1,7 @@
 import { z } from 'zod'
 import { LONGEST_NOTE } from '@/server/engine/rubrics'
 import { addComment, listComments, removeComment } from '@/server/teaching/comments'
-import { byId, idSchema, procedure, router } from '../trpc'
+import { allow, byId, idSchema, router } from '../trpc'
 
 const one = byId.extend({ comment: idSchema })
 const text = z.string().max(LONGEST_NOTE)
@@ -13,9 +13,13 @@ const draftSchema = one.extend({
 })
 
 export const commentsRouter = router({
-  list: procedure.input(byId).query(({ ctx, input }) => listComments(ctx.store, input.id)),
-  add: procedure.input(draftSchema).mutation(({ ctx, input }) => addComment(ctx.store, input)),
-  remove: procedure
+  list: allow('viewer')
+    .input(byId)
+    .query(({ ctx, input }) => listComments(ctx.store, input.id)),
+  add: allow('teacher')
+    .input(draftSchema)
+    .mutation(({ ctx, input }) => addComment(ctx.store, input)),
+  remove: allow('teacher')
     .input(one)
     .mutation(({ ctx, input }) => removeComment(ctx.store, input.id, input.comment)),
 })

@@ -8,14 +8,14 @@ import { configure } from '@/server/engine/strategies/registry'
 import { enqueue, runJob, type JobResult } from '@/server/jobs/queue'
 import { getJob, type JobState } from '@/server/store/jobs'
 import { getLog } from '@/server/store/logs'
-import { byId, procedure, router } from '../trpc'
+import { allow, byId, router } from '../trpc'
 
 /** The text of a longer run is read in a job's thread, so that other requests do not wait for it. */
 const MOST_CALLS_IN_REQUEST = 200
 
 export const compareRouter = router({
   /** What the browser needs beside a skeleton to simulate. `revision` is only a key for its cache. */
-  clues: procedure
+  clues: allow('viewer')
     .input(byId.extend({ revision: z.number().optional() }))
     .query(async ({ ctx: { store }, input: { id } }) =>
       (await getLog(store, id)).modelCalls > MOST_CALLS_IN_REQUEST
@@ -23,27 +23,35 @@ export const compareRouter = router({
         : storedClues(store, id),
     ),
 
-  sameTask: procedure.input(byId).query(({ ctx, input }) => runsOfSameTask(ctx.store, input.id)),
+  sameTask: allow('viewer')
+    .input(byId)
+    .query(({ ctx, input }) => runsOfSameTask(ctx.store, input.id)),
 
-  groups: procedure.input(groupingSchema).query(({ ctx, input }) => compareStored(ctx.store, input)),
+  groups: allow('viewer')
+    .input(groupingSchema)
+    .query(({ ctx, input }) => compareStored(ctx.store, input)),
 
-  export: procedure
+  export: allow('viewer')
     .input(groupingSchema.extend({ format: z.enum(EXPORT_FORMATS) }))
     .query(async ({ ctx, input }) => exportComparison(await compareStored(ctx.store, input), input.format)),
 
   /** A bad grid is refused here. Follow the job with `jobs.watch`, or with `sweep`. */
-  startSweep: procedure.input(sweepOrderSchema).mutation(async ({ ctx, input }) => {
-    for (const setting of settingsOf(input.grid)) configure(setting)
-    return { jobId: await enqueue(ctx.store, 'sweep', input) }
-  }),
+  startSweep: allow('teacher')
+    .input(sweepOrderSchema)
+    .mutation(async ({ ctx, input }) => {
+      for (const setting of settingsOf(input.grid)) configure(setting)
+      return { jobId: await enqueue(ctx.store, 'sweep', input) }
+    }),
 
-  sweep: procedure
+  sweep: allow('viewer')
     .input(byId)
     .query(({ ctx, input }) => getJob(ctx.store, input.id) as Promise<JobState<JobResult<'sweep'>>>),
 
   /** The job's result goes into `SimulateOptions.summaries`. */
-  startSummaries: procedure.input(summariesOrderSchema).mutation(async ({ ctx, input }) => {
-    configure(input.setting)
-    return { jobId: await enqueue(ctx.store, 'summaries', input) }
-  }),
+  startSummaries: allow('teacher')
+    .input(summariesOrderSchema)
+    .mutation(async ({ ctx, input }) => {
+      configure(input.setting)
+      return { jobId: await enqueue(ctx.store, 'summaries', input) }
+    }),
 })

@@ -5,24 +5,24 @@ import { editDraftSchema } from '@/server/engine/edits/draft'
 import { styleOf } from '@/server/engine/edits/offer'
 import { originalOf } from '@/server/engine/edits/original'
 import { loadTrajectory } from '@/server/store/log-contents'
-import { byId, procedure, router } from '../trpc'
+import { allow, byId, router } from '../trpc'
 
 /** What the editor needs that takes a log's text. */
 export const draftsRouter = router({
-  style: procedure
+  style: allow('viewer')
     .input(byId.extend({ lane: z.string() }))
     .query(async ({ ctx, input }) =>
       styleOf(await loadTrajectory(ctx.store, input.id), input.lane, (position) => position),
     ),
 
-  original: procedure
+  original: allow('viewer')
     .input(byId.extend({ target: z.int().nonnegative() }))
     .query(async ({ ctx, input }) =>
       unwrap(originalOf(await loadTrajectory(ctx.store, input.id), input.target)),
     ),
 
   /** It changes nothing. It is a mutation because a draft is too long for an address. */
-  check: procedure
+  check: allow('viewer')
     .input(byId.extend({ draft: editDraftSchema }))
     .mutation(async ({ ctx, input }) =>
       unwrap(checkDraft(await loadTrajectory(ctx.store, input.id), input.draft)),

@@ -9,21 +9,25 @@ import {
 import { enqueue } from '@/server/jobs/queue'
 import { removeEndpoint } from '@/server/store/endpoints'
 import { unfinishedJob } from '@/server/store/jobs'
-import { byId, procedure, router } from '../trpc'
+import { allow, byId, router } from '../trpc'
 
 export const endpointsRouter = router({
-  list: procedure.query(({ ctx }) => describeEndpoints(ctx.store)),
-  kinds: procedure.query(endpointKinds),
-  save: procedure.input(endpointFormSchema).mutation(({ ctx, input }) => saveEndpoint(ctx.store, input)),
-  remove: procedure.input(byId).mutation(({ ctx, input }) => removeEndpoint(ctx.store, input.id)),
-  check: procedure
+  list: allow('viewer').query(({ ctx }) => describeEndpoints(ctx.store)),
+  kinds: allow('viewer').query(endpointKinds),
+  save: allow('admin')
+    .input(endpointFormSchema)
+    .mutation(({ ctx, input }) => saveEndpoint(ctx.store, input)),
+  remove: allow('admin')
+    .input(byId)
+    .mutation(({ ctx, input }) => removeEndpoint(ctx.store, input.id)),
+  check: allow('teacher')
     .input(byId)
     .mutation(async ({ ctx, input }) => ({ jobId: await enqueue(ctx.store, 'checkEndpoint', input) })),
-  offer: procedure.query(async ({ ctx }) => ({
+  offer: allow('viewer').query(async ({ ctx }) => ({
     ...offeredModel(),
     jobId: await unfinishedJob(ctx.store, 'downloadModel'),
   })),
-  download: procedure
+  download: allow('admin')
     .input(z.object({ source: z.string().trim().max(2000).optional() }))
     .mutation(async ({ ctx, input }) => ({
       jobId:

@@ -1,7 +1,9 @@
 import { runJob } from '@/server/jobs/queue'
-import { procedure, router, scope } from '../trpc'
+import { allow, router, scope } from '../trpc'
 
 export const examplesRouter = router({
   /** Answers with the runs' ids and names once they are stored. */
-  load: procedure.input(scope.optional()).mutation(({ ctx }) => runJob(ctx.store, 'examples', {})),
+  load: allow('teacher')
+    .input(scope.optional())
+    .mutation(({ ctx }) => runJob(ctx.store, 'examples', {})),
 })

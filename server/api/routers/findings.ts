@@ -1,13 +1,15 @@
 import { compactionQuerySchema } from '@/server/engine/findings/compaction-query'
 import { listCompactions } from '@/server/store/compactions'
 import { readPart } from '@/server/store/log-contents'
-import { byId, procedure, router } from '../trpc'
+import { allow, byId, router } from '../trpc'
 
 export const findingsRouter = router({
   /** Those of a run or a branch, in the order of their calls. */
-  list: procedure.input(byId).query(({ ctx, input }) => readPart(ctx.store, input.id, 'findings')),
+  list: allow('viewer')
+    .input(byId)
+    .query(({ ctx, input }) => readPart(ctx.store, input.id, 'findings')),
 
-  compactions: procedure
+  compactions: allow('viewer')
     .input(compactionQuerySchema)
     .query(({ ctx, input }) => listCompactions(ctx.store, input)),
 })

@@ -1,7 +1,8 @@
 import { z } from 'zod'
-import { answersSchema, LONGEST_NOTE } from '@/server/engine/rubrics'
+import { answersSchema } from '@/server/engine/rubric-schema'
+import { LONGEST_NOTE } from '@/server/engine/rubrics'
 import { countWithheld, listGrades, orConflict, saveGrade } from '@/server/teaching/grades'
-import { byId, idSchema, procedure, router } from '../trpc'
+import { allow, byId, idSchema, router } from '../trpc'
 
 /** A person's: only a job can write a model-labelled grade. */
 export const judgementSchema = z.object({
@@ -19,8 +20,14 @@ const draftSchema = byId.extend({
 
 export const gradesRouter = router({
   /** The name that the caller's work goes under. */
-  author: procedure.query(({ ctx }) => ctx.store.actor.name),
-  list: procedure.input(byId).query(({ ctx, input }) => listGrades(ctx.store, input.id)),
-  withheld: procedure.input(byId).query(({ ctx, input }) => countWithheld(ctx.store, input.id)),
-  save: procedure.input(draftSchema).mutation(({ ctx, input }) => orConflict(saveGrade(ctx.store, input))),
+  author: allow('member').query(({ ctx }) => ctx.store.actor.name),
+  list: allow('viewer')
+    .input(byId)
+    .query(({ ctx, input }) => listGrades(ctx.store, input.id)),
+  withheld: allow('viewer')
+    .input(byId)
+    .query(({ ctx, input }) => countWithheld(ctx.store, input.id)),
+  save: allow('teacher')
+    .input(draftSchema)
+    .mutation(({ ctx, input }) => orConflict(saveGrade(ctx.store, input))),
 })

@@ -3,7 +3,7 @@ import { watchJob } from '@/server/jobs/queue'
 import { announceJobChange } from '@/server/jobs/signal'
 import { cancelJob, getJob, listJobs, retryJob } from '@/server/store/jobs'
 import { answerQuestion } from '@/server/store/journal'
-import { byId, procedure, router, scope } from '../trpc'
+import { allow, byId, router, scope } from '../trpc'
 
 const filterSchema = scope.extend({
   statuses: z.array(z.enum(['queued', 'running', 'waiting', 'done', 'failed', 'cancelled'])).optional(),
@@ -19,16 +19,22 @@ const answerSchema = byId.extend({
 })
 
 export const jobsRouter = router({
-  list: procedure.input(filterSchema).query(({ ctx, input }) => listJobs(ctx.store, input)),
-  get: procedure.input(byId).query(({ ctx, input }) => getJob(ctx.store, input.id)),
-  watch: procedure
+  list: allow('viewer')
+    .input(filterSchema)
+    .query(({ ctx, input }) => listJobs(ctx.store, input)),
+  get: allow('viewer')
+    .input(byId)
+    .query(({ ctx, input }) => getJob(ctx.store, input.id)),
+  watch: allow('viewer')
     .input(byId)
     .subscription(({ ctx, input, signal }) => watchJob(ctx.store, input.id, signal)),
-  cancel: procedure.input(byId).mutation(({ ctx, input }) => cancelJob(ctx.store, input.id)),
-  retry: procedure
+  cancel: allow('teacher')
+    .input(byId)
+    .mutation(({ ctx, input }) => cancelJob(ctx.store, input.id)),
+  retry: allow('teacher')
     .input(byId)
     .mutation(({ ctx, input }) => retryJob(ctx.store, input.id).then(announceJobChange)),
-  answer: procedure
+  answer: allow('teacher')
     .input(answerSchema)
     .mutation(({ ctx, input: { id, key, ...answer } }) =>
       answerQuestion(ctx.store, id, key, answer).then(announceJobChange),

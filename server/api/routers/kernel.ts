@@ -2,19 +2,21 @@ import { z } from 'zod'
 import { Consoles } from '@/server/replay/kernel/consoles'
 import { kernelStateAt } from '@/server/replay/kernel/state'
 import { loadTrajectory } from '@/server/store/log-contents'
-import { byId, idSchema, procedure, router } from '../trpc'
+import { allow, byId, idSchema, router } from '../trpc'
 
 const consoles = new Consoles()
 const consoleKey = byId.extend({ session: idSchema })
 
 export const kernelRouter = router({
-  at: procedure
+  at: allow('viewer')
     .input(byId.extend({ call: z.int32().nonnegative() }))
     .query(async ({ ctx, input }) => kernelStateAt(await loadTrajectory(ctx.store, input.id), input.call)),
 
-  run: procedure
+  run: allow('teacher')
     .input(consoleKey.extend({ lane: z.string(), source: z.string().max(100_000) }))
     .mutation(({ ctx, input }) => consoles.run(ctx.store, input)),
 
-  close: procedure.input(consoleKey).mutation(({ input }) => consoles.close(input)),
+  close: allow('teacher')
+    .input(consoleKey)
+    .mutation(({ input }) => consoles.close(input)),
 })

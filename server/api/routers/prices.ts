@@ -3,23 +3,25 @@ import { enqueue } from '@/server/jobs/queue'
 import { pricesOf, priceTable } from '@/server/runs/prices'
 import { loadSkeleton } from '@/server/store/log-contents'
 import { removePrice, writePrice } from '@/server/store/prices'
-import { byId, procedure, router } from '../trpc'
+import { allow, byId, router } from '../trpc'
 
 /** A change answers with the job that brings the stored costs into line. */
 export const pricesRouter = router({
-  list: procedure.query(({ ctx }) => priceTable(ctx.store)),
+  list: allow('viewer').query(({ ctx }) => priceTable(ctx.store)),
 
   /** The `prices` setting of `analyse`. */
-  forRun: procedure
+  forRun: allow('viewer')
     .input(byId)
     .query(async ({ ctx, input }) => pricesOf(ctx.store, await loadSkeleton(ctx.store, input.id))),
 
-  save: procedure.input(priceEntrySchema).mutation(async ({ ctx, input }) => {
-    await writePrice(ctx.store, input)
-    return { jobId: await enqueue(ctx.store, 'reprice', null) }
-  }),
+  save: allow('admin')
+    .input(priceEntrySchema)
+    .mutation(async ({ ctx, input }) => {
+      await writePrice(ctx.store, input)
+      return { jobId: await enqueue(ctx.store, 'reprice', null) }
+    }),
 
-  remove: procedure
+  remove: allow('admin')
     .input(priceEntrySchema.pick({ model: true, since: true }))
     .mutation(async ({ ctx, input }) => {
       await removePrice(ctx.store, input)

@@ -1,20 +1,20 @@
 import { z } from 'zod'
 import { projectNameSchema } from '@/server/engine/run-query'
-import { listProjects, saveProject } from '@/server/store/projects'
-import { procedure, router, scope } from '../trpc'
+import { saveProject, visibleProjects } from '@/server/store/projects'
+import { allow, router, scope } from '../trpc'
 
 export const projectsRouter = router({
   /** `current` is the one that a request is in unless it names another. */
-  list: procedure.query(async ({ ctx }) => ({
-    projects: await listProjects(ctx.store),
+  list: allow('member').query(async ({ ctx }) => ({
+    projects: await visibleProjects(ctx.store),
     current: ctx.store.projectId,
   })),
 
-  create: procedure
+  create: allow('owner')
     .input(z.object({ name: projectNameSchema }))
     .mutation(({ ctx, input }) => saveProject(ctx.store, input.name)),
 
-  rename: procedure
+  rename: allow('admin')
     .input(scope.extend({ name: projectNameSchema }))
     .mutation(({ ctx, input }) => saveProject(ctx.store, input.name, ctx.store.projectId)),
 })

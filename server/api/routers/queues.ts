@@ -7,7 +7,7 @@ import { createQueue } from '@/server/teaching/queues/create'
 import { exhibitOf, PANES, textsOfItem } from '@/server/teaching/queues/exhibit'
 import { gradeItem, gradesOfItem, openItem } from '@/server/teaching/queues/item'
 import { awaitsRuling, listQueues, reviewPage, reviewQueue, viewQueue } from '@/server/teaching/queues/review'
-import { byId, procedure, router, scope } from '../trpc'
+import { allow, byId, router, scope } from '../trpc'
 import { judgementSchema } from './grades'
 
 const count = z.int32().nonnegative()
@@ -15,19 +15,23 @@ const byItem = byId.extend({ position: count })
 
 /** Every `id` here is that of a queue. */
 export const queuesRouter = router({
-  list: procedure.input(scope).query(({ ctx }) => listQueues(ctx.store)),
+  list: allow('viewer')
+    .input(scope)
+    .query(({ ctx }) => listQueues(ctx.store)),
 
-  create: procedure
+  create: allow('teacher')
     .input(queueDraftSchema.extend(scope.shape))
     .mutation(({ ctx, input }) => createQueue(ctx.store, input)),
 
-  delete: procedure.input(byId).mutation(({ ctx, input }) => deleteQueue(ctx.store, input.id)),
+  delete: allow('teacher')
+    .input(byId)
+    .mutation(({ ctx, input }) => deleteQueue(ctx.store, input.id)),
 
-  get: procedure
+  get: allow('viewer')
     .input(byId)
     .query(async ({ ctx: { store }, input }) => viewQueue(store, await getQueue(store, input.id))),
 
-  review: procedure
+  review: allow('viewer')
     .input(
       byId.extend({
         state: z.enum(ITEM_STATES).optional(),
@@ -38,38 +42,40 @@ export const queuesRouter = router({
     .query(({ ctx, input }) => reviewPage(ctx.store, input)),
 
   /** The positions of the items to grade next. */
-  lease: procedure
+  lease: allow('teacher')
     .input(byId)
     .mutation(async ({ ctx: { store }, input }) => leaseItems(store, await getQueue(store, input.id))),
 
   /** The positions of the items that are disputed or flagged. */
-  awaitingRuling: procedure
+  awaitingRuling: allow('viewer')
     .input(byId)
     .query(async ({ ctx, input }) =>
       (await reviewQueue(ctx.store, input.id)).items.filter(awaitsRuling).map(({ position }) => position),
     ),
 
-  clear: procedure
+  clear: allow('teacher')
     .input(byId.extend({ state: z.enum(['leased', 'skipped']) }))
     .mutation(async ({ ctx: { store }, input }) =>
       clearTurns(store, await getQueue(store, input.id), input.state),
     ),
 
-  exhibit: procedure
+  exhibit: allow('viewer')
     .input(byItem.extend({ width: count.min(400).max(8000) }))
     .query(({ ctx, input }) => exhibitOf(ctx.store, input)),
 
-  texts: procedure
+  texts: allow('viewer')
     .input(byItem.extend({ pane: z.enum(PANES), numbers: z.array(count).max(1000), whole: z.boolean() }))
     .query(({ ctx, input }) => textsOfItem(ctx.store, input)),
 
-  grades: procedure.input(byItem).query(({ ctx, input }) => gradesOfItem(ctx.store, input)),
+  grades: allow('viewer')
+    .input(byItem)
+    .query(({ ctx, input }) => gradesOfItem(ctx.store, input)),
 
-  grade: procedure
+  grade: allow('teacher')
     .input(byItem.extend({ ...judgementSchema.shape, ruling: z.boolean().optional() }))
     .mutation(({ ctx, input }) => gradeItem(ctx.store, input, input)),
 
-  pass: procedure
+  pass: allow('teacher')
     .input(
       byItem.extend({
         state: z.enum(['skipped', 'flagged']),
@@ -80,7 +86,7 @@ export const queuesRouter = router({
       passItem(store, (await openItem(store, input)).queue, input.position, input),
     ),
 
-  unflag: procedure
+  unflag: allow('teacher')
     .input(byItem)
     .mutation(async ({ ctx: { store }, input }) =>
       unflagItem(store, await getQueue(store, input.id), input.position),

@@ -1,4 +1,5 @@
 import { z } from 'zod'
+import { demandEndpoint, savedEndpointSchema } from '@/server/access/inputs'
 import { selectedLogs, selectionSchema } from '@/server/compare/selection'
 import { UserError } from '@/server/engine/control'
 import { enqueue } from '@/server/jobs/queue'
@@ -10,14 +11,15 @@ import { mcpServers } from '@/server/replay/tools/mcp-config'
 import { findUnfinishedJob } from '@/server/store/jobs'
 import { readReplay } from '@/server/store/replays'
 import type { Store } from '@/server/store/store'
-import { byId, idSchema, procedure, router, scope } from '../trpc'
+import { allow, byId, idSchema, router, scope } from '../trpc'
 
-const pageOrderSchema = setOrderSchema
-  .extend({ ...selectionSchema.shape, ...scope.shape, id: idSchema.optional() })
-  .refine(
-    ({ endpoint = '', judge = '' }) => !/^https?:/i.test(endpoint) && !/^https?:/i.test(judge),
-    'Save the endpoint in Settings first, and name it here.',
-  )
+const pageOrderSchema = setOrderSchema.extend({
+  ...selectionSchema.shape,
+  ...scope.shape,
+  id: idSchema.optional(),
+  endpoint: savedEndpointSchema.optional(),
+  judge: savedEndpointSchema.optional(),
+})
 
 /** `id` is for one log, in whichever project holds it. */
 async function orderOf(store: Store, input: z.infer<typeof pageOrderSchema>): Promise<SetOrder> {
@@ -28,31 +30,39 @@ async function orderOf(store: Store, input: z.infer<typeof pageOrderSchema>): Pr
 
 export const replayRouter = router({
   /** `revision` is only a key for the browser's cache. */
-  preview: procedure
+  preview: allow('viewer')
     .input(placeSchema.extend({ revision: z.number().optional() }))
     .query(({ ctx, input }) => previewReplay(ctx.store, input.id, input)),
-  start: procedure
+  start: allow('teacher')
     .input(replayOrderSchema)
-    .mutation(async ({ ctx, input }) => ({ jobId: await enqueue(ctx.store, 'replay', input) })),
-  estimate: procedure
+    .mutation(async ({ ctx, input }) => {
+      demandEndpoint(ctx.store, input.endpointId)
+      return { jobId: await enqueue(ctx.store, 'replay', input) }
+    }),
+  estimate: allow('teacher')
     .input(pageOrderSchema)
     .mutation(async ({ ctx, input }) => estimateOrder(ctx.store, await orderOf(ctx.store, input))),
-  startSet: procedure.input(pageOrderSchema).mutation(async ({ ctx, input }) => ({
-    jobId: await enqueue(ctx.store, 'replaySet', { ...(await orderOf(ctx.store, input)), strategyFiles: [] }),
-  })),
+  startSet: allow('teacher')
+    .input(pageOrderSchema)
+    .mutation(async ({ ctx, input }) => ({
+      jobId: await enqueue(ctx.store, 'replaySet', {
+        ...(await orderOf(ctx.store, input)),
+        strategyFiles: [],
+      }),
+    })),
   /** The job that is replaying this log, so that a page can take it up again. */
-  active: procedure
+  active: allow('viewer')
     .input(byId)
     .query(
       async ({ ctx, input }) =>
         (await findUnfinishedJob(ctx.store, 'replaySet', { mentions: input.id })) ?? null,
     ),
   /** The latest result in each mode. `revision` is only a key for the browser's cache. */
-  results: procedure
+  results: allow('viewer')
     .input(byId.extend({ revision: z.number().optional() }))
     .query(async ({ ctx, input }) => ({
       shadow: (await readReplay<ShadowResult>(ctx.store, input.id, 'shadow')) ?? null,
       continue: (await readReplay<ContinueResult>(ctx.store, input.id, 'continue')) ?? null,
     })),
-  mcpServers: procedure.query(async () => [...(await mcpServers()).keys()]),
+  mcpServers: allow('viewer').query(async () => [...(await mcpServers()).keys()]),
 })

@@ -5,37 +5,41 @@ import { contentsOf } from '@/server/runs/contents'
 import { findInRun } from '@/server/runs/find'
 import { runRows, viewRun, watchRun } from '@/server/runs/read'
 import { loadTrajectory, readPart } from '@/server/store/log-contents'
-import { byId, procedure, router } from '../trpc'
+import { allow, byId, router } from '../trpc'
 
 const count = z.int32().nonnegative()
 
 /** Every `id` here is that of a run or of a branch. */
 export const runsRouter = router({
-  list: procedure
+  list: allow('viewer')
     .input(z.object({ limit: count }).optional())
     .query(({ ctx, input }) => runRows(ctx.store, input?.limit)),
 
-  get: procedure.input(byId).query(({ ctx, input }) => viewRun(ctx.store, input.id)),
+  get: allow('viewer')
+    .input(byId)
+    .query(({ ctx, input }) => viewRun(ctx.store, input.id)),
 
-  contents: procedure
+  contents: allow('viewer')
     .input(byId.extend({ numbers: z.array(count).max(20_000), limit: count.optional() }))
     .query(({ ctx, input }) => contentsOf(ctx.store, input.id, input.numbers, input.limit)),
 
-  metadata: procedure.input(byId).query(({ ctx, input }) => readPart(ctx.store, input.id, 'metadata')),
+  metadata: allow('viewer')
+    .input(byId)
+    .query(({ ctx, input }) => readPart(ctx.store, input.id, 'metadata')),
 
-  find: procedure
+  find: allow('viewer')
     .input(byId.extend({ query: z.string().max(10_000) }))
     .query(({ ctx, input }) => findInRun(ctx.store, input.id, input.query)),
 
-  request: procedure
+  request: allow('viewer')
     .input(byId.extend({ call: count }))
     .query(async ({ ctx, input }) => requestAt(await loadTrajectory(ctx.store, input.id), input.call)),
 
-  recalls: procedure
+  recalls: allow('viewer')
     .input(byId)
     .query(async ({ ctx, input }) => recallsOf(await loadTrajectory(ctx.store, input.id))),
 
-  watch: procedure
+  watch: allow('viewer')
     .input(byId)
     .subscription(({ ctx, input, signal }) => watchRun(ctx.store, input.id, signal)),
 })

@@ -9,67 +9,76 @@ import {
 import { enqueue } from '@/server/jobs/queue'
 import { tableCsv, tablePage } from '@/server/runs/table'
 import { inProject, projectEdition } from '@/server/store/projects'
+import { demand } from '@/server/store/rights'
 import { changeTags, deleteRuns, restoreRuns, undoDeletion } from '@/server/store/table/changes'
 import { matchingRunIds } from '@/server/store/table/filter'
 import { pageOfGroups } from '@/server/store/table/groups'
 import { listViews, removeView, saveView } from '@/server/store/table/views'
-import { idSchema, procedure, router, scope } from '../trpc'
+import { allow, idSchema, router, scope } from '../trpc'
 
 const matching = scope.extend({ filter: runFilterSchema })
 const tags = z.array(tagSchema).max(50).optional()
 
 /** The table of runs. A change applies to all that pass its filter, which may be a list of ids. */
 export const tableRouter = router({
-  page: procedure
+  page: allow('viewer')
     .input(runQuerySchema.extend(scope.shape))
     .query(({ ctx, input }) => tablePage(ctx.store, input)),
 
-  groups: procedure
+  groups: allow('viewer')
     .input(groupQuerySchema.extend(scope.shape))
     .query(({ ctx, input }) => pageOfGroups(ctx.store, input)),
 
   /** A number that changes with the project's runs. It is polled, since a browser has few connections for streams. */
-  watch: procedure.input(scope).query(({ ctx }) => projectEdition(ctx.store)),
+  watch: allow('viewer')
+    .input(scope)
+    .query(({ ctx }) => projectEdition(ctx.store)),
 
   /** A mutation, so that a long list of ids travels in the body. */
-  csv: procedure
+  csv: allow('viewer')
     .input(runQuerySchema.extend(scope.shape))
     .mutation(({ ctx, input }) => tableCsv(ctx.store, input)),
 
-  tag: procedure
+  tag: allow('teacher')
     .input(matching.extend({ add: tags, remove: tags }))
     .mutation(async ({ ctx: { store }, input }) =>
       changeTags(store, await matchingRunIds(store, input.filter), input),
     ),
 
-  delete: procedure
+  delete: allow('teacher')
     .input(matching)
     .mutation(async ({ ctx: { store }, input }) =>
       deleteRuns(store, await matchingRunIds(store, input.filter)),
     ),
 
-  undoDeletion: procedure
+  undoDeletion: allow('teacher')
     .input(scope.extend({ at: z.iso.datetime() }))
     .mutation(({ ctx, input }) => undoDeletion(ctx.store, input.at)),
 
-  restore: procedure
+  restore: allow('teacher')
     .input(matching)
     .mutation(async ({ ctx: { store }, input }) =>
       restoreRuns(store, await matchingRunIds(store, input.filter)),
     ),
 
-  move: procedure.input(matching.extend({ to: idSchema })).mutation(async ({ ctx: { store }, input }) => {
-    const to = (await inProject(store, input.to)).projectId
-    return { jobId: await enqueue(store, 'move', { ids: await matchingRunIds(store, input.filter), to }) }
-  }),
+  move: allow('admin')
+    .input(matching.extend({ to: idSchema }))
+    .mutation(async ({ ctx: { store }, input }) => {
+      const target = await inProject(store, input.to)
+      demand(target, 'teacher', 'add runs to that project')
+      const to = target.projectId
+      return { jobId: await enqueue(store, 'move', { ids: await matchingRunIds(store, input.filter), to }) }
+    }),
 
-  views: procedure.input(scope).query(({ ctx }) => listViews(ctx.store)),
+  views: allow('viewer')
+    .input(scope)
+    .query(({ ctx }) => listViews(ctx.store)),
 
-  saveView: procedure
+  saveView: allow('teacher')
     .input(scope.extend({ name: viewNameSchema, search: z.string().max(20_000) }))
     .mutation(({ ctx, input }) => saveView(ctx.store, input)),
 
-  removeView: procedure
+  removeView: allow('teacher')
     .input(scope.extend({ name: viewNameSchema }))
     .mutation(({ ctx, input }) => removeView(ctx.store, input.name)),
 })

@@ -1,5 +1,6 @@
 import { route } from '@/server/api/http/route'
 import { answerTrpc } from '@/server/api/http/trpc'
 
-export const GET = route(answerTrpc)
+// Each procedure has a rule of its own.
+export const GET = route(answerTrpc, 'anyone')
 export const POST = GET

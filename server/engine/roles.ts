@@ -1,0 +1,14 @@
+/** Each may do all that those before it may. */
+export const ROLES = ['viewer', 'teacher', 'admin'] as const
+export type Role = (typeof ROLES)[number]
+
+/**
+ * Who may call a procedure or a route once accounts are on. A role is needed in the project that the request is in.
+ * `member` is any account or token, `person` is an account that has signed in, and an `owner` runs the server.
+ */
+export type Rule = 'anyone' | 'member' | 'person' | Role | 'owner'
+
+export const covers = (held: Role | undefined, needed: Role): boolean =>
+  held !== undefined && ROLES.indexOf(held) >= ROLES.indexOf(needed)
+
+export const lesserRole = (first: Role, second: Role): Role => (covers(first, second) ? second : first)
