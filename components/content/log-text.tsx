@@ -1,8 +1,8 @@
 import { lazy, Suspense, use, useState, type ReactNode } from 'react'
 import { compact, counted } from '@/server/engine/figures'
+import { matchesIn } from '@/server/engine/search/literal'
 import styles from './content.module.css'
 import { ReadingContext } from './reading'
-import { matchesIn } from './use-highlight'
 
 const RichText = lazy(() => import('./rich-text'))
 

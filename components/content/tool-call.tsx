@@ -1,4 +1,5 @@
 import { use, type ReactNode } from 'react'
+import { parsedArguments } from '@/server/engine/actions'
 import { languageOfOutput, languageOfPath } from './languages'
 import { LogText } from './log-text'
 import styles from './content.module.css'
@@ -10,15 +11,6 @@ const EDIT_FIELDS = [
   ['search', 'replace'],
 ] as const
 
-function fieldsOf(source: string): Record<string, unknown> | undefined {
-  try {
-    const value: unknown = JSON.parse(source)
-    return value && typeof value === 'object' && !Array.isArray(value) ? { ...value } : undefined
-  } catch {
-    return undefined
-  }
-}
-
 const signed = (sign: string, text: string): string => text.replace(/^/gm, sign)
 
 function languageOfField(name: string, value: string, path: string): string | undefined {
@@ -29,7 +21,7 @@ function languageOfField(name: string, value: string, path: string): string | un
 
 /** A call's arguments by name. An edit shows as a diff, and a command as shell. */
 export function ToolCall({ source, length }: { source: string; length: number }): ReactNode {
-  const fields = use(ReadingContext).plain ? undefined : fieldsOf(source)
+  const fields = use(ReadingContext).plain ? undefined : parsedArguments(source)
   if (!fields) return <LogText text={source} length={length} language={languageOfOutput(source, '')} />
 
   const path = String(fields.file_path ?? fields.path ?? '')

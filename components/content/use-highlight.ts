@@ -1,4 +1,5 @@
 import { useEffect } from 'react'
+import { matchesIn } from '@/server/engine/search/literal'
 
 const NAME = 'match'
 const MOST_RANGES = 2000
@@ -23,14 +24,6 @@ function rangesIn(root: Element, query: string): Range[] {
     range.setEnd(...pointAt(at + query.length, true))
     return range
   })
-}
-
-/** The offsets of the first few matches of a string, in any case. */
-export function matchesIn(text: string, query: string, most: number): number[] {
-  const offsets: number[] = []
-  const pattern = new RegExp(query.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&'), 'gi')
-  while (query && offsets.length < most && pattern.test(text)) offsets.push(pattern.lastIndex - query.length)
-  return offsets
 }
 
 /** Marks a string in all the log text on the page, and scrolls to its first match in a `data-sought` element. */

@@ -1,14 +1,16 @@
+import dynamic from 'next/dynamic'
 import { useState, type ReactNode } from 'react'
 import { useCommands } from '@/components/commands/registry'
-import { NameDialog } from '@/components/runs/name-dialog'
 import { Button } from '@/components/ui/button'
 import { counted } from '@/server/engine/figures'
-import { personNameSchema } from '@/server/engine/grading/queue'
 import styles from './grading.module.css'
 import { isOwn, isStuck, useOutbox } from './outbox'
 import { StuckDialog } from './stuck-dialog'
 import { useAuthor } from './use-author'
 import { useSender } from './use-sender'
+
+// It brings zod with it, which not every page should have to load.
+const PersonDialog = dynamic(() => import('./person-dialog'), { loading: () => null })
 
 /** For the top bar: who is working, and what of their work has not reached the server. */
 export function Person(): ReactNode {
@@ -19,11 +21,6 @@ export function Person(): ReactNode {
   useSender(outbox)
   useCommands('You', [{ title: 'Change your name', run: () => setNaming(true) }])
 
-  const rename = (name: string): void => {
-    if (outbox.length > 0) throw new Error('Some grades are not saved yet, and would go under the new name.')
-    document.cookie = `pleat-name=${encodeURIComponent(name)}; path=/; max-age=31536000; samesite=lax`
-    location.reload()
-  }
   const stuck = outbox.findLast(isStuck)
   const isOpen = stuck && (asked?.key === stuck.key ? asked.isOpen : isOwn(stuck.key))
   const unsaved = `${counted(outbox.length, 'change')} not saved yet`
@@ -48,19 +45,7 @@ export function Person(): ReactNode {
       >
         <span className={styles.name}>{author}</span>
       </Button>
-      {isNaming && (
-        <NameDialog
-          title="Who is working?"
-          label="Your name"
-          verb="Use this name"
-          schema={personNameSchema}
-          initial={author}
-          onSubmit={rename}
-          onClose={() => setNaming(false)}
-        >
-          <p className="muted">Your grades, comments and edits in this browser go under it.</p>
-        </NameDialog>
-      )}
+      {isNaming && <PersonDialog onClose={() => setNaming(false)} />}
       {isOpen && (
         <StuckDialog
           stuck={stuck}

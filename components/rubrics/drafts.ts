@@ -1,6 +1,6 @@
 import { z } from 'zod'
 import { messageOf, UserError } from '@/server/engine/control'
-import { rubricDraftSchema, type Criterion, type RubricDraft } from '@/server/engine/rubrics'
+import { rubricDraftSchema, type Criterion, type RubricDraft } from '@/server/engine/rubric-schema'
 
 export const TYPE_TITLES: Readonly<Record<Criterion['type'], string>> = {
   scale: 'Scale',

@@ -9,7 +9,7 @@ import { useRun } from './run-state'
 import styles from './run.module.css'
 
 function Lanes(): ReactNode {
-  const { run, set } = useRun()
+  const { run, showLane } = useRun()
   return (
     <table className={styles.lanes}>
       <thead>
@@ -29,10 +29,7 @@ function Lanes(): ReactNode {
           return (
             <tr key={lane.id}>
               <td>
-                <button
-                  type="button"
-                  onClick={() => set({ lane: lane.id, call: null, item: null, zoom: null, steps: null })}
-                >
+                <button type="button" onClick={() => showLane(lane.id)}>
                   {laneTitle(lane)}
                 </button>
               </td>

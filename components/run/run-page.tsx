@@ -6,18 +6,20 @@ import { useCallback, useMemo, useState, type ReactNode } from 'react'
 import { useTRPC } from '@/components/trpc'
 import { Empty, Loading } from '@/components/ui/states'
 import type { Settings } from '@/server/engine/analysis'
+import { must } from '@/server/engine/control'
 import { callFor, positionOf } from '@/server/engine/locate'
 import { profiled } from '@/server/engine/profiled'
-import { RECALL_TOOLS } from '@/server/engine/recalls'
+import { RECALL_TOOLS } from '@/server/engine/recall-tools'
 import type { Skeleton } from '@/server/engine/skeleton'
 import { timelineModel } from '@/server/engine/timeline/model'
-import { MAIN_LANE } from '@/server/engine/trajectory'
 import { useLabels, useLiveUpdates, useSkeleton } from './queries'
 import { RunLayout } from './run-layout'
 import { RunContext, type RunState } from './run-state'
 import { useSettings } from './use-settings'
 import { useViewParams, type ViewChange } from './view-params'
 
+/** A zoom and a range of steps belong to one lane. */
+const LEAVING_LANE = { zoom: null, steps: null }
 const NONE: readonly never[] = []
 
 interface OpenProps {
@@ -58,8 +60,7 @@ function OpenRun({ view, skeleton, settings }: OpenProps): ReactNode {
     skeleton.events[positionOf(run, number ?? -1) ?? -1]?.lane
   const lane =
     laneOf(picked) ??
-    (skeleton.lanes.find((other) => other.id === params.lane) ?? skeleton.lanes[0])?.id ??
-    MAIN_LANE
+    (skeleton.lanes.find((other) => other.id === params.lane) ?? must(skeleton.lanes[0], 'The main lane')).id
   const model = useMemo(
     () => timelineModel(run, { lane, by: params.by, recalls }),
     [run, lane, params.by, recalls],
@@ -67,9 +68,8 @@ function OpenRun({ view, skeleton, settings }: OpenProps): ReactNode {
   const column = model.columnOf.get(wanted?.event.id ?? -1) ?? 0
 
   const set = useCallback((change: ViewChange) => void setParams(change), [setParams])
-  // A zoom and a range of steps belong to one lane.
   const move = (number: number, change: ViewChange): void =>
-    set({ ...(laneOf(number) !== lane && { zoom: null, steps: null }), lane: null, ...change })
+    set({ ...(laneOf(number) !== lane && LEAVING_LANE), lane: null, ...change })
 
   const state: RunState = {
     id,
@@ -86,6 +86,7 @@ function OpenRun({ view, skeleton, settings }: OpenProps): ReactNode {
     params,
     set,
     select: (call) => move(call, { call, item: null }),
+    showLane: (other) => set({ ...LEAVING_LANE, lane: other, call: null, item: null }),
     reveal: (item) => move(item, { call: null, item, tab: 'transcript', summary: null }),
   }
   return (

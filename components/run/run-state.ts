@@ -25,6 +25,8 @@ export interface RunState {
   readonly set: (change: ViewChange) => void
   /** Selects a call, in any lane, by its event number. */
   readonly select: (call: number) => void
+  /** Shows another lane, from its start. */
+  readonly showLane: (lane: string) => void
   /** Opens a message or an op in the transcript, and selects the call that goes with it. */
   readonly reveal: (number: number) => void
 }

@@ -4,7 +4,7 @@ import { useRun } from './run-state'
 
 /** The keys that move the selection and switch the panes. */
 export function useRunCommands(): void {
-  const { run, lane, model, column, call, findings, params, set, select } = useRun()
+  const { run, lane, model, column, call, findings, params, set, select, showLane } = useRun()
   const { columns } = model
   const go = (to: number | undefined): void => {
     const target = columns[to ?? -1]
@@ -31,7 +31,7 @@ export function useRunCommands(): void {
   const nextLane = (): void => {
     const { lanes } = run.skeleton
     const following = lanes[(lanes.findIndex(({ id }) => id === lane) + 1) % lanes.length]
-    set({ lane: following?.id, call: null, item: null, zoom: null, steps: null })
+    if (following) showLane(following.id)
   }
   const latestSummary = model.ranges.findLast(({ at }) => at <= column) ?? model.ranges[0]
 

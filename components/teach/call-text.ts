@@ -1,7 +1,4 @@
-import { z } from 'zod'
-import { messageOf, ok, refuse, type Result } from '@/server/engine/control'
 import type { EditDraft } from '@/server/engine/edits/draft'
-import { COMPRESS_TOOL } from '@/server/engine/memory/swe-mem'
 
 export type Typed = Exclude<EditDraft, { kind: 'delete' }>
 export type CallKind = Typed['kind']
@@ -20,31 +17,19 @@ export interface Written {
   readonly revision: number
 }
 
-const think = z.string().describe('The reasoning that leads the agent here, in its own voice.')
-const summary = z.string().describe('What is known, with exact identifiers, then the next step.')
-
 /** What the teacher types for each kind. A tool's arguments have the names that the model uses. */
-const FIELDS = {
-  compress: z.strictObject({
-    analysis: z.string(),
-    start_step_number: z.int(),
-    end_step_number: z.int(),
-    content: z.string(),
-    remaining_work: z.string(),
-  }),
-  manage_context: z.strictObject({ think, summary }),
-  query_memory: z.strictObject({
-    think,
-    summary_id: z.int().min(1),
-    query: z.string(),
-    answer: z.string().describe('What the reader finds in the archive.'),
-  }),
-  action: z.strictObject({ think, tool: z.string(), arguments: z.record(z.string(), z.unknown()) }),
-  answer: z.strictObject({ think, answer: z.string() }),
-  rewrite: z.strictObject({ summary }),
-}
+const FIELD_NAMES = {
+  compress: ['analysis', 'start_step_number', 'end_step_number', 'content', 'remaining_work'],
+  manage_context: ['think', 'summary'],
+  query_memory: ['think', 'summary_id', 'query', 'answer'],
+  action: ['think', 'tool', 'arguments'],
+  answer: ['think', 'answer'],
+  rewrite: ['summary'],
+} as const
 
-const RENAMED: Readonly<Record<string, string>> = {
+export type FieldName<Kind extends CallKind> = (typeof FIELD_NAMES)[Kind][number]
+
+export const RENAMED: Readonly<Record<string, string>> = {
   start_step_number: 'start',
   end_step_number: 'end',
   remaining_work: 'remainingWork',
@@ -52,14 +37,11 @@ const RENAMED: Readonly<Record<string, string>> = {
   arguments: 'fields',
 }
 
-export const schemaOf = (kind: CallKind): object =>
-  kind === 'compress' ? COMPRESS_TOOL.parameters : z.toJSONSchema(FIELDS[kind], { target: 'draft-7' })
-
 const BLANKS: Readonly<Record<string, unknown>> = { summaryId: 1, tool: 'bash', fields: { command: '' } }
 
 /** The editor's text for these fields of a draft. Those that are not given are blank. */
 export function textOf(kind: CallKind, draft: Readonly<Record<string, unknown>>): string {
-  const entries = Object.keys(FIELDS[kind].shape).map((name) => [
+  const entries = FIELD_NAMES[kind].map((name) => [
     name,
     draft[RENAMED[name] ?? name] ?? BLANKS[RENAMED[name] ?? name] ?? '',
   ])
@@ -72,26 +54,6 @@ export const withRange = (text: string, range: { from: number; to: number }): st
     /(?<!\\)("(start|end)_step_number"\s*:\s*)-?\d*/g,
     (_, key: string, side: string) => key + (side === 'start' ? range.from : range.to),
   )
-
-export function parseWritten(
-  { kind, afterStep, text, replaces, model }: Written,
-  lane: string,
-): Result<Typed> {
-  try {
-    const fields = Object.entries(FIELDS[kind].parse(JSON.parse(text))).map(([name, value]) => [
-      RENAMED[name] ?? name,
-      value,
-    ])
-    return ok({ kind, lane, afterStep, replaces, model, ...Object.fromEntries(fields) } as Typed)
-  } catch (error) {
-    const [issue] = error instanceof z.ZodError ? error.issues : []
-    return refuse(
-      issue
-        ? `${issue.path.join('.') || 'The call'}: ${issue.message}`
-        : `This is not JSON yet: ${messageOf(error)}`,
-    )
-  }
-}
 
 /** The text with a fact added to the end of its summary. */
 export function withFact(draft: Typed, fact: string): string {

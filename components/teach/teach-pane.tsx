@@ -1,13 +1,23 @@
+import dynamic from 'next/dynamic'
 import { useState, type ReactNode } from 'react'
 import { useCommands } from '@/components/commands/registry'
 import { CommentsPanel, useComments } from '@/components/grading/comments-panel'
-import { GradePanel } from '@/components/grading/grade-panel'
-import { ReplayTab } from '@/components/replay/replay-tab'
 import { useRun } from '@/components/run/run-state'
 import { Pane } from '@/components/ui/pane'
+import { Loading } from '@/components/ui/states'
 import type { Profiled } from '@/server/engine/profiled'
 import { InjectPanel } from './inject-panel'
 import { useDraft } from './use-draft'
+
+const GradePanel = dynamic(
+  () => import('@/components/grading/grade-panel').then((module) => module.GradePanel),
+  {
+    loading: () => <Loading what="the rubrics" />,
+  },
+)
+const ReplayTab = dynamic(() => import('@/components/replay/replay-tab').then((module) => module.ReplayTab), {
+  loading: () => <Loading what="the replays" />,
+})
 
 const TABS = [
   { id: 'inject', title: 'Edit' },

@@ -1,8 +1,9 @@
 import { useEffect, useEffectEvent } from 'react'
 import { useRun } from '@/components/run/run-state'
 import { useStored } from '@/components/ui/use-stored'
+import { parsedArguments } from '@/server/engine/actions'
 import { stepOf } from '@/server/engine/locate'
-import { parseWritten, textOf, withRange, type CallKind, type Typed, type Written } from './call-text'
+import { textOf, withRange, type CallKind, type Typed, type Written } from './call-text'
 
 export interface Drafting {
   readonly written: Written | undefined
@@ -66,9 +67,9 @@ export function useDraft(): Drafting {
       if (!written) return
       const next = { ...written, ...change }
       store(next)
-      const draft = parseWritten(next, lane)
-      if (!draft.ok || draft.value.kind !== 'compress') return
-      const { start: from, end: to } = draft.value
+      const fields = next.kind === 'compress' ? parsedArguments(next.text) : undefined
+      const [from, to] = [Number(fields?.start_step_number), Number(fields?.end_step_number)]
+      if (!Number.isInteger(from) || !Number.isInteger(to)) return
       if (from >= 1 && from <= to && (from !== params.steps?.from || to !== params.steps.to))
         set({ steps: { from, to } })
     },

@@ -2,7 +2,8 @@ import { useMutation } from '@tanstack/react-query'
 import { useRouter } from 'next/navigation'
 import { useRun } from '@/components/run/run-state'
 import { useTRPCClient } from '@/components/trpc'
-import { summaryOf, type EditDraft } from '@/server/engine/edits/draft'
+import { summaryOf } from '@/server/engine/edits/describe'
+import type { EditDraft } from '@/server/engine/edits/draft'
 
 interface Order {
   readonly draft: EditDraft

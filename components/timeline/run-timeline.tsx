@@ -26,6 +26,7 @@ export function RunTimeline({ preview }: { preview: Profiled | undefined }): Rea
     params,
     set,
     select,
+    showLane,
   } = useRun()
   const theme = useTheme()
   const [sizeRef, { width, height }] = useSize()
@@ -56,8 +57,7 @@ export function RunTimeline({ preview }: { preview: Profiled | undefined }): Rea
   const pick = ({ column, region }: Hover, extend: boolean): void => {
     const target = region?.target
     if (target?.kind === 'compaction') return set({ summary: target.id })
-    if (target?.kind === 'lane')
-      return set({ lane: target.id, call: null, item: null, zoom: null, steps: null })
+    if (target?.kind === 'lane') return showLane(target.id)
     if (extend && selected !== undefined)
       return pickRange({ from: Math.min(selected, column), to: Math.max(selected, column) })
     const id = model.columns[target?.column ?? column]?.call.event.id

@@ -27,19 +27,13 @@ function staysText(stays: readonly Stay[]): string {
 }
 
 export function TimelineBar({ previewing, trace, zoomToRange, reset, save }: Props): ReactNode {
-  const { run, lane, model, params, set } = useRun()
+  const { run, lane, model, params, set, showLane } = useRun()
   const { lanes } = run.skeleton
   const timed = hasTimes(model.columns)
   return (
     <div className={styles.bar}>
       {lanes.length > 1 && (
-        <select
-          aria-label="Lane"
-          value={lane}
-          onChange={({ target }) =>
-            set({ lane: target.value, call: null, item: null, zoom: null, steps: null })
-          }
-        >
+        <select aria-label="Lane" value={lane} onChange={({ target }) => showLane(target.value)}>
           {lanes.map((other) => (
             <option key={other.id} value={other.id}>
               {other.kind === 'main' ? `${laneTitle(other)} lane` : `${other.kind}: ${laneTitle(other)}`}

@@ -30,10 +30,11 @@ function programOf(command: string): string {
   return 'shell'
 }
 
-function parsedArguments(source: string): Record<string, unknown> | undefined {
+/** The fields of a tool call's arguments, if they are a JSON object. */
+export function parsedArguments(source: string): Record<string, unknown> | undefined {
   try {
     const value: unknown = JSON.parse(source)
-    return typeof value === 'object' && value !== null ? (value as Record<string, unknown>) : undefined
+    return value && typeof value === 'object' && !Array.isArray(value) ? { ...value } : undefined
   } catch {
     return undefined
   }

@@ -1,5 +1,5 @@
 import { z } from 'zod'
-import { extraSchema, itemSchema, partSchema, toolSchema } from './message'
+import { extraSchema, itemSchema, partSchema, toolSchema } from './message-schema'
 
 const count = z.number().int().nonnegative()
 const instant = z.number().describe('Milliseconds since 1970.')

@@ -1,6 +1,7 @@
-import { KERNEL_TOOLS, kernelRecordOf } from './kernel'
+import { kernelRecordOf } from './kernel'
 import { textOf, toolCallsOf, toolResultOf, type Item, type ToolCallPart } from './message'
 import { numbering, type Numbered } from './numbering'
+import { RECALL_TOOLS } from './recall-tools'
 import type { Trajectory } from './trajectory'
 
 /** A reply that reads back something that had left the context. Both are numbers of `numbering`. */
@@ -8,9 +9,6 @@ export interface Recall {
   readonly by: number
   readonly source: number
 }
-
-/** The tools through which ACM, Scroll and QwenPaw recall. */
-export const RECALL_TOOLS = ['query_memory', ...KERNEL_TOOLS, 'recall_history', 'recall_history_python']
 
 const SUMMARY_ID = /^\s*\[summary_id: (\d+)\]/
 const EXPAND = /ms\.expand\(([^)]*)\)|"op":\s*"expand"(.*)/g

@@ -1,7 +1,8 @@
 import { expect, it } from 'vitest'
 import { agreementOfModels, agreementOfPeople } from './grading/agreement'
 import { SHIPPED_RUBRICS } from './grading/shipped'
-import { checkAnswers, mirrored, rubricSchema, scoreOf, type Answers } from './rubrics'
+import { rubricSchema } from './rubric-schema'
+import { checkAnswers, mirrored, scoreOf, type Answers } from './rubrics'
 
 const WRITTEN = {
   id: 'mixed',

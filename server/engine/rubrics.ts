@@ -1,5 +1,8 @@
-import { z } from 'zod'
 import { ok, refuse, unreachable, type Result } from './control'
+import type { Answer, Answers, Criterion, Rubric } from './rubric-schema'
+
+// Only its types, so that a page which shows grades does not load zod.
+export type { Answer, Answers, Criterion, Rubric, RubricDraft } from './rubric-schema'
 
 export const SUBJECT_KINDS = ['memory-call', 'step', 'run', 'pair'] as const
 export type SubjectKind = (typeof SUBJECT_KINDS)[number]
@@ -7,65 +10,6 @@ export type SubjectKind = (typeof SUBJECT_KINDS)[number]
 /** So that each level or option has a digit for its key. */
 export const MOST_OPTIONS = 9
 export const LONGEST_NOTE = 20_000
-
-const idSchema = z
-  .string()
-  .regex(/^[a-z0-9][\w-]{0,79}$/i, 'An id has 1 to 80 letters, digits, hyphens and underscores.')
-  .refine((id) => !(id in Object.prototype), 'This word cannot be an id.')
-const label = z.string().trim().min(1, 'This cannot be empty.').max(120)
-const sentence = z.string().max(2000)
-const share = z.number().min(0).max(1)
-const isDistinct = (values: readonly string[]): boolean => new Set(values).size === values.length
-
-const asked = { id: idSchema, label, question: sentence.default('') }
-const weighed = { ...asked, weight: z.number().min(0).max(1000).default(1) }
-
-const criterionSchema = z.discriminatedUnion('type', [
-  z.strictObject({
-    type: z.literal('scale'),
-    ...weighed,
-    levels: z.array(sentence).min(2).max(MOST_OPTIONS).describe('What 1, 2 and so on mean, worst first.'),
-  }),
-  z.strictObject({ type: z.literal('yes-no'), ...weighed }),
-  z.strictObject({
-    type: z.literal('choice'),
-    ...weighed,
-    options: z
-      .array(
-        z.strictObject({ label, score: share.optional().describe('Without it, the answer is not scored.') }),
-      )
-      .min(2)
-      .max(MOST_OPTIONS)
-      .refine((options) => isDistinct(options.map((each) => each.label)), 'Two options have the same label.'),
-  }),
-  z.strictObject({ type: z.literal('text'), ...asked, required: z.boolean().default(false) }),
-])
-
-/** A grade names the version that it answers, so a saved version never changes. */
-export const rubricSchema = z.strictObject({
-  id: idSchema,
-  version: z.int32().positive(),
-  name: label,
-  description: sentence.default(''),
-  appliesTo: z.enum(SUBJECT_KINDS),
-  criteria: z
-    .array(criterionSchema)
-    .min(1, 'A rubric needs a criterion.')
-    .max(40)
-    .refine((criteria) => isDistinct(criteria.map(({ id }) => id)), 'Two criteria have the same id.'),
-  passMark: share.optional().describe('The lowest score, from 0 to 1, that passes.'),
-})
-
-/** A rubric as it is written or imported. Saving gives it its version, and an id if it has none. */
-export const rubricDraftSchema = rubricSchema.partial({ id: true, version: true })
-
-export const answersSchema = z.record(z.string(), z.union([z.number(), z.boolean(), z.string()]))
-
-export type Rubric = z.infer<typeof rubricSchema>
-export type RubricDraft = z.infer<typeof rubricDraftSchema>
-export type Criterion = Rubric['criteria'][number]
-export type Answers = z.infer<typeof answersSchema>
-export type Answer = Answers[string]
 
 export interface Option {
   readonly value: Answer
@@ -159,7 +103,3 @@ export function mirrored(rubric: Rubric, answers: Answers): Answers {
   }
   return turned
 }
-
-/** Equal for two rubrics that ask the same, whatever their ids and versions. */
-export const contentOf = (rubric: RubricDraft): string =>
-  JSON.stringify(rubricSchema.parse({ ...rubric, id: 'any', version: 1 }))

@@ -1,7 +1,7 @@
 import { z } from 'zod'
 import { modelLabelSchema, TEXTS } from './edits/draft'
 import { eventSchema } from './events'
-import { answersSchema, rubricSchema } from './rubrics'
+import { answersSchema, rubricSchema } from './rubric-schema'
 import { headerSchema, laneSchema, trajectorySchema } from './trajectory'
 
 /** Finds an event again after a re-import: by the source's id, or else by what it says. */

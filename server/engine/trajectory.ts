@@ -1,6 +1,6 @@
 import { z } from 'zod'
 import { eventSchema } from './events'
-import { extraSchema } from './message'
+import { extraSchema } from './message-schema'
 
 export const MAIN_LANE = 'main'
 

@@ -5,6 +5,7 @@ import { Template } from '@huggingface/jinja'
 import { LRUCache } from 'lru-cache'
 import type { Tokenizer } from 'tokenizers'
 import { messageOf, UserError } from '@/server/engine/control'
+import { literal } from '@/server/engine/search/literal'
 import type { ChatMessage, ChatRequest } from '@/server/engine/wire'
 import { parsed, record, records, str, type JsonRecord } from '@/server/formats/chat/json'
 import { ANY_REQUEST, applyTemplate } from './chat-template'
@@ -33,7 +34,7 @@ export class ChatTokenizer {
     addedTokens: readonly JsonRecord[],
   ) {
     const longestFirst = addedTokens.map(tokenText).sort((a, b) => b.length - a.length)
-    const patterns = longestFirst.map((text) => text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&'))
+    const patterns = longestFirst.map(literal)
     this.#addedTokens = new RegExp(patterns.join('|') || '(?!)', 'g')
     const fixed = addedTokens.filter(
       (token) => token.special && !token.lstrip && !token.single_word && !token.normalized,

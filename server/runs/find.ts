@@ -1,5 +1,6 @@
 import { textOf } from '@/server/engine/message'
 import { numbering, type Numbered } from '@/server/engine/numbering'
+import { literal } from '@/server/engine/search/literal'
 import { loadTrajectory } from '@/server/store/log-contents'
 import type { Store } from '@/server/store/store'
 
@@ -21,7 +22,7 @@ function textsOf(entry: Numbered): (string | undefined)[] {
 export async function findInRun(store: Store, id: string, query: string): Promise<Hit[]> {
   const trajectory = await loadTrajectory(store, id)
   if (query === '') return []
-  const pattern = new RegExp(query.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&'), 'gi')
+  const pattern = new RegExp(literal(query), 'gi')
   return numbering(trajectory).flatMap((entry, number) => {
     let count = 0
     for (const text of textsOf(entry)) while (text !== undefined && pattern.test(text)) count++

@@ -1,7 +1,7 @@
 import { UserError } from '@/server/engine/control'
 import { SHIPPED_RUBRICS } from '@/server/engine/grading/shipped'
 import { hashText } from '@/server/engine/hash'
-import { contentOf, type Rubric, type RubricDraft } from '@/server/engine/rubrics'
+import { contentOf, type Rubric, type RubricDraft } from '@/server/engine/rubric-schema'
 import type { Grade } from '@/server/engine/run'
 import { NotFound } from './failure'
 import { columnText, ownerOf, type Store, type Transaction } from './store'

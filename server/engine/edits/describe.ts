@@ -15,3 +15,20 @@ export function describeDraft(draft: EditDraft): string {
           : draft.kind
   return `${draft.replaces === undefined ? 'Inject' : 'Refine to'} ${what} after step ${draft.afterStep}`
 }
+
+/** The summary that a draft puts in the context, if it does. */
+export function summaryOf(draft: EditDraft): string | undefined {
+  return draft.kind === 'compress' ? draft.content : 'summary' in draft ? draft.summary : undefined
+}
+
+/** What a draft still lacks before it can be saved. A preview does without. */
+export function lackOf(draft: EditDraft): string | undefined {
+  const needed = {
+    summary: summaryOf(draft),
+    query: 'query' in draft ? draft.query : undefined,
+    answer: 'answer' in draft ? draft.answer : undefined,
+    tool: 'tool' in draft ? draft.tool : undefined,
+  }
+  const [name] = Object.entries(needed).find(([, value]) => value?.trim() === '') ?? []
+  return name && `The ${name} is empty.`
+}

@@ -43,20 +43,3 @@ export const editDraftSchema = z.discriminatedUnion('kind', [
 
 export type EditDraft = z.infer<typeof editDraftSchema>
 export type StepDraft = Extract<EditDraft, { afterStep: number }>
-
-/** The summary that a draft puts in the context, if it does. */
-export function summaryOf(draft: EditDraft): string | undefined {
-  return draft.kind === 'compress' ? draft.content : 'summary' in draft ? draft.summary : undefined
-}
-
-/** What a draft still lacks before it can be saved. A preview does without. */
-export function lackOf(draft: EditDraft): string | undefined {
-  const needed = {
-    summary: summaryOf(draft),
-    query: 'query' in draft ? draft.query : undefined,
-    answer: 'answer' in draft ? draft.answer : undefined,
-    tool: 'tool' in draft ? draft.tool : undefined,
-  }
-  const [name] = Object.entries(needed).find(([, value]) => value?.trim() === '') ?? []
-  return name && `The ${name} is empty.`
-}

@@ -1,7 +1,7 @@
 import type { Event, MessageEvent } from '@/server/engine/events'
 import { headlineOf, Seqs } from '@/server/engine/kernel'
 import { isObservation, textOf, toolCallsOf, toolResultOf } from '@/server/engine/message'
-import { RECALL_TOOLS } from '@/server/engine/recalls'
+import { RECALL_TOOLS } from '@/server/engine/recall-tools'
 import type { Lane } from '@/server/engine/trajectory'
 
 /** A row of `conversation_history`, under Scroll's column names. */

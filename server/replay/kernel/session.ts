@@ -1,13 +1,13 @@
 import { z } from 'zod'
 import type { Transient } from '@/server/engine/events'
 import {
-  KERNEL_TOOLS,
   kernelRecordOf,
   outputLimit,
   withoutVariables,
   type KernelRecord,
   type Variable,
 } from '@/server/engine/kernel'
+import { KERNEL_TOOLS } from '@/server/engine/recall-tools'
 import { toolCallsOf, toolResultOf, type ToolCallPart } from '@/server/engine/message'
 import { argumentsOf, type ToolAnswer, type ToolRun, type ToolSession } from '../tools/tool'
 import { KernelLost } from './channel'
