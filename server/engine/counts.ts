@@ -25,7 +25,7 @@ export const isOwnCall = (
   call.origin !== 'inherited' &&
   (call.status === 'ok' || call.reply !== undefined)
 
-function recordedSums(calls: readonly CallEvent[]): Counts['recorded'] {
+export function recordedSums(calls: readonly Pick<CallEvent, 'origin' | 'usage'>[]): Counts['recorded'] {
   const usages = calls.map((call) => (call.origin === 'carried' ? undefined : call.usage))
   const sum = (field: keyof Usage): number | null =>
     usages.every(Boolean) && usages.some((usage) => usage?.[field] !== undefined)

@@ -93,7 +93,7 @@ export async function readGradedSubjects(
  * The subjects that a queue may still ask this person to grade, as the log's id followed by the subject's key.
  * Whatever others said of them is withheld.
  */
-async function blindSubjects(store: Store, logIds: readonly string[]): Promise<Set<string>> {
+export async function blindSubjects(store: Store, logIds: readonly string[]): Promise<Set<string>> {
   const theirs = Prisma.sql`FROM "Grade" g WHERE g."logId" = i."logId" AND g."subject" = i."subject"`
   const rows = await store.db.$queryRaw<{ logId: string; subject: string }[]>`
     SELECT i."logId", i."subject" FROM "QueueItem" i JOIN "Queue" q ON q."id" = i."queueId"

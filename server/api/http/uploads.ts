@@ -40,17 +40,20 @@ async function receiveForm(store: Store, uploadId: string, request: Request): Pr
 }
 
 /**
- * Takes a multipart form whose file names are relative paths, and answers `{ jobId }`. That job's result is
+ * Takes a multipart form whose file names are relative paths, and gives the id of a job whose result is
  * an `ImportReport`. `?column=field=name` maps a column, as `pleat import --column` does.
  */
-export const receiveFiles: Handler = async (store, request) => {
+export async function startImport(store: Store, request: Request): Promise<string> {
   const columns = parseColumns(new URL(request.url).searchParams.getAll('column'))
   const uploadId = newId()
   try {
     if ((await receiveForm(store, uploadId, request)) === 0) throw new UserError('The upload holds no file.')
-    return Response.json({ jobId: await enqueue(store, 'import', { uploadId, columns }) }, { status: 202 })
+    return await enqueue(store, 'import', { uploadId, columns })
   } catch (error) {
     await discardUpload(store, uploadId)
     throw error
   }
 }
+
+export const receiveFiles: Handler = async (store, request) =>
+  Response.json({ jobId: await startImport(store, request) }, { status: 202 })

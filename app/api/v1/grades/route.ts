@@ -1,0 +1,3 @@
+import { listGrades } from '@/server/api/v1/operations/grades'
+
+export const GET = listGrades.route

@@ -1,0 +1,3 @@
+import { listProjects } from '@/server/api/v1/operations/projects'
+
+export const GET = listProjects.route

@@ -1,0 +1,3 @@
+import { listBranches } from '@/server/api/v1/operations/runs'
+
+export const GET = listBranches.route

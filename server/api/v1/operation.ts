@@ -1,0 +1,84 @@
+import { z } from 'zod'
+import { UserError } from '@/server/engine/control'
+import type { Rule } from '@/server/engine/roles'
+import type { Store } from '@/server/store/store'
+import { route, type Route } from '../http/route'
+
+/** The `{names}` of a path. Of these, only `id` says which project a request is in. */
+type Params = Readonly<Record<string, string> & { id: string }>
+
+export interface Call<Query> {
+  readonly store: Store
+  readonly request: Request
+  readonly params: Params
+  readonly query: Query
+}
+
+interface Described<Query> {
+  readonly method: 'GET' | 'POST'
+  /** Under /api/v1, as OpenAPI writes it. */
+  readonly path: string
+  readonly rule: Rule
+  readonly summary: string
+  readonly query?: z.ZodType<Query> & z.ZodObject
+  /** The schema of what is sent, by its media type. */
+  readonly body?: Readonly<Record<string, z.ZodType>>
+}
+
+/** One route of the API for scripts. The OpenAPI document is made from the same fields that serve it. */
+export interface Operation extends Described<unknown> {
+  readonly name: string
+  readonly answer: z.ZodType | { readonly mediaTypes: readonly string[] }
+  readonly route: Route<object>
+}
+
+/** Any schema's value, or an error that names the field. */
+export function checked<T>(schema: z.ZodType<T>, value: unknown): T {
+  const { data, error } = schema.safeParse(value)
+  if (error) throw new UserError(z.prettifyError(error))
+  return data
+}
+
+/** A parameter that is given once or several times. */
+export const repeatable = <T extends z.ZodType>(schema: T): z.ZodType<z.output<T>[] | undefined> =>
+  z.preprocess((value) => (typeof value === 'string' ? [value] : value), z.array(schema)).optional()
+
+/** An unknown name is refused, since a misspelt filter would otherwise pass every run. */
+function queryOf<Query>({ query }: Described<Query>, request: Request): Query {
+  const { searchParams } = new URL(request.url)
+  const given = [...new Set(searchParams.keys())]
+    .filter((name) => name !== 'project')
+    .map((name) => [name, searchParams.getAll(name)] as const)
+    .map(([name, values]) => [name, values.length > 1 ? values : values[0]])
+  return checked((query ?? z.object({})).strict(), Object.fromEntries(given)) as Query
+}
+
+/** An operation that answers with a file. */
+export function download<Query>(
+  name: string,
+  described: Described<Query> & { readonly mediaTypes: readonly string[] },
+  send: (call: Call<Query>) => Promise<Response>,
+): Operation {
+  const { mediaTypes, ...fields } = described
+  return {
+    ...fields,
+    name,
+    answer: { mediaTypes },
+    route: route(
+      (store, request, params) =>
+        send({ store, request, params: params as Params, query: queryOf(described, request) }),
+      described.rule,
+    ),
+  }
+}
+
+/** An operation that answers with JSON. Only the fields that its schema names are sent. */
+export function json<Query, Answer>(
+  name: string,
+  described: Described<Query> & { readonly answer: z.ZodType<Answer> },
+  handle: (call: Call<Query>) => Promise<Answer>,
+): Operation {
+  const { answer } = described
+  const send = async (call: Call<Query>): Promise<Response> => Response.json(answer.parse(await handle(call)))
+  return { ...download(name, { ...described, mediaTypes: [] }, send), answer }
+}

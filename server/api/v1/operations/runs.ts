@@ -1,0 +1,150 @@
+import { z } from 'zod'
+import type { Report } from '@/server/engine/report'
+import { LONGEST_QUERY, RUN_SORTS, runQuerySchema } from '@/server/engine/run-query'
+import { EXPORTERS } from '@/server/formats/exporters/registry'
+import { viewRun } from '@/server/runs/read'
+import { reportOfStored } from '@/server/runs/report'
+import { tablePage } from '@/server/runs/table'
+import { sendExport } from '../../http/export'
+import { checked, download, json, repeatable } from '../operation'
+
+const source = z.enum(['recorded', 'exact', 'estimated'])
+const outcome = z.enum(['success', 'failure']).nullable()
+const text = z.string().nullable()
+const figure = z.number().nullable()
+
+export const pageFields = {
+  page: z.coerce.number().int().min(0).default(0).describe('Counts from 0.'),
+  pageSize: z.coerce.number().int().min(1).max(500).default(100),
+}
+
+const runRow = z.object({
+  id: z.string(),
+  name: z.string(),
+  format: z.string(),
+  task: text,
+  attempt: text,
+  agent: text,
+  model: text,
+  outcome,
+  reward: figure,
+  tags: z.array(z.string()),
+  modelCalls: z.int(),
+  toolCalls: z.int(),
+  compactions: z.int(),
+  findings: z.int(),
+  cacheBreaks: z.int(),
+  peakTokens: z.number(),
+  promptTokens: z.number(),
+  promptSource: source,
+  cachedTokens: z.number(),
+  cachedSource: source,
+  cost: figure.describe('In US dollars.'),
+  costSource: source,
+  createdAt: z.iso.datetime(),
+})
+
+export const listRuns = json(
+  'listRuns',
+  {
+    method: 'GET',
+    path: '/runs',
+    rule: 'viewer',
+    summary: 'A page of runs',
+    query: z.object({
+      q: z.string().max(LONGEST_QUERY).optional().describe('A full-text search.'),
+      tag: repeatable(z.string()),
+      task: repeatable(z.string()),
+      model: repeatable(z.string()),
+      outcome: repeatable(z.enum(['success', 'failure'])),
+      sort: z.enum(RUN_SORTS).default('createdAt'),
+      order: z.enum(['asc', 'desc']).default('desc'),
+      ...pageFields,
+    }),
+    answer: z.object({ runs: z.array(runRow), total: z.int() }),
+  },
+  async ({ store, query: { sort, order, page, pageSize, ...filter } }) => {
+    const asked = checked(runQuerySchema, { filter, sort, descending: order === 'desc', page, pageSize })
+    const { rows, total } = await tablePage(store, asked)
+    return { runs: rows, total }
+  },
+)
+
+export const listBranches = json(
+  'listBranches',
+  {
+    method: 'GET',
+    path: '/runs/{id}/branches',
+    rule: 'viewer',
+    summary: "A run's branches, whose ids serve wherever a run's does",
+    answer: z.array(
+      z.object({
+        id: z.string(),
+        name: z.string(),
+        parent: z.string().optional().describe('Absent for a branch of the recorded run.'),
+        author: z.string(),
+        createdAt: z.iso.datetime(),
+      }),
+    ),
+  },
+  async ({ store, params }) => (await viewRun(store, params.id)).branches,
+)
+
+const report: z.ZodType<Report> = z.object({
+  name: z.string(),
+  task: text,
+  model: text,
+  outcome,
+  fidelity: z.enum(['captured', 'rebuilt', 'partial']),
+  caveats: z.array(z.string()),
+  modelCalls: z.int(),
+  toolCalls: z.int(),
+  compactions: z.int(),
+  recorded: z.object({ promptTokens: figure, cachedTokens: figure, completionTokens: figure }),
+  totals: z.object({
+    promptTokens: z.number(),
+    cachedTokens: z.number(),
+    peakTokens: z.number(),
+    peakKvTokens: z.number(),
+    cacheBreaks: z.int(),
+    cost: figure,
+  }),
+  calls: z.array(
+    z.object({
+      lane: z.string(),
+      promptTokens: z.number(),
+      promptSource: source,
+      cachedTokens: z.number(),
+      cachedSource: source,
+      kvTokens: z.number(),
+    }),
+  ),
+  findings: z.array(
+    z.object({ kind: z.string(), call: z.int().describe('An index into `calls`.'), message: z.string() }),
+  ),
+})
+
+export const getReport = json(
+  'getReport',
+  {
+    method: 'GET',
+    path: '/runs/{id}/report',
+    rule: 'viewer',
+    summary: "A run's totals, calls and findings, as `pleat inspect --json` gives them",
+    answer: report,
+  },
+  ({ store, params }) => reportOfStored(store, params.id),
+)
+
+export const exportRun = download(
+  'exportRun',
+  {
+    method: 'GET',
+    path: '/runs/{id}/export',
+    rule: 'viewer',
+    summary: 'A run as a file, as `pleat export` writes it',
+    query: z.object({ to: z.enum(Object.keys(EXPORTERS)).default('pleat') }),
+    mediaTypes: [...new Set(Object.values(EXPORTERS).map(({ mediaType }) => mediaType))],
+  },
+  ({ store, request, params }) => sendExport(store, request, params),
+)

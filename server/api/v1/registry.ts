@@ -1,0 +1,18 @@
+import type { Operation } from './operation'
+import { listGrades, listRubrics } from './operations/grades'
+import { listProjects } from './operations/projects'
+import { exportRun, getReport, listBranches, listRuns } from './operations/runs'
+import { readJob, uploadRuns } from './operations/uploads'
+
+/** To add an operation, list it here, and export its `route` from its path under app/api/v1. */
+export const OPERATIONS: readonly Operation[] = [
+  listProjects,
+  uploadRuns,
+  readJob,
+  listRuns,
+  listBranches,
+  getReport,
+  exportRun,
+  listGrades,
+  listRubrics,
+]
