@@ -7,6 +7,7 @@ import { createRequire } from 'node:module'
 import path from 'node:path'
 import process from 'node:process'
 import { setTimeout as sleep } from 'node:timers/promises'
+import { postgresSchema } from './postgres-schema.js'
 
 export const ROOT = path.dirname(import.meta.dirname)
 
@@ -67,14 +68,41 @@ function runTool(entry, args, stdio) {
   if (status !== 0) throw new Error(`${entry.split('/')[0]} ${args[0]} failed.\n${stderr ?? ''}`)
 }
 
+const CLIENT = 'server/store/generated'
+
+const filesUnder = (folder) =>
+  fs
+    .readdirSync(folder, { recursive: true, withFileTypes: true })
+    .filter((entry) => entry.isFile())
+    .map((entry) => path.relative(folder, path.join(entry.parentPath, entry.name)))
+
+/** Generated aside and then put in place, since Prisma empties its output folder while others may be reading it. */
+function generateClients() {
+  const drafts = at('.cache', 'client')
+  const schema = read('prisma/schema.prisma')
+  fs.rmSync(drafts, { recursive: true, force: true })
+  for (const [name, text, output] of [
+    ['sqlite', schema, 'out'],
+    ['postgres', postgresSchema(schema), 'out/postgres'],
+  ]) {
+    const file = path.join(drafts, `${name}.prisma`)
+    replaceFile(file, text.replace(/output\s*=\s*".*"/, `output = "${output}"`))
+    runTool('prisma/build/index.js', ['generate', '--schema', file], 'pipe')
+  }
+  const files = filesUnder(path.join(drafts, 'out'))
+  for (const file of files) replaceFile(at(CLIENT, file), fs.readFileSync(path.join(drafts, 'out', file)))
+  for (const file of filesUnder(at(CLIENT))) if (!files.includes(file)) fs.rmSync(at(CLIENT, file))
+}
+
+/** The client for SQLite, whose types all code uses, with the one for PostgreSQL in a folder of it. */
 export async function ensureClient() {
-  const stamp = 'server/store/generated/.digest'
-  const digest = digestOf(['prisma/schema.prisma'])
+  const stamp = `${CLIENT}/.digest`
+  const digest = digestOf(['prisma/schema.prisma', 'scripts/postgres-schema.js'])
   await ensure(
     'client',
     () => read(stamp) === digest,
     () => {
-      runTool('prisma/build/index.js', ['generate'], 'pipe')
+      generateClients()
       replaceFile(at(stamp), digest)
     },
   )

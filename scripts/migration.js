@@ -1,4 +1,4 @@
-// `npm run migration -- NAME` writes the SQL for the changes to prisma/schema.prisma since the last migration.
+// `npm run migration -- NAME` writes both databases' SQL for the changes to prisma/schema.prisma since the last one.
 import fs from 'node:fs'
 import path from 'node:path'
 import process from 'node:process'
@@ -17,8 +17,9 @@ const schema = fs.readFileSync(path.join(ROOT, 'prisma/schema.prisma'), 'utf8')
 const sql = await diffSchemas(fs.existsSync(snapshot) ? fs.readFileSync(snapshot, 'utf8') : '', schema)
 
 const time = new Date().toISOString().replace(/\D/g, '').slice(0, 14)
-const file = path.join(ROOT, 'prisma/migrations', `${time}_${name}`, 'migration.sql')
-fs.mkdirSync(path.dirname(file))
-fs.writeFileSync(file, sql)
+const folder = path.join(ROOT, 'prisma/migrations', `${time}_${name}`)
+fs.mkdirSync(path.join(folder, 'postgres'), { recursive: true })
+fs.writeFileSync(path.join(folder, 'migration.sql'), sql.sqlite)
+fs.writeFileSync(path.join(folder, 'postgres', 'migration.sql'), sql.postgres)
 fs.writeFileSync(snapshot, schema)
-process.stdout.write(`Wrote ${path.relative(ROOT, file)}\n`)
+process.stdout.write(`Wrote ${path.relative(ROOT, folder)}\n`)

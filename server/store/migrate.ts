@@ -15,7 +15,7 @@ export interface Migration {
 export function bundledMigrations(): Migration[] {
   const folder = path.join(packageRoot(), 'prisma', 'migrations')
   return readdirSync(folder, { recursive: true, encoding: 'utf8' })
-    .filter((name) => name.endsWith('.sql'))
+    .filter((name) => name.endsWith('.sql') && !name.includes('/postgres/'))
     .map((name) => name.replaceAll(path.sep, '/'))
     .sort()
     .map((name) => ({ name, sql: readFileSync(path.join(folder, name), 'utf8') }))
