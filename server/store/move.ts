@@ -17,6 +17,7 @@ export const MOVED_TABLES = [
   'Compaction',
   'Replay',
   'SearchEntry',
+  'Verdict',
 ]
 
 /** A project has its own copy of each text. They are seen only once a log there refers to them. */

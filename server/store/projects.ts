@@ -37,7 +37,16 @@ export async function inProject(store: Store, key: string): Promise<Store> {
 }
 
 /** The tables whose rows a request may name by `id` alone. Each has the columns `id` and `projectId`. */
-const HOLDING_TABLES: readonly Prisma.ModelName[] = ['Log', 'Job', 'Queue', 'Endpoint', 'Proposal']
+const HOLDING_TABLES: readonly Prisma.ModelName[] = [
+  'Log',
+  'Job',
+  'Queue',
+  'Endpoint',
+  'Proposal',
+  'Bank',
+  'BankItem',
+  'BankTrial',
+]
 
 const HOLDER_SQL = HOLDING_TABLES.map((table) => `SELECT "projectId" FROM "${table}" WHERE "id" = $1`).join(
   ' UNION ALL ',
