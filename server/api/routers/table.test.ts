@@ -1,10 +1,11 @@
 import { parse } from 'csv-parse/sync'
 import { describe, expect, it } from 'vitest'
 import { compareStored } from '@/server/compare/many-runs'
-import { NONE, RUN_SORTS, type RunFilter } from '@/server/engine/run-query'
+import { GROUP_SORTS, NONE, RUN_SORTS, type RunFilter } from '@/server/engine/run-query'
 import { chat, importContent } from '@/server/runs/testing/runs'
 import { writeCost } from '@/server/store/prices'
 import { matchingRunIds } from '@/server/store/table/filter'
+import { pageOfRuns } from '@/server/store/table/page'
 import { testStore } from '@/server/store/testing/test-store'
 import { appRouter } from '../root'
 
@@ -51,7 +52,7 @@ describe('the table of runs', () => {
   })
 
   it('sorts with unknowns last, in pages that never overlap', async () => {
-    const { table, ids } = await served()
+    const { store, table, ids } = await served()
     for (const descending of [true, false]) {
       const costs = (await table.page({ sort: 'cost', descending })).rows.map(({ cost }) => cost)
       expect(costs).toEqual([...(descending ? [2, 0.5] : [0.5, 2]), null, null, null])
@@ -61,6 +62,24 @@ describe('the table of runs', () => {
       const pages = await Promise.all([0, 1, 2].map((page) => table.page({ sort, page, pageSize: 3 })))
       expect(pages.map(({ total }) => total)).toEqual([5, 5, 5])
       expect(pages.flatMap(({ rows }) => rows.map(({ id }) => id)).sort()).toEqual(ids.toSorted())
+      // A page this far-reaching is read another way.
+      const all = await pageOfRuns(store, { filter: {}, sort, descending: true, page: 0, pageSize: 5000 })
+      expect(all.ids).toEqual(pages.flatMap(({ rows }) => rows.map(({ id }) => id)))
+    }
+    expect(await table.page({ sort: 'cost', page: 100 })).toEqual({ rows: [], total: 5 })
+  })
+
+  it('gives tasks, which are ranked before they are totalled, the groups that any other field would have', async () => {
+    const { table } = await served(
+      ROWS.map((row) => ({ ...row, task_id: (row as { model?: string }).model })),
+    )
+    for (const sort of GROUP_SORTS) {
+      for (const page of [0, 1, 2]) {
+        const query = { sort, page, pageSize: 3, descending: page === 0 }
+        expect(await table.groups({ by: 'task', ...query })).toEqual(
+          await table.groups({ by: 'model', ...query }),
+        )
+      }
     }
   })
 

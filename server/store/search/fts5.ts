@@ -74,24 +74,28 @@ async function link({ projectId }: Store, tx: Transaction, logId: string, textId
   await insertRows(tx, 'SearchEntry', [{ logId, projectId, textIds }])
 }
 
-/** Reads numbers between commas without making a string of each. An empty one is 0, which is no text's id. */
-function forEachId(list: string, visit: (id: number, position: number) => void): void {
-  for (let at = 0, id = 0, position = 0; at <= list.length; at++) {
-    const code = at < list.length ? list.charCodeAt(at) : COMMA
-    if (code === COMMA) visit(id, position++)
-    id = code === COMMA ? 0 : id * 10 + code - ZERO
+/** Reads the ids between commas without making a string of each. An empty one is 0, which is no text's id. */
+function matchesIn(textIds: string, marks: Uint8Array): Matches {
+  let [first, count] = [0, 0]
+  for (let at = 0, number = 0; at <= textIds.length; at++, number++) {
+    let id = 0
+    for (let code; at < textIds.length && (code = textIds.charCodeAt(at)) !== COMMA; at++)
+      id = id * 10 + code - ZERO
+    if (marks[id] === 1 && count++ === 0) first = number
   }
+  return { first, count }
 }
 
 /** A 1 at the id of each text that matches. Every word is quoted, so none is read as an operator. */
 async function matchingTexts({ db }: Store, phrases: readonly Phrase[]): Promise<Uint8Array | undefined> {
   const query = phrases.map(({ words, prefix }) => `"${words.join(' ')}"${prefix ? '*' : ''}`).join(' ')
-  const [found] = await db.$queryRaw<{ ids: string | null; last: number | bigint }[]>`
-    SELECT group_concat("rowid") AS "ids", (SELECT max("id") FROM "SearchText") AS "last"
+  const [found] = await db.$queryRaw<{ ids: string; last: number | bigint }[]>`
+    SELECT json_group_array("rowid") AS "ids", (SELECT max("id") FROM "SearchText") AS "last"
     FROM "SearchWords" WHERE "SearchWords" MATCH ${query}`
-  if (!found?.ids) return undefined
-  const marks = new Uint8Array(Number(found.last) + 1)
-  forEachId(found.ids, (id) => (marks[id] = 1))
+  const ids = JSON.parse(found?.ids ?? '[]') as number[]
+  if (ids.length === 0) return undefined
+  const marks = new Uint8Array(Number(found?.last) + 1)
+  for (const id of ids) marks[id] = 1
   return marks
 }
 
@@ -114,10 +118,7 @@ async function find(store: Store, phrases: readonly Phrase[]): Promise<Map<strin
   if (!marks) return found
   for await (const entries of entriesOf(store)) {
     for (const [runId = '', textIds = ''] of entries) {
-      const matches = { first: 0, count: 0 }
-      forEachId(textIds, (id, number) => {
-        if (marks[id] === 1 && matches.count++ === 0) matches.first = number
-      })
+      const matches = matchesIn(textIds, marks)
       if (matches.count > 0) found.set(runId, matches)
     }
   }

@@ -47,14 +47,11 @@ function* conditionsOf(projectId: string, filter: RunFilter): Generator<Prisma.S
   if (filter.to) yield sql`${time} <= ${new Date(`${filter.to}T23:59:59.999Z`)}`
 }
 
-/** As one string, since the driver is slow for each row. */
-export async function idsWhere(
-  { db }: Store,
-  where: Prisma.Sql,
-  order = sql`"createdAt" DESC, "id" DESC`,
-): Promise<string[]> {
+/** Newest first. They come as one string, since the driver is slow for each row. */
+async function idsWhere({ db }: Store, where: Prisma.Sql): Promise<string[]> {
   const [row] = await db.$queryRaw<{ ids: string | null }[]>`
-    SELECT group_concat("id") AS "ids" FROM (SELECT "id" FROM "Log" WHERE ${where} ORDER BY ${order})`
+    SELECT group_concat("id") AS "ids"
+    FROM (SELECT "id" FROM "Log" WHERE ${where} ORDER BY "createdAt" DESC, "id" DESC)`
   return row?.ids?.split(',') ?? []
 }
 

@@ -1,10 +1,10 @@
-import { NONE, type Facet, type GroupQuery } from '@/server/engine/run-query'
+import { NONE, type Facet, type GroupQuery, type GroupSort } from '@/server/engine/run-query'
 import { Prisma } from '../generated/client'
 import type { Store } from '../store'
 import { column, holds, resolveFilter } from './filter'
 import { directionOf } from './page'
 
-const { sql, raw, empty } = Prisma
+const { sql, raw, empty, join } = Prisma
 
 /** The totals of the runs that share a value. */
 export interface Group {
@@ -49,17 +49,31 @@ const TERMS = {
   estimatedCosts: `"cost" IS NOT NULL AND "costSource" = 'estimated'`,
 }
 
-const totalsOf = (term: (name: string, ofRun: string) => string): Prisma.Sql =>
-  raw(
-    Object.entries(TERMS)
-      .map(([name, ofRun]) => `sum(${term(name, ofRun)}) AS "${name}", `)
-      .join('') + 'max("peakTokens") AS "peakTokens"',
-  )
+type Total = keyof typeof TERMS | 'peakTokens'
+
+const TOTALS = [...Object.keys(TERMS), 'peakTokens'] as Total[]
+
+/** The figures that are one total over another. */
+const RATES = { solvedRate: ['solved', 'judged'], cacheHitRate: ['hitTokens', 'ratedTokens'] } as const
+
+const isRate = (name: string): name is keyof typeof RATES => name in RATES
+
+const figureOf = (name: keyof Group): string =>
+  isRate(name) ? `1.0 * "${RATES[name][0]}" / nullif("${RATES[name][1]}", 0)` : `"${name}"`
+
+const totalsBehind = (sort: GroupSort): readonly Total[] =>
+  isRate(sort) ? RATES[sort] : [sort === 'key' ? 'runs' : sort]
 
 /** A run counts under each of its tags. There are few sets of tags, so those are summed first and then spread. */
-function sumsBy(by: Facet, where: Prisma.Sql): Prisma.Sql {
+function totalsBy(by: Facet, where: Prisma.Sql, names: readonly Total[]): Prisma.Sql {
+  const totalsOf = (term: (name: keyof typeof TERMS) => string): Prisma.Sql =>
+    raw(
+      names
+        .map((name) => `${name === 'peakTokens' ? 'max("peakTokens")' : `sum(${term(name)})`} AS "${name}"`)
+        .join(),
+    )
   const field = column(by === 'tag' ? 'tags' : by)
-  const sums = sql`SELECT ${field} AS "key", ${totalsOf((_, ofRun) => ofRun)} FROM "Log" WHERE ${where} GROUP BY 1`
+  const sums = sql`SELECT ${field} AS "key", ${totalsOf((name) => TERMS[name])} FROM "Log" WHERE ${where} GROUP BY 1`
   if (by !== 'tag') return sums
   return sql`SELECT tag.value AS "key", ${totalsOf((name) => `"${name}"`)}
     FROM (${sums}) AS sets LEFT JOIN json_each(sets."key") AS tag GROUP BY 1`
@@ -83,23 +97,54 @@ const FIELDS = [
   'estimatedCosts',
 ] satisfies (keyof Group)[]
 
+type Found = Omit<Group, 'key'> & { readonly key: string | null }
+
+/** A page of some fields, from the totals that they need. */
+async function ranked<Field extends keyof Group>(
+  { db }: Store,
+  { sort, descending, containing, page, pageSize }: GroupQuery,
+  totals: Prisma.Sql,
+  fields: readonly Field[],
+): Promise<{ rows: Pick<Found, Field>[]; total: number }> {
+  const order = sort === 'key' ? sql`"key" COLLATE NOCASE` : raw(figureOf(sort))
+  const object = raw(fields.map((name) => `'${name}', ${figureOf(name)}`).join())
+  // As JSON, since the driver would give a whole column the type of its first value.
+  const [found] = await db.$queryRaw<{ rows: string; total: bigint }[]>`
+    WITH totals AS MATERIALIZED (
+      SELECT * FROM (${totals}) AS unfiltered ${containing ? sql`WHERE ${holds(column('key'), containing)}` : empty})
+    SELECT json_group_array(json_object(${object})) AS "rows", (SELECT count(*) FROM totals) AS "total"
+    FROM (SELECT * FROM totals ORDER BY ${order} ${directionOf(descending)} NULLS LAST, "key" NULLS LAST
+      LIMIT ${pageSize} OFFSET ${page * pageSize})`
+  return { rows: JSON.parse(found?.rows ?? '[]') as Pick<Found, Field>[], total: Number(found?.total) }
+}
+
+/** Tasks come in thousands. So they are ranked by the one figure, and only those of the page get the rest. */
+async function pageOfTasks(
+  store: Store,
+  query: GroupQuery,
+  where: Prisma.Sql,
+): Promise<{ rows: Found[]; total: number }> {
+  const { rows, total } = await ranked(store, query, totalsBy('task', where, totalsBehind(query.sort)), [
+    'key',
+  ])
+  const named = rows.flatMap(({ key }) => key ?? [])
+  // Apart, since with an OR between them SQLite reads the whole index.
+  const shown = [
+    ...(named.length > 0 ? [sql`"task" IN (${join(named)})`] : []),
+    ...(named.length < rows.length ? [sql`"task" IS NULL`] : []),
+  ].map((tasks) => totalsBy('task', sql`${where} AND ${tasks}`, TOTALS))
+  if (shown.length === 0) return { rows: [], total }
+  return { ...(await ranked(store, { ...query, page: 0 }, join(shown, ' UNION ALL '), FIELDS)), total }
+}
+
 /** One page of groups. `total` counts the groups. */
 export async function pageOfGroups(
   store: Store,
   query: GroupQuery,
 ): Promise<{ rows: Group[]; total: number }> {
-  const { by, sort, containing, page, pageSize } = query
   const { where } = await resolveFilter(store, query.filter)
-  const order = sort === 'key' ? sql`"key" COLLATE NOCASE` : column(sort)
-  // As JSON, since the driver would give a whole column the type of its first value.
-  const [found] = await store.db.$queryRaw<{ rows: string; total: bigint }[]>`
-    WITH totals AS MATERIALIZED (
-      SELECT *, 1.0 * "solved" / "judged" AS "solvedRate", "hitTokens" / nullif("ratedTokens", 0) AS "cacheHitRate"
-      FROM (${sumsBy(by, where)}) ${containing ? sql`WHERE ${holds(column('key'), containing)}` : empty})
-    SELECT json_group_array(json_object(${raw(FIELDS.map((name) => `'${name}', "${name}"`).join())})) AS "rows",
-      (SELECT count(*) FROM totals) AS "total"
-    FROM (SELECT * FROM totals ORDER BY ${order} ${directionOf(query.descending)} NULLS LAST, "key" NULLS LAST
-      LIMIT ${pageSize} OFFSET ${page * pageSize})`
-  const groups = JSON.parse(found?.rows ?? '[]') as (Omit<Group, 'key'> & { key: string | null })[]
-  return { rows: groups.map((group) => ({ ...group, key: group.key ?? NONE })), total: Number(found?.total) }
+  const { rows, total } = await (query.by === 'task'
+    ? pageOfTasks(store, query, where)
+    : ranked(store, query, totalsBy(query.by, where, TOTALS), FIELDS))
+  return { rows: rows.map((group) => ({ ...group, key: group.key ?? NONE })), total }
 }

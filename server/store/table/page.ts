@@ -3,7 +3,7 @@ import { batches } from '../bulk'
 import { Prisma } from '../generated/client'
 import type { LogRow } from '../logs'
 import type { Store } from '../store'
-import { column, idsWhere, resolveFilter, type Resolved } from './filter'
+import { column, resolveFilter, type Resolved } from './filter'
 
 const { sql, raw } = Prisma
 
@@ -36,6 +36,23 @@ export async function readLogs({ db, projectId }: Store, ids: readonly string[])
   return ids.flatMap((id) => byId.get(id) ?? [])
 }
 
+/** Sorts the rows' numbers, which are far smaller than their ids, and looks up the ids of one page. */
+async function deepPage(
+  { db }: Store,
+  where: Prisma.Sql,
+  query: RunQuery,
+): Promise<{ ids: string[]; total: number }> {
+  const [sorted] = await db.$queryRaw<{ rows: string }[]>`
+    SELECT json_group_array("row") AS "rows"
+    FROM (SELECT "rowid" AS "row" FROM "Log" WHERE ${where} ORDER BY ${orderOf(query)})`
+  const rows = JSON.parse(sorted?.rows ?? '[]') as number[]
+  const shown = rows.slice(query.page * query.pageSize, (query.page + 1) * query.pageSize)
+  const [found] = await db.$queryRaw<{ ids: string }[]>`
+    SELECT json_group_array("Log"."id") AS "ids"
+    FROM json_each(${JSON.stringify(shown)}) AS shown CROSS JOIN "Log" ON "Log"."rowid" = shown.value`
+  return { ids: JSON.parse(found?.ids ?? '[]') as string[], total: rows.length }
+}
+
 /** One page of run ids. `total` counts all that pass the filter. Both come from an index alone. */
 export async function pageOfRuns(
   store: Store,
@@ -43,10 +60,7 @@ export async function pageOfRuns(
 ): Promise<{ ids: string[]; total: number; matches: Resolved['matches'] }> {
   const { where, matches } = await resolveFilter(store, query.filter)
   const skipped = query.page * query.pageSize
-  if (skipped + query.pageSize > SHALLOW_ROWS) {
-    const all = await idsWhere(store, where, orderOf(query))
-    return { ids: all.slice(skipped, skipped + query.pageSize), total: all.length, matches }
-  }
+  if (skipped + query.pageSize > SHALLOW_ROWS) return { ...(await deepPage(store, where, query)), matches }
   const rows = await store.db.$queryRaw<{ id: string }[]>`
     SELECT "id" FROM "Log" WHERE ${where} ORDER BY ${orderOf(query)} LIMIT ${query.pageSize} OFFSET ${skipped}`
   const ids = rows.map(({ id }) => id)
