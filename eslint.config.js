@@ -12,7 +12,7 @@ const LAYERS = [
   ['api'],
   ['jobs'],
   ['runs', 'live', 'teaching', 'replay', 'compare', 'examples', 'report', 'curriculum', 'bank', 'access'],
-  ['store', 'inference', 'formats'],
+  ['store', 'inference', 'formats', 'addons'],
   ['engine'],
 ]
 

@@ -18,7 +18,7 @@ interface Props {
 }
 
 function progressText({ done = 0, total = 0 }: Partial<JobProgress>): string {
-  if (total === 0) return 'Starting…'
+  if (total === 0) return 'Getting llama.cpp ready…'
   return done < total ? `${whole(done / 1e6)} of ${whole(total / 1e6)} MB` : 'Loading the model…'
 }
 

@@ -1,33 +1,18 @@
-import { existsSync } from 'node:fs'
-import type { RequestListener, Server } from 'node:http'
-import path from 'node:path'
+import type { RequestListener } from 'node:http'
 import { withParts } from '@/server/api/http/parts'
 import { HOST, listen } from '@/server/api/http/server'
-import { UserError } from '@/server/engine/control'
 import { startJobThreads } from '@/server/jobs/threads'
 import { openStore } from '@/server/store/open'
-import { databaseFile, packageRoot } from '@/server/store/paths'
+import { databaseFile } from '@/server/store/paths'
 import { provideStore } from '@/server/store/served'
 import { sweepSources } from '@/server/store/sources'
 import { print } from './output'
+import { loadWebApp } from './web-app'
 
 export interface ServeOptions {
   readonly port: number
   readonly watch?: boolean
   readonly dev?: boolean
-}
-
-async function loadWebApp(httpServer: Server, port: number, dev: boolean): Promise<RequestListener> {
-  const dir = packageRoot()
-  if (!dev && !existsSync(path.join(dir, '.next', 'BUILD_ID'))) {
-    throw new UserError('The web app is not built. Run `npm run build`.')
-  }
-  Object.assign(process.env, { NEXT_TELEMETRY_DISABLED: '1', NODE_ENV: dev ? 'development' : 'production' })
-  const { default: next } = await import('next')
-  const app = next({ dir, dev, webpack: !dev, hostname: HOST, port, httpServer })
-  await app.prepare()
-  const handle = app.getRequestHandler()
-  return (request, response) => void handle(request, response)
 }
 
 export async function serve(paths: readonly string[], options: ServeOptions): Promise<void> {
@@ -48,6 +33,6 @@ export async function serve(paths: readonly string[], options: ServeOptions): Pr
     await importPaths(store, paths, {})
   }
   startJobThreads(file)
-  answer = withParts(store, await loadWebApp(server, port, dev))
+  answer = withParts(store, await loadWebApp({ httpServer: server, hostname: HOST, port, dev }))
   await print(`Pleat is ready at http://${HOST}:${port}`)
 }

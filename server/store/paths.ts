@@ -6,8 +6,7 @@ import { UserError } from '@/server/engine/control'
 
 type Env = Readonly<Record<string, string | undefined>>
 
-/** The folder of Pleat's own package.json, from a source file and from a bundle alike. */
-export function packageRoot(): string {
+function findRoot(): string {
   let folder = path.dirname(fileURLToPath(import.meta.url))
   while (!existsSync(path.join(folder, 'prisma', 'migrations'))) {
     if (folder === path.dirname(folder))
@@ -16,6 +15,12 @@ export function packageRoot(): string {
   }
   return folder
 }
+
+// The web app's bundle knows only where it was built, so it takes what the command line found.
+const shared = globalThis as { pleatRoot?: string }
+
+/** The folder of Pleat's own package.json, from a source file and from a bundle alike. */
+export const packageRoot = (): string => (shared.pleatRoot ??= findRoot())
 
 export const dataFolder = (env: Env = process.env): string =>
   path.resolve(env.PLEAT_DATA_DIR || envPaths('pleat', { suffix: '' }).data)

@@ -1,12 +1,13 @@
 import { existsSync } from 'node:fs'
 import path from 'node:path'
 import { pathToFileURL } from 'node:url'
+import { ensureAddon } from '@/server/addons/addon'
 import { messageOf, UserError } from '@/server/engine/control'
 import { freeName, listEndpoints, writeEndpoint, type Endpoint } from '@/server/store/endpoints'
 import { dataFolder } from '@/server/store/paths'
 import type { Store } from '@/server/store/store'
 import { askEmbedded } from './client'
-import { loadLibrary } from './library'
+import { fittingAddon, loadLibrary } from './library'
 
 export interface ModelOffer {
   /** A file, a URL, or a Hugging Face repository with or without a file. */
@@ -48,7 +49,7 @@ async function modelFile(source: string, { signal, onProgress }: Download): Prom
       `“${source}” is not a file, a URL, or a Hugging Face name such as Qwen/Qwen3-4B-GGUF:Q4_K_M.`,
     )
   }
-  const { resolveModelFile } = await loadLibrary()
+  const { resolveModelFile } = await loadLibrary(signal)
   try {
     return await resolveModelFile(isHubName ? `hf:${source}` : source, {
       directory: path.join(dataFolder(), 'models'),
@@ -77,6 +78,8 @@ export async function addEmbedded(store: Store, download: Download = {}): Promis
     ...{ name: await freeName(store, `${model} (embedded)`), kind: 'embedded', baseUrl, model },
     ...{ profile: 'llama.cpp', tokenizer: null, concurrency: SLOTS, obsDrop: false },
   }
+  // Here and not in the model's process, so that cancelling stops it.
+  await ensureAddon(await fittingAddon(download.signal), download.signal)
   await askEmbedded(fields, { method: 'device' }, { signal: download.signal })
   return writeEndpoint(store, undefined, fields, undefined)
 }

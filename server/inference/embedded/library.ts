@@ -1,16 +1,22 @@
 import type * as Library from 'node-llama-cpp'
+import { importAddon } from '@/server/addons/addon'
+import { llamaAddon, type Addon } from '@/server/addons/catalogue'
 import { messageOf, UserError } from '@/server/engine/control'
+import { mayHaveGpu, separateBuilds } from './gpu'
 
-/** node-llama-cpp is optional and large, so it is loaded only when a model is fetched or run. */
-export async function loadLibrary(): Promise<typeof Library> {
-  try {
-    return await import(/* webpackIgnore: true */ 'node-llama-cpp')
-  } catch (error) {
-    throw new UserError(
-      `The embedded back end needs the optional package node-llama-cpp. Install Pleat again without --omit=optional. (${messageOf(error)})`,
-    )
-  }
+const importLibrary = (addon: Addon, signal?: AbortSignal): Promise<typeof Library> =>
+  importAddon(addon, 'node-llama-cpp', signal)
+
+/** The add-on with the builds for this machine's GPUs. The plain one is fetched to find out, if there may be any. */
+export async function fittingAddon(signal?: AbortSignal): Promise<Addon> {
+  if (!mayHaveGpu()) return llamaAddon()
+  const { getLlamaGpuTypes } = await importLibrary(llamaAddon(), signal)
+  return llamaAddon(separateBuilds(await getLlamaGpuTypes('supported')))
 }
+
+/** node-llama-cpp is large, so it is fetched and loaded only when a model is fetched or run. */
+export const loadLibrary = async (signal?: AbortSignal): Promise<typeof Library> =>
+  importLibrary(await fittingAddon(signal), signal)
 
 /** Reads a file's header, and gives its chat template if the embedded back end can run it. */
 export async function checkModelFile(file: string, llama: Library.Llama): Promise<string> {

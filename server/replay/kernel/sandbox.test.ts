@@ -5,6 +5,7 @@ import { createServer, type AddressInfo } from 'node:net'
 import path from 'node:path'
 import { promisify } from 'node:util'
 import { expect, it, onTestFinished, vi } from 'vitest'
+import { PYTHON } from '@/server/addons/catalogue'
 import { testFolder } from '@/server/store/testing/test-store'
 import { findRuntime, sandboxCommand, type Command } from './sandbox'
 
@@ -71,6 +72,9 @@ it.runIf(process.platform === 'linux')("caps the memory outside Python's heap to
   expect(await outcomeOf({ ...command, args })).toEqual([true, false])
 })
 
-it('refuses to run where the sandbox is not installed', async () => {
-  await expect(findRuntime(testFolder())).rejects.toThrow(/only in its sandbox.*--include=optional/)
+it('refuses to run where the sandbox cannot be fetched', async () => {
+  vi.stubEnv('PLEAT_DATA_DIR', testFolder())
+  vi.stubEnv('npm_config_cache', testFolder()).stubEnv('npm_config_offline', 'true')
+  const absent = { ...PYTHON, packages: { pyodide: '0.27.0' } }
+  await expect(findRuntime(undefined, absent)).rejects.toThrow(/only in its sandbox.*npm could not fetch/)
 })

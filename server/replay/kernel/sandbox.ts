@@ -4,7 +4,8 @@ import { devNull } from 'node:os'
 import path from 'node:path'
 import { pathToFileURL } from 'node:url'
 import { promisify } from 'node:util'
-import { UserError } from '@/server/engine/control'
+import { ensureAddon, packageFolder } from '@/server/addons/addon'
+import { denoBuild, PYTHON } from '@/server/addons/catalogue'
 import { packageRoot } from '@/server/store/paths'
 
 export interface Command {
@@ -32,29 +33,6 @@ const ENV = { DENO_DIR: path.join(devNull, 'deno'), DENO_NO_UPDATE_CHECK: '1', N
 const readOnly = (paths: readonly string[]): string[] =>
   paths.flatMap((each) => ['--ro-bind-try', each, each])
 
-/** Through `getBuiltinModule`, so that no bundler tries to follow it. */
-function packageFolder(name: string, from: string): string {
-  const { resolve } = process.getBuiltinModule('node:module').createRequire(path.join(from, 'package.json'))
-  return realpathSync(path.dirname(resolve(`${name}/package.json`)))
-}
-
-function findPackages(root: string): Omit<Runtime, 'bubblewrap'> {
-  const { platform, arch } = process
-  const build = `@deno/${platform}-${arch}${platform === 'linux' ? '-glibc' : ''}`
-  try {
-    const folder = packageFolder(build, packageFolder('deno', root))
-    return {
-      deno: path.join(folder, platform === 'win32' ? 'deno.exe' : 'deno'),
-      pyodide: packageFolder('pyodide', root),
-    }
-  } catch {
-    throw new UserError(
-      'Python runs only in its sandbox, and the packages for it, deno and pyodide, are not installed. ' +
-        'Install Pleat with its optional dependencies: npm install --include=optional.',
-    )
-  }
-}
-
 async function findBubblewrap(deno: string): Promise<string | undefined> {
   const folders = process.platform === 'linux' ? (process.env.PATH ?? '').split(path.delimiter) : []
   const program = folders
@@ -68,10 +46,11 @@ async function findBubblewrap(deno: string): Promise<string | undefined> {
   )
 }
 
-/** Throws a `UserError` if the sandbox is not installed. There is no other way to run a cell. */
-export async function findRuntime(root = packageRoot()): Promise<Runtime> {
-  const packages = findPackages(root)
-  return { ...packages, bubblewrap: await findBubblewrap(packages.deno) }
+/** Fetches the sandbox on first use, and throws a `UserError` if it cannot. There is no other way to run a cell. */
+export async function findRuntime(signal?: AbortSignal, addon = PYTHON): Promise<Runtime> {
+  const home = await ensureAddon(addon, signal)
+  const deno = path.join(packageFolder(home, denoBuild()), process.platform === 'win32' ? 'deno.exe' : 'deno')
+  return { deno, pyodide: packageFolder(home, 'pyodide'), bubblewrap: await findBubblewrap(deno) }
 }
 
 /** Deno is granted one thing: to read Pyodide's files and the kernel's. */

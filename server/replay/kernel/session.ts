@@ -14,6 +14,7 @@ import { KernelLost } from './channel'
 import { CELL_MS, Kernel, type Cell } from './kernel'
 import { outputOf } from './output'
 import { RowWriter, type Row } from './rows'
+import { findRuntime } from './sandbox'
 import { takeTurn } from './turns'
 
 const schema = z.object({ source: z.string() })
@@ -134,7 +135,7 @@ export class KernelSession implements ToolSession {
     const { stage, signal } = this.run
     this.#endTurn ??= await takeTurn(signal)
     this.#running = {
-      kernel: await Kernel.start(),
+      kernel: await Kernel.start(await findRuntime(signal)),
       rows: new RowWriter(stage.lanes, stage.lane),
       ids: new Map(),
     }
