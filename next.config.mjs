@@ -8,6 +8,7 @@ export default function config(phase) {
     devIndicators: false,
     poweredByHeader: false,
     // Compression would hold back event streams, and the large replies are stored gzipped.
+    // Scripts and styles are compressed in server/api/http/assets.ts.
     compress: false,
     // `npm run typecheck` does this, so that a first start need not.
     typescript: { ignoreBuildErrors: true },

@@ -46,18 +46,18 @@ function EntryBody({ entry }: { entry: Entry }): ReactNode {
   )
 }
 
-const keyOf = (entry: Entry | 'mark'): string =>
-  entry === 'mark' ? entry : `${entry.type} ${entry.item?.id}`
+const keyOf = (entry: Entry | 'mark'): string | number =>
+  entry === 'mark' ? entry : (entry.item?.id ?? entry.type)
 
 export function ContextList({ call, seen }: { call: CallAnalysis; seen: Seen }): ReactNode {
   const { run, labels } = useRun()
-  const [open, setOpen] = useState<readonly string[]>([])
+  const [open, setOpen] = useState<readonly (string | number)[]>([])
   const { entries, cachedEntries } = seen
   const rows = useMemo(
-    () => [...entries.slice(0, cachedEntries), 'mark' as const, ...entries.slice(cachedEntries)],
+    () => (entries as readonly (Entry | 'mark')[]).toSpliced(cachedEntries, 0, 'mark'),
     [entries, cachedEntries],
   )
-  const largest = entries.reduce((most, { tokens }) => Math.max(most, tokens), 1)
+  const largest = useMemo(() => entries.reduce((most, { tokens }) => Math.max(most, tokens), 1), [entries])
   return (
     <>
       {call.event.origin === 'carried' && (

@@ -5,9 +5,10 @@ import { useTRPC } from '@/components/trpc'
 import { unpackSkeleton, type PackedSkeleton } from '@/server/engine/pack'
 import type { Skeleton } from '@/server/engine/skeleton'
 import type { Hit } from '@/server/runs/find'
+import { partUrl } from './opening'
 
-async function fetchPart<T>(id: string, part: string): Promise<T> {
-  const response = await fetch(`/api/runs/${encodeURIComponent(id)}/${part}`)
+async function fetchPart<T>(id: string, part: 'skeleton' | 'labels'): Promise<T> {
+  const response = await fetch(partUrl(id, part))
   if (!response.ok) throw new Error(`The ${part} of this run could not be loaded (HTTP ${response.status}).`)
   return (await response.json()) as T
 }

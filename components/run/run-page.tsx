@@ -12,6 +12,7 @@ import { profiled } from '@/server/engine/profiled'
 import { RECALL_TOOLS } from '@/server/engine/recall-tools'
 import type { Skeleton } from '@/server/engine/skeleton'
 import { timelineModel } from '@/server/engine/timeline/model'
+import { preloadOpening } from './opening'
 import { useLabels, useLiveUpdates, useSkeleton } from './queries'
 import { RunLayout } from './run-layout'
 import { RunContext, type RunState } from './run-state'
@@ -55,7 +56,7 @@ function OpenRun({ view, skeleton, settings }: OpenProps): ReactNode {
     [skeleton, settings, until],
   )
   const picked = params.call ?? params.item
-  const wanted = picked === null ? undefined : callFor(run, picked)
+  const wanted = useMemo(() => (picked === null ? undefined : callFor(run, picked)), [run, picked])
   const laneOf = (number: number | null): string | undefined =>
     skeleton.events[positionOf(run, number ?? -1) ?? -1]?.lane
   const lane =
@@ -98,6 +99,7 @@ function OpenRun({ view, skeleton, settings }: OpenProps): ReactNode {
 }
 
 export function RunPage({ id }: { id: string }): ReactNode {
+  preloadOpening(id)
   const view = useQuery(useTRPC().runs.get.queryOptions({ id }))
   const skeleton = useSkeleton(id)
   const [{ profile }] = useViewParams()

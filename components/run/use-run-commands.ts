@@ -10,8 +10,8 @@ export function useRunCommands(): void {
     const target = columns[to ?? -1]
     if (target) select(target.call.event.id)
   }
-  const next = (stops: readonly number[]) => () => go(stops.find((stop) => stop > column))
-  const previous = (stops: readonly number[]) => () => go(stops.findLast((stop) => stop < column))
+  const next = (stops: () => number[]) => () => go(stops().find((stop) => stop > column))
+  const previous = (stops: () => number[]) => () => go(stops().findLast((stop) => stop < column))
   const extend = (by: number) => () => {
     const [here, there] = [stepOf(run, call), stepOf(run, columns[column + by]?.call)]
     if (here === undefined || there === undefined) return
@@ -19,9 +19,10 @@ export function useRunCommands(): void {
     go(column + by)
     set({ steps: { from: Math.min(anchor, there), to: Math.max(anchor, there) } })
   }
-  const compactions = model.ranges.map(({ at }) => at)
-  const breaks = columns.flatMap((each, index) => (each.call.cacheBreak ? [index] : []))
-  const found = findings.flatMap((finding) => model.columnOf.get(finding.call) ?? []).sort((a, b) => a - b)
+  const compactions = (): number[] => model.ranges.map(({ at }) => at)
+  const breaks = (): number[] => columns.flatMap((each, index) => (each.call.cacheBreak ? [index] : []))
+  const found = (): number[] =>
+    findings.flatMap((finding) => model.columnOf.get(finding.call) ?? []).sort((a, b) => a - b)
   const peak = (): number =>
     columns.reduce(
       (best, each, index) =>

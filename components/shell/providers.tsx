@@ -4,12 +4,15 @@ import { QueryClient, QueryClientProvider } from '@tanstack/react-query'
 import {
   createTRPCClient,
   httpBatchLink,
+  httpLink,
   httpSubscriptionLink,
   splitLink,
   type TRPCClient,
+  type TRPCLink,
 } from '@trpc/client'
 import { NuqsAdapter } from 'nuqs/adapters/next/app'
 import { useState, type ReactNode } from 'react'
+import { OPENING_QUERIES } from '@/components/run/opening'
 import { TRPCProvider } from '@/components/trpc'
 import type { AppRouter } from '@/server/api/root'
 
@@ -22,13 +25,24 @@ const fetchOrExplain: typeof fetch = (input, init) =>
       : new Error('Pleat’s server does not answer. Check that it is still running.')
   })
 
+const batches = (): TRPCLink<AppRouter> => httpBatchLink({ url, maxURLLength: 8000, fetch: fetchOrExplain })
+
 function createClient(): TRPCClient<AppRouter> {
   return createTRPCClient<AppRouter>({
     links: [
       splitLink({
         condition: (operation) => operation.type === 'subscription',
         true: httpSubscriptionLink({ url }),
-        false: httpBatchLink({ url, maxURLLength: 8000, fetch: fetchOrExplain }),
+        false: splitLink({
+          condition: ({ path }) => OPENING_QUERIES.includes(path),
+          true: httpLink({ url, fetch: fetchOrExplain }),
+          // A batch is as slow as its slowest call, and a reader is waiting for these texts.
+          false: splitLink({
+            condition: ({ path }) => path === 'runs.contents',
+            true: batches(),
+            false: batches(),
+          }),
+        }),
       }),
     ],
   })

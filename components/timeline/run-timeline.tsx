@@ -7,13 +7,25 @@ import { compact, counted } from '@/server/engine/figures'
 import { stepOf } from '@/server/engine/locate'
 import type { Profiled } from '@/server/engine/profiled'
 import { axisOf, viewOf } from '@/server/engine/timeline/axis'
-import { timelineModel, type Stretch } from '@/server/engine/timeline/model'
+import { timelineModel, type Stretch, type TimelineModel } from '@/server/engine/timeline/model'
 import { CallTooltip } from './call-tooltip'
 import { savePicture } from './save-picture'
 import { TimelineBar } from './timeline-bar'
 import { TimelineView, type Hover } from './timeline-view'
 import styles from './timeline.module.css'
 import { useAnnotations } from './use-annotations'
+
+/** The picture in words. */
+function summaryOf(model: TimelineModel): string {
+  const peak = model.columns.reduce((most, column) => Math.max(most, column.call.promptTokens), 0)
+  return [
+    counted(model.columns.length, 'call'),
+    `peak ${compact(peak)} tokens`,
+    `last ${compact(model.columns.at(-1)?.call.promptTokens)}`,
+    counted(model.ranges.length, 'compaction'),
+    counted(model.columns.filter((column) => column.call.cacheBreak).length, 'cache break'),
+  ].join(', ')
+}
 
 /** During a preview it draws the edited run. Steps and calls keep the numbers that they have in the open one. */
 export function RunTimeline({ preview }: { preview: Profiled | undefined }): ReactNode {
@@ -31,6 +43,7 @@ export function RunTimeline({ preview }: { preview: Profiled | undefined }): Rea
   const theme = useTheme()
   const [sizeRef, { width, height }] = useSize()
   const canvas = useRef<HTMLCanvasElement>(null)
+  const bands = useRef<HTMLDivElement>(null)
   const view = useRef<TimelineView>(undefined)
   const [hover, setHover] = useState<Hover>()
 
@@ -43,7 +56,8 @@ export function RunTimeline({ preview }: { preview: Profiled | undefined }): Rea
   const options = useMemo(() => ({ ...annotations, width, height, axis }), [annotations, width, height, axis])
   const steps = useMemo(() => model.columns.map((column) => stepOf(run, column.call)), [model, run])
   const range = useMemo(() => {
-    const { from = Infinity, to = 0 } = params.steps ?? {}
+    if (!params.steps) return undefined
+    const { from, to } = params.steps
     const inside = (step: number | undefined): boolean => step !== undefined && step >= from && step <= to
     return steps.some(inside) ? { from: steps.findIndex(inside), to: steps.findLastIndex(inside) } : undefined
   }, [steps, params.steps])
@@ -66,7 +80,7 @@ export function RunTimeline({ preview }: { preview: Profiled | undefined }): Rea
   }
 
   useLayoutEffect(() => {
-    const made = canvas.current ? new TimelineView(canvas.current) : undefined
+    const made = canvas.current && bands.current ? new TimelineView(canvas.current, bands.current) : undefined
     view.current = made
     return () => made?.dispose()
   }, [])
@@ -112,23 +126,13 @@ export function RunTimeline({ preview }: { preview: Profiled | undefined }): Rea
     { title: 'Save the timeline as PNG', run: () => actions.save('png') },
   ])
 
-  const peak = model.columns.reduce((most, column) => Math.max(most, column.call.promptTokens), 0)
-  const summary = [
-    counted(model.columns.length, 'call'),
-    `peak ${compact(peak)} tokens`,
-    `last ${compact(model.columns.at(-1)?.call.promptTokens)}`,
-    counted(model.ranges.length, 'compaction'),
-    counted(model.columns.filter((column) => column.call.cacheBreak).length, 'cache break'),
-  ]
+  const summary = useMemo(() => summaryOf(model), [model])
   return (
     <section aria-label="Timeline" className={styles.timeline}>
       <TimelineBar previewing={preview !== undefined} trace={annotations.trace} {...actions} />
       <div ref={sizeRef} className={styles.stage}>
-        <canvas
-          ref={canvas}
-          role="img"
-          aria-label={`${preview ? 'Preview' : 'Context size'}: ${summary.join(', ')}`}
-        />
+        <canvas ref={canvas} role="img" aria-label={`${preview ? 'Preview' : 'Context size'}: ${summary}`} />
+        <div ref={bands} className={styles.bands} />
         {hover && <CallTooltip model={model} hover={hover} width={width} shadow={annotations.shadow} />}
       </div>
     </section>

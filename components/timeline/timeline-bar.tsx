@@ -1,4 +1,4 @@
-import type { ReactNode } from 'react'
+import { useMemo, type ReactNode } from 'react'
 import { AnalysisMenu } from '@/components/run/analysis-menu'
 import { useRun } from '@/components/run/run-state'
 import { FutureSwitch } from '@/components/teach/future-switch'
@@ -29,7 +29,7 @@ function staysText(stays: readonly Stay[]): string {
 export function TimelineBar({ previewing, trace, zoomToRange, reset, save }: Props): ReactNode {
   const { run, lane, model, params, set, showLane } = useRun()
   const { lanes } = run.skeleton
-  const timed = hasTimes(model.columns)
+  const timed = useMemo(() => hasTimes(model.columns), [model])
   return (
     <div className={styles.bar}>
       {lanes.length > 1 && (

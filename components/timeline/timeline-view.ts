@@ -7,9 +7,8 @@ import {
   type Axis,
   type Viewport,
 } from '@/server/engine/timeline/axis'
-import type { Mark } from '@/server/engine/timeline/marks'
 import type { Stretch, TimelineModel } from '@/server/engine/timeline/model'
-import type { Colour, Theme } from '@/server/engine/timeline/palette'
+import type { Theme } from '@/server/engine/timeline/palette'
 import { sceneOf, type Scene, type SceneOptions } from '@/server/engine/timeline/scene'
 import type { Region } from '@/server/engine/timeline/track'
 import { paint } from './paint'
@@ -51,13 +50,18 @@ export class TimelineView {
   #input: ViewInput | undefined
   #view: Viewport | undefined
   #scene: Scene | undefined
+  #painted: { scene: Scene; theme: Theme } | undefined
   #hovered: number | undefined
   #drag: Drag | undefined
   #frame = 0
   #rest: ReturnType<typeof setTimeout> | undefined
   readonly #listening = new AbortController()
 
-  constructor(private readonly canvas: HTMLCanvasElement) {
+  /** The selection and the cursor are elements in `bands`, over the canvas, so moving them paints nothing. */
+  constructor(
+    private readonly canvas: HTMLCanvasElement,
+    private readonly bands: HTMLElement,
+  ) {
     const options = { signal: this.#listening.signal, passive: false }
     canvas.addEventListener('wheel', (event) => this.#wheel(event), options)
     canvas.addEventListener('pointerdown', (event) => this.#press(event), options)
@@ -65,7 +69,12 @@ export class TimelineView {
     canvas.addEventListener('pointerup', (event) => this.#release(event), options)
     canvas.addEventListener('pointerleave', () => this.#hover(undefined), options)
     canvas.addEventListener('dblclick', () => this.show(undefined), options)
-    document.fonts.addEventListener('loadingdone', () => this.#schedule(), options)
+    const repaint = (): void => {
+      this.#painted = undefined
+      this.#schedule()
+    }
+    canvas.addEventListener('contextrestored', repaint, options)
+    document.fonts.addEventListener('loadingdone', repaint, options)
   }
 
   dispose(): void {
@@ -95,7 +104,7 @@ export class TimelineView {
 
   /** Takes a viewport from outside, as from the URL, unless a gesture is still under way. */
   restore(view: Viewport | undefined): void {
-    if (this.#rest !== undefined) return
+    if (this.#rest !== undefined || view === this.#view) return
     this.#view = view
     this.#scene = undefined
     this.#schedule()
@@ -202,33 +211,30 @@ export class TimelineView {
     this.#frame = 0
     const [scene, input] = [this.scene, this.#input]
     if (!scene || !input) return
-    const band = (
-      stretch: Stretch | number | undefined,
-      fill: Colour,
-      opacity: number,
-      outlined = false,
-    ): Mark[] => {
+    if (scene !== this.#painted?.scene || input.theme !== this.#painted.theme) {
+      paint(this.canvas, scene, input.theme)
+      this.#painted = { scene, theme: input.theme }
+    }
+    const band = (name: string, stretch: Stretch | number | undefined): HTMLElement[] => {
       const box =
         stretch === undefined
           ? undefined
           : scene.scale.box(typeof stretch === 'number' ? { from: stretch, to: stretch } : stretch)
       if (!box) return []
-      const [x, width, height] = [Math.round(box.x), Math.round(box.width), scene.bottom - scene.top + 2]
-      const edges: Mark = {
-        type: 'rects',
-        boxes: [x - 1, scene.top, 1, height, x + width - 1, scene.top, 1, height],
-        fill,
-      }
-      return [
-        { type: 'rects', boxes: [x, scene.top, width, height], fill, opacity },
-        ...(outlined ? [edges] : []),
-      ]
+      const element = document.createElement('div')
+      element.dataset.band = name
+      Object.assign(element.style, {
+        left: `${Math.round(box.x)}px`,
+        top: `${scene.top}px`,
+        width: `${Math.round(box.width)}px`,
+        height: `${scene.bottom - scene.top + 2}px`,
+      })
+      return [element]
     }
-    const overlays = [
-      ...band(this.#drag?.range ?? input.range, 'summary', 0.14, true),
-      ...band(this.#hovered, 'text', 0.1),
-      ...band(input.selected, 'accent', 0.2, true),
-    ]
-    paint(this.canvas, { ...scene, marks: [...scene.marks, ...overlays] }, input.theme)
+    this.bands.replaceChildren(
+      ...band('range', this.#drag?.range ?? input.range),
+      ...band('hovered', this.#hovered),
+      ...band('selected', input.selected),
+    )
   }
 }

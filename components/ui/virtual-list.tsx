@@ -48,6 +48,8 @@ export function VirtualList<T>({
     const seen = top >= element.scrollTop && top <= element.scrollTop + element.clientHeight * 0.7
     if (!seen && !element.contains(document.activeElement?.closest(`[data-index="${follow}"]`) ?? null)) {
       list.scrollToIndex(Math.max(0, follow - lead), { align: 'start' })
+      // The browser's own event comes after the frame, which would show no rows.
+      element.dispatchEvent(new Event('scroll'))
     }
   }, [follow, lead, list])
 

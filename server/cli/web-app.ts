@@ -2,6 +2,7 @@ import { existsSync, readFileSync } from 'node:fs'
 import type { RequestListener, Server } from 'node:http'
 import { createRequire } from 'node:module'
 import path from 'node:path'
+import { withAssets } from '@/server/api/http/assets'
 import type Next from 'next'
 import { UserError } from '@/server/engine/control'
 import { packageRoot } from '@/server/store/paths'
@@ -39,5 +40,6 @@ export async function loadWebApp(options: WebAppOptions): Promise<RequestListene
   const app = next({ ...options, dir, webpack: !dev })
   await app.prepare()
   const handle = app.getRequestHandler()
-  return (request, response) => void handle(request, response)
+  const listener: RequestListener = (request, response) => void handle(request, response)
+  return dev ? listener : withAssets(path.join(dir, '.next', 'static'), listener)
 }

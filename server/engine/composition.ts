@@ -50,6 +50,9 @@ export function largestTools(skeleton: Skeleton, most: number): string[] {
     .map(([tool]) => tool)
 }
 
+const REASONING = KINDS.indexOf('reasoning')
+const USER = KINDS.indexOf('user')
+
 /** A lane's running sums, with what each segment added, so that a changed suffix can be taken off again. */
 class Stack {
   readonly sums: Float64Array
@@ -60,7 +63,8 @@ class Stack {
   }
 
   update(prompt: Prompt): void {
-    for (const entry of this.#entries.splice(prompt.takeChanged())) this.#add(entry, -1)
+    const changed = prompt.takeChanged()
+    while (this.#entries.length > changed) this.#add(must(this.#entries.pop()), -1)
     for (let segment = this.#entries.length; segment < prompt.keys.length; segment++) {
       const item = prompt.slotOf(segment)?.item
       const kind = item ? kindOf(item) : 'system'
@@ -74,7 +78,7 @@ class Stack {
 
   #add({ band, tokens, reasoning }: { band: number; tokens: number; reasoning: number }, sign: number): void {
     addTo(this.sums, band, sign * (tokens - reasoning))
-    addTo(this.sums, KINDS.indexOf('reasoning'), sign * reasoning)
+    addTo(this.sums, REASONING, sign * reasoning)
   }
 }
 
@@ -98,7 +102,7 @@ export function compose(
     const stack = must(stacks.get(event.lane))
     stack.update(prompt)
     const sums = stack.sums.slice()
-    addTo(sums, KINDS.indexOf('user'), prompt.transientTokens(event))
+    addTo(sums, USER, prompt.transientTokens(event))
     calls.push(sums)
   }
   const bands: Band[] = [

@@ -63,6 +63,8 @@ function spanOver(spans: readonly Span[]): Span {
   }
 }
 
+const NOTHING: readonly number[] = []
+
 /** The structure of a log: its steps, when each item was in view, and how its compactions nest. */
 export function outline(skeleton: Skeleton, settings?: PromptSettings): Outline {
   const steps = Steps.of<Bare>(skeleton, BARE_PAIRING)
@@ -72,25 +74,34 @@ export function outline(skeleton: Skeleton, settings?: PromptSettings): Outline 
   const makers = new Map<number, Compaction>()
   const counts = new Map<string, number>()
 
+  const enter = (item: SizedItem, lane: string, enteredAt: number, replaced: readonly number[]): void =>
+    void lives.set(item.id, {
+      item,
+      lane,
+      enteredAt,
+      replaced,
+      leftAt: undefined,
+      maskedAt: undefined,
+      releasedAt: undefined,
+    })
+  const mark = (
+    id: number,
+    lane: string,
+    position: number,
+    moment: 'leftAt' | 'maskedAt' | 'releasedAt',
+  ): void => {
+    const life = lives.get(id)
+    if (life?.lane === lane) life[moment] ??= position
+  }
+  // Prompts are needed only to size compactions.
+  const lastReplace = skeleton.events.findLastIndex(({ kind }) => kind === 'replace')
+
   skeleton.events.forEach((event, position) => {
     const { lane } = event
-    const enter = (item: SizedItem, replaced: readonly number[]): void =>
-      void lives.set(item.id, {
-        item,
-        lane,
-        enteredAt: position,
-        replaced,
-        leftAt: undefined,
-        maskedAt: undefined,
-        releasedAt: undefined,
-      })
-    const mark = (id: number, moment: 'leftAt' | 'maskedAt' | 'releasedAt'): void => {
-      const life = lives.get(id)
-      if (life?.lane === lane) life[moment] ??= position
-    }
-    if (event.kind === 'message') enter(event, [])
-    if (event.kind === 'mask') mark(event.item, 'maskedAt')
-    if (event.kind === 'release') mark(event.item, 'releasedAt')
+    if (event.kind === 'message') enter(event, lane, position, NOTHING)
+    if (event.kind === 'mask') mark(event.item, lane, position, 'maskedAt')
+    if (event.kind === 'release') mark(event.item, lane, position, 'releasedAt')
+    if (position > lastReplace) return
     if (event.kind !== 'replace') return void prompts.apply(event)
 
     const kept = new Set(
@@ -101,8 +112,8 @@ export function outline(skeleton: Skeleton, settings?: PromptSettings): Outline 
       inserted: insertedBy<Bare>(splice),
     }))
     for (const { removed, inserted } of splices) {
-      for (const id of removed) mark(id, 'leftAt')
-      for (const item of inserted) enter(item, removed)
+      for (const id of removed) mark(id, lane, position, 'leftAt')
+      for (const item of inserted) enter(item, lane, position, removed)
     }
     const range = event.cause === 'compress' ? splices.slice(0, 1) : splices
     const removed = range.flatMap((splice) => splice.removed)

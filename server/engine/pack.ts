@@ -34,17 +34,19 @@ export function packSkeleton({ events, ...rest }: Skeleton): PackedSkeleton {
 
 export function unpackSkeleton({ kinds, tables, ...rest }: PackedSkeleton): Skeleton {
   const readers = KINDS.map((kind, index) => {
-    const columns = Object.entries(must(tables[index]))
+    const table = must(tables[index])
+    const columns = Object.entries(table).flatMap(([field, values]) => (values ? [{ field, values }] : []))
     // Copies of one blank row share a layout, which keeps the analysis fast.
     const blank = Object.fromEntries([
       ['kind', kind],
       ['id', 0],
-      ...columns.map(([field]) => [field, undefined]),
+      ...Object.keys(table).map((field) => [field, undefined]),
     ])
     let row = 0
     return (id: number): SkeletonEvent => {
-      const event: Record<string, unknown> = { ...blank, id }
-      for (const [field, column] of columns) event[field] = column?.[row] ?? undefined
+      const event: Record<string, unknown> = { ...blank }
+      event.id = id
+      for (const { field, values } of columns) event[field] = values[row] ?? undefined
       row++
       return event as unknown as SkeletonEvent
     }

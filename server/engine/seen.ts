@@ -57,14 +57,16 @@ export function seenBy({ skeleton, prompting }: Profiled, call: CallAnalysis): S
     }
   })
   const { hidden, stretch } = fitOf(call)
-  const all: Entry[] = [
+  const before: Entry[] = [
     { type: 'hidden', kind: 'hidden', tokens: hidden, number: undefined },
     preamble('tools', TOOLS_SEGMENT),
     preamble('system', SYSTEM_SEGMENT),
-    ...items,
+  ]
+  const after: Entry[] = [
     { type: 'transient', kind: 'user', tokens: prompt.transientTokens(call.event), number: call.event.id },
   ]
-  const shown = all.filter(({ type, tokens }) => type === 'item' || tokens > 0)
+  const present = ({ tokens }: Entry): boolean => tokens > 0
+  const shown = before.filter(present).concat(items, after.filter(present))
   const entries = stretch === 1 ? shown : shown.map((entry) => ({ ...entry, tokens: entry.tokens * stretch }))
   return { entries, cachedEntries: cachedEntriesOf(entries, call) }
 }
@@ -84,8 +86,7 @@ function cachedEntriesOf(
     recomputed -= tokens
     index--
   }
-  const changed = entries.findIndex(
-    ({ segment }) => segment !== undefined && segment >= (cacheBreak?.segment ?? Infinity),
-  )
+  const from = cacheBreak?.segment
+  const changed = from === undefined ? -1 : entries.findIndex(({ segment = -1 }) => segment >= from)
   return changed < 0 ? index : Math.min(index, changed)
 }

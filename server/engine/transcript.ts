@@ -1,7 +1,8 @@
 import type { CallAnalysis } from './analysis'
+import { insertedBy } from './numbering'
 import type { Compaction } from './outline'
 import type { Profiled } from './profiled'
-import type { SkeletonMessage, SkeletonPreamble } from './skeleton'
+import type { Bare, SkeletonMessage, SkeletonPreamble } from './skeleton'
 
 /** One line of a lane's transcript. `number` is that of its first event. */
 export type Row = { readonly number: number } & (
@@ -29,32 +30,29 @@ export function transcriptOf({ skeleton, analysis, outline }: Profiled, lane: st
   const rows: Row[] = []
   const rowOf = new Map<number, number>()
   const stepRows = new Map<number, number>()
-  const calls = new Map(analysis.calls.map((call) => [call.event.reply ?? call.event.id, call]))
+  const calls = new Map<number, CallAnalysis>()
+  for (const call of analysis.calls) calls.set(call.event.reply ?? call.event.id, call)
   const compactions = new Map(outline.compactions.map((compaction) => [compaction.event.id, compaction]))
-  const add = (row: Row, ...others: readonly (number | undefined)[]): void => {
-    for (const number of [row.number, ...others]) if (number !== undefined) rowOf.set(number, rows.length)
-    rows.push(row)
-  }
+  const add = (row: Row): void => void rowOf.set(row.number, rows.push(row) - 1)
 
   for (const event of skeleton.events) {
     if (event.lane !== lane) continue
     const number = event.id
-    const [call, compaction] = [calls.get(number), compactions.get(number)]
+    const call = calls.get(number)
+    const compaction = compactions.get(number)
     if (event.kind === 'preamble' && (event.system ?? event.tools))
       add({ type: 'preamble', number, preamble: event })
     if (event.kind === 'call' && call) add({ type: 'unanswered', number, call })
     if (compaction) {
-      const inserted = compaction.event.splices.flatMap(({ insert }) =>
-        insert.map((entry) => ('id' in entry ? entry.id : undefined)),
-      )
-      add({ type: 'compaction', number, compaction }, ...inserted)
+      for (const { id } of compaction.event.splices.flatMap(insertedBy<Bare>)) rowOf.set(id, rows.length)
+      add({ type: 'compaction', number, compaction })
     }
     if (event.kind === 'mask' || event.kind === 'release') rowOf.set(number, rowOf.get(event.item) ?? 0)
     if (event.kind !== 'message') continue
 
     const { last: step, loose } = outline.steps.span(number)
     const index = loose ? undefined : stepRows.get(step)
-    const row = rows[index ?? -1]
+    const row = index === undefined ? undefined : rows[index]
     if (row?.type === 'step' && index !== undefined) {
       row.results.push(event)
       rowOf.set(number, index)
@@ -62,7 +60,8 @@ export function transcriptOf({ skeleton, analysis, outline }: Profiled, lane: st
       add({ type: 'message', number, message: event })
     } else {
       stepRows.set(step, rows.length)
-      add({ type: 'step', number, step, call, reply: event, results: [] }, call?.event.id)
+      if (call) rowOf.set(call.event.id, rows.length)
+      add({ type: 'step', number, step, call, reply: event, results: [] })
     }
   }
   return { rows, rowOf }

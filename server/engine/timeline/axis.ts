@@ -18,8 +18,10 @@ export interface Viewport {
   readonly to: number
 }
 
-export const hasTimes = (columns: readonly Column[]): boolean =>
-  new Set(columns.flatMap(({ call }) => call.event.time ?? [])).size > 1
+export function hasTimes(columns: readonly Column[]): boolean {
+  const first = columns.find(({ call }) => call.event.time !== undefined)?.call.event.time
+  return first !== undefined && columns.some(({ call }) => (call.event.time ?? first) !== first)
+}
 
 /** Falls back to calls for a log without times. A call without one, or out of order, takes the time before it. */
 export function axisOf(columns: readonly Column[], kind: AxisKind): Axis {
@@ -166,8 +168,13 @@ export function barsOf(scale: Scale): Bar[] {
 /** The column of a bar with the highest value. An average would hide the peak that overflowed the window. */
 export function peakOf(bar: Stretch, columns: readonly Column[], value: (column: Column) => number): Column {
   let peak = must(columns[bar.from])
+  let most = value(peak)
   for (let index = bar.from + 1; index <= bar.to; index++) {
-    if (value(must(columns[index])) > value(peak)) peak = must(columns[index])
+    const column = must(columns[index])
+    const size = value(column)
+    if (size <= most) continue
+    peak = column
+    most = size
   }
   return peak
 }

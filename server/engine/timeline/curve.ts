@@ -84,7 +84,10 @@ function budgetLine({ scale, marks }: Frame, bars: readonly Drawn[], y: Height, 
 export function drawCurve(frame: Frame, top: number, height: number): void {
   const { model, scale, marks, ghost } = frame
   const bars = frame.bars.map((bar) => ({
-    ...bar,
+    from: bar.from,
+    to: bar.to,
+    x: bar.x,
+    width: bar.width,
     column: peakOf(bar, model.columns, ({ call }) => call.promptTokens),
   }))
   const peak = model.columns.reduce(

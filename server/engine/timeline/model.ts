@@ -86,15 +86,21 @@ export function timelineModel(run: Profiled, { lane, by, recalls = [] }: ModelOp
   const { skeleton, analysis, outline } = run
   const tools = by === 'tool' ? largestTools(skeleton, TOOL_COLOURS.length) : []
   const composition = compose(skeleton, tools, run.prompting)
-  const columns = analysis.calls.flatMap((call, index) =>
-    call.event.lane === lane ? [{ call, layers: layersOf(must(composition.calls[index]), call) }] : [],
-  )
+  const columns: Column[] = []
+  const columnOf = new Map<number, number>()
+  analysis.calls.forEach((call, index) => {
+    if (call.event.lane !== lane) return
+    columnOf.set(call.event.id, columns.length)
+    columns.push({ call, layers: layersOf(must(composition.calls[index]), call) })
+  })
   const positions = columns.map(({ call }) => call.position)
   const during = (position: number): number => Math.max(0, bisectRight(positions, position) - 1)
   const after = (position: number): number => bisectLeft(positions, position)
   const columnOfItem = (id: number | undefined): number => during(outline.lives.get(id ?? -1)?.enteredAt ?? 0)
   const columnOfStep = (step: number): number => columnOfItem(outline.steps.replies(lane)[step - 1])
-  const lives = [...outline.lives.values()].filter((life) => life.lane === lane)
+  const lives = [...outline.lives.values()].filter(
+    (life) => (life.maskedAt ?? life.releasedAt) !== undefined && life.lane === lane,
+  )
   const callsByLane = new Map(skeleton.lanes.map(({ id }): [string, CallAnalysis[]] => [id, []]))
   for (const call of analysis.calls) callsByLane.get(call.event.lane)?.push(call)
 
@@ -113,12 +119,11 @@ export function timelineModel(run: Profiled, { lane, by, recalls = [] }: ModelOp
         to: columnOfStep(compaction.span.last),
         at: after(compaction.position),
       })),
-    masked: lives.flatMap(({ enteredAt, maskedAt, releasedAt }) => {
-      const at = maskedAt ?? releasedAt
-      return at === undefined
-        ? []
-        : [{ column: during(enteredAt), at: after(at), released: maskedAt === undefined }]
-    }),
+    masked: lives.map(({ enteredAt, maskedAt, releasedAt }) => ({
+      column: during(enteredAt),
+      at: after(must(maskedAt ?? releasedAt)),
+      released: maskedAt === undefined,
+    })),
     recalls: recalls
       .filter(({ by: caller }) => outline.lives.get(caller)?.lane === lane)
       .map((recall) => {
@@ -133,6 +138,6 @@ export function timelineModel(run: Profiled, { lane, by, recalls = [] }: ModelOp
       const shown = overlaps || skeleton.lanes.some(({ id, kind }) => id === lane && kind === 'main')
       return shown ? [{ lane: other, calls, from: during(first.position), to: during(last.position) }] : []
     }),
-    columnOf: new Map(columns.map(({ call }, index) => [call.event.id, index])),
+    columnOf,
   }
 }
