@@ -46,6 +46,8 @@ const HOLDING_TABLES: readonly Prisma.ModelName[] = [
   'Bank',
   'BankItem',
   'BankTrial',
+  'Dataset',
+  'DatasetBuild',
 ]
 
 const HOLDER_SQL = HOLDING_TABLES.map((table) => `SELECT "projectId" FROM "${table}" WHERE "id" = $1`).join(
