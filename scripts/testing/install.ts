@@ -1,7 +1,15 @@
 /** Installs the programs and models that tests use, so that no test's time limit has to cover a download. */
-import { chromium, llamaServer, qwenTokenizer, randomModel, smallModel, smallTokenizer } from './tools'
+import {
+  chromium,
+  llamaServer,
+  qwenTokenizer,
+  randomModel,
+  smallModel,
+  smallTokenizer,
+  trlPython,
+} from './tools'
 
-const tools = { chromium, llamaServer, smallModel, smallTokenizer, qwenTokenizer, randomModel }
+const tools = { chromium, llamaServer, smallModel, smallTokenizer, qwenTokenizer, randomModel, trlPython }
 
 await Promise.all(
   Object.entries(tools).map(async ([name, find]) => {

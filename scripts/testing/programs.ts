@@ -55,3 +55,14 @@ export async function installPython(packages: readonly string[], version?: strin
   })
   return pythonIn(dir)
 }
+
+/** PyPI's torch brings gigabytes of CUDA libraries, so it comes from conda-forge's CPU build and the rest from pip. */
+export async function installTorchPython(name: string, packages: readonly string[]): Promise<string> {
+  const key = createHash('sha256').update(JSON.stringify(packages)).digest('hex').slice(0, 12)
+  const pythonIn = (dir: string): string => path.join(dir, 'bin', 'python')
+  const dir = await cached(`${name}-${key}`, async (dir) => {
+    await condaCreate(dir, ['python=3.11', 'pip', 'pytorch=2.13.0=cpu_mkl*'])
+    await run(pythonIn(dir), ['-m', 'pip', 'install', '-q', '--no-compile', ...packages])
+  })
+  return pythonIn(dir)
+}

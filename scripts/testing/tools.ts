@@ -9,7 +9,7 @@ import path from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { optional } from './cache'
 import { installQwenTokenizer, installRandomModel, installSmallModel, installSmallTokenizer } from './models'
-import { installChromium, installLlamaServer, installPython } from './programs'
+import { installChromium, installLlamaServer, installPython, installTorchPython } from './programs'
 
 type Found = Promise<string | undefined>
 
@@ -26,6 +26,12 @@ export const chromium = (): Found =>
 export const pythonWith = (packages: readonly string[], version?: string): Found =>
   optional(`Python with ${packages.join(', ')}`, `Install Python ${version ?? 3} or micromamba.`, () =>
     installPython(packages, version),
+  )
+
+/** A Python with TRL, transformers, datasets and torch for the CPU. */
+export const trlPython = (): Found =>
+  optional('Python with TRL', 'It needs micromamba, and access to conda-forge and PyPI.', () =>
+    installTorchPython('trl', ['trl==1.20.0']),
   )
 
 /** SmolLM2-135M-Instruct as a GGUF file. It is trained, has an 8K window, and its template has no tools. */

@@ -39,6 +39,7 @@ export function openBackend(target: Target): Backend {
   const { apiKey, ...endpoint } = target
   const driver = driverOf(endpoint.kind)
   const capabilities = capabilitiesOf(endpoint)
+  const { tokens: routes } = driver
   return {
     endpoint,
     capabilities,
@@ -81,6 +82,21 @@ export function openBackend(target: Target): Backend {
       })
       if ('outcome' in counted) throw new UserError(counted.message)
       return counted.tokens
+    },
+    tokens: routes && {
+      async encode(text, options = {}) {
+        const send = async (): Promise<{ ids: number[] }> => ({
+          ids: await routes.encode(target, text, options),
+        })
+        const encoded = await attempt(endpoint, options, send)
+        if ('outcome' in encoded) throw new UserError(encoded.message)
+        return encoded.ids
+      },
+      top: (request, options = {}) =>
+        attempt(endpoint, options, async () => ({
+          top: await routes.top(target, request, options),
+          outcome: 'scored' as const,
+        })),
     },
   }
 }

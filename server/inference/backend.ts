@@ -85,6 +85,29 @@ export interface Score {
 
 export type Scored = (Score & Timing & { readonly outcome: 'scored' }) | Overflow
 
+export interface TokenChance {
+  readonly id: number
+  readonly logprob: number
+}
+
+/** Asks for the `count` likeliest tokens at each of these rising positions, given the ids before it. */
+export interface TopRequest {
+  readonly ids: readonly number[]
+  readonly positions: readonly number[]
+  readonly count: number
+}
+
+/** A server's routes that take and give token ids. */
+export interface TokenAccess {
+  /** With no template, and no token added. */
+  encode(text: string, options?: CallOptions): Promise<number[]>
+  /** A list for each position, in any order. It may also hold the token that is there. */
+  top(
+    request: TopRequest,
+    options?: CallOptions,
+  ): Promise<{ outcome: 'scored'; top: TokenChance[][] } | Overflow>
+}
+
 /** What a kind of server can do when it is started with the right flags. A check finds what this one does. */
 export interface Capabilities {
   readonly score: boolean
@@ -115,6 +138,8 @@ export interface Backend {
   score(context: Rendered, reply: readonly Part[], options?: CallOptions): Promise<Scored>
   /** The server's own count of the prompt. Needs `capabilities.tokenize`. */
   countTokens(context: Rendered, options?: CallOptions): Promise<number>
+  /** Absent where the server has no such routes. */
+  readonly tokens?: TokenAccess | undefined
 }
 
 /** For a caller to whom an overflow is a failure like any other. */

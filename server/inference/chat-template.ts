@@ -1,6 +1,6 @@
 import { Template } from '@huggingface/jinja'
 import { messageOf, UserError } from '@/server/engine/control'
-import type { ChatMessage, ChatRequest } from '@/server/engine/wire'
+import type { ChatMessage, ChatRequest, ChatTool } from '@/server/engine/wire'
 import { parsed } from '@/server/formats/chat/json'
 import { contentText, withToolsAsText } from './tool-text'
 
@@ -13,8 +13,17 @@ export interface TemplateSettings {
 
 export const ANY_REQUEST: ChatMessage = { role: 'user', content: '?' }
 
-/** Servers hand a template a string for the content, and parsed arguments. */
-function forTemplate(message: ChatMessage): object {
+export interface TemplateMessage extends Omit<ChatMessage, 'content' | 'tool_calls'> {
+  content: string
+  tool_calls?: { id: string; type: 'function'; function: { name: string; arguments: unknown } }[]
+}
+
+export interface TemplateInput {
+  readonly messages: readonly TemplateMessage[]
+  readonly tools?: readonly ChatTool[] | undefined
+}
+
+function templateMessage(message: ChatMessage): TemplateMessage {
   const calls = message.tool_calls?.map((call) => ({
     ...call,
     function: { ...call.function, arguments: parsed(call.function.arguments) },
@@ -22,15 +31,21 @@ function forTemplate(message: ChatMessage): object {
   return { ...message, content: contentText(message), ...(calls && { tool_calls: calls }) }
 }
 
+/** Servers hand a template a string for the content, and parsed arguments. */
+export const forTemplate = ({ messages, tools }: ChatRequest): TemplateInput => ({
+  messages: messages.map(templateMessage),
+  tools,
+})
+
 export function applyTemplate(
   template: Template,
-  { messages, tools }: ChatRequest,
+  { messages, tools }: TemplateInput,
   { source, bos, eos }: TemplateSettings,
   variables: { readonly add_generation_prompt: boolean; readonly enable_thinking?: boolean },
 ): string {
   try {
     return template.render({
-      messages: messages.map(forTemplate),
+      messages,
       ...(tools && { tools: JSON.parse(JSON.stringify(tools)) }),
       bos_token: bos,
       eos_token: eos,
@@ -74,6 +89,6 @@ export class ChatTemplate {
 
   #render(request: ChatRequest, variables: Parameters<typeof applyTemplate>[3]): string {
     const written = this.hasTools ? request : withToolsAsText(request)
-    return applyTemplate(this.#template, written, this.settings, variables)
+    return applyTemplate(this.#template, forTemplate(written), this.settings, variables)
   }
 }

@@ -7,8 +7,8 @@ import type { Tokenizer } from 'tokenizers'
 import { messageOf, UserError } from '@/server/engine/control'
 import { literal } from '@/server/engine/search/literal'
 import type { ChatMessage, ChatRequest } from '@/server/engine/wire'
-import { parsed, record, records, str, type JsonRecord } from '@/server/formats/chat/json'
-import { ANY_REQUEST, applyTemplate } from './chat-template'
+import { count, parsed, record, records, str, type JsonRecord } from '@/server/formats/chat/json'
+import { ANY_REQUEST, applyTemplate, forTemplate, type TemplateInput } from './chat-template'
 import { tokenizerFolder } from './tokenizer-files'
 
 /** In characters. Several times the largest context, so a prompt's segments outlast the calls that share them. */
@@ -42,6 +42,15 @@ export class ChatTokenizer {
     this.#boundaries = new Set(fixed.map(tokenText))
   }
 
+  /** The longest input that the model takes, if its configuration says. Some give 1e30 for "not known". */
+  get maxLength(): number | undefined {
+    return count(this.config.model_max_length)
+  }
+
+  get vocabularySize(): number {
+    return this.tokenizer.getVocabSize(true)
+  }
+
   /** The tokens that a server makes of a request. Images are left out. */
   async prompt(request: ChatRequest): Promise<Uint32Array> {
     return this.encode(this.#render(request, true))
@@ -70,6 +79,19 @@ export class ChatTokenizer {
     return tokens
   }
 
+  /** Special tokens are written out. */
+  decode(ids: ArrayLike<number>): Promise<string> {
+    return this.tokenizer.decode(Array.from(ids), false)
+  }
+
+  /** What `apply_chat_template` writes for these messages, which are handed over as they are. */
+  render(input: TemplateInput, forGeneration: boolean): string {
+    const { bos_token: bos, eos_token: eos } = this.config
+    const settings = { source: this.source, bos: tokenText(bos), eos: tokenText(eos) }
+    const template = this.templates[input.tools ? 'tools' : 'plain']
+    return applyTemplate(template, input, settings, { add_generation_prompt: forGeneration })
+  }
+
   async #encodeNew(segment: string): Promise<Uint32Array> {
     const encoding = await this.tokenizer.encode(segment.toWellFormed(), null, { addSpecialTokens: false })
     const ids = Uint32Array.from(encoding.getIds())
@@ -84,10 +106,7 @@ export class ChatTokenizer {
   }
 
   #render(request: ChatRequest, forGeneration: boolean): string {
-    const { bos_token: bos, eos_token: eos } = this.config
-    const settings = { source: this.source, bos: tokenText(bos), eos: tokenText(eos) }
-    const template = this.templates[request.tools ? 'tools' : 'plain']
-    return applyTemplate(template, request, settings, { add_generation_prompt: forGeneration })
+    return this.render(forTemplate(request), forGeneration)
   }
 }
 

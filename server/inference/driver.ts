@@ -2,7 +2,15 @@ import type { ProfileName } from '@/server/engine/cache/profiles'
 import type { Part } from '@/server/engine/message'
 import type { Rendered } from '@/server/engine/render'
 import type { Endpoint } from '@/server/store/endpoints'
-import type { Answer, CallOptions, Capabilities, ChatOptions, Score } from './backend'
+import type {
+  Answer,
+  CallOptions,
+  Capabilities,
+  ChatOptions,
+  Score,
+  TokenChance,
+  TopRequest,
+} from './backend'
 import type { Feature } from './check/report'
 
 /** An endpoint with its key. It never leaves this folder. */
@@ -26,6 +34,10 @@ export interface Driver {
   chat(target: Target, context: Rendered, options: ChatOptions): Promise<Answer>
   score?(target: Target, context: Rendered, reply: readonly Part[], options: CallOptions): Promise<Score>
   tokenize?(target: Target, context: Rendered, options: CallOptions): Promise<number[]>
+  readonly tokens?: {
+    encode(target: Target, text: string, options: CallOptions): Promise<number[]>
+    top(target: Target, request: TopRequest, options: CallOptions): Promise<TokenChance[][]>
+  }
   /** What the model runs on, where Pleat runs it. */
   device?(target: Target, options: CallOptions): Promise<string>
   /** For a server that gives a count and no tokens. */

@@ -3,7 +3,7 @@ import { z } from 'zod'
 import type { Part } from '@/server/engine/message'
 import type { Rendered } from '@/server/engine/render'
 import { toChatMessage, toChatRequest } from '@/server/engine/wire'
-import type { CallOptions } from '../backend'
+import type { CallOptions, TokenChance, TopRequest } from '../backend'
 import { completionOf, streamChat } from '../chat'
 import { ChatTemplate } from '../chat-template'
 import type { Driver, Target } from '../driver'
@@ -20,8 +20,9 @@ const templated = z.object({ prompt: z.string() })
 const tokenized = z.object({ tokens: z.array(z.int()) })
 /** A piece that is not whole UTF-8 comes as a list of bytes. */
 const pieces = z.object({ tokens: z.array(z.object({ id: z.int(), piece: z.unknown() })) })
+const chance = z.object({ id: z.int(), logprob: z.number() })
 const completed = z.object({
-  completion_probabilities: z.array(z.object({ id: z.int(), logprob: z.number() })).default([]),
+  completion_probabilities: z.array(chance.extend({ top_logprobs: z.array(chance).default([]) })).default([]),
 })
 
 /** Without this, each answer would repeat the whole prompt. */
@@ -86,6 +87,42 @@ async function replyTokens(
   return (await callNative(target, { path: '/tokenize', body, reply: pieces, signal })).tokens
 }
 
+async function encode(target: Target, content: string, { signal }: CallOptions): Promise<number[]> {
+  const body = { model: target.model, content }
+  return (await callNative(target, { path: '/tokenize', body, reply: tokenized, signal })).tokens
+}
+
+/** One request a position. The server is made to write a letter, since it reports nothing for part of a character. */
+async function top(
+  target: Target,
+  { ids, positions, count }: TopRequest,
+  options: CallOptions,
+): Promise<TokenChance[][]> {
+  const logit_bias = (await encode(target, 'a', options)).map((id) => [id, FORCING_BIAS])
+  const asked = {
+    model: target.model,
+    n_predict: 1,
+    n_probs: count,
+    temperature: 0,
+    logit_bias,
+    response_fields: FIELDS,
+  }
+  return inScope(target, options, async (placement) => {
+    const lists: TokenChance[][] = []
+    for (const position of positions) {
+      const body = { ...asked, ...placement, prompt: ids.slice(0, position), cache_prompt: lists.length > 0 }
+      const answer = await callNative(target, {
+        path: '/completion',
+        body,
+        reply: completed,
+        signal: options.signal,
+      })
+      lists.push(answer.completion_probabilities[0]?.top_logprobs ?? [])
+    }
+    return lists
+  })
+}
+
 export const llamaCpp: Driver = {
   label: 'llama.cpp',
   profile: 'llama.cpp',
@@ -106,6 +143,7 @@ export const llamaCpp: Driver = {
       notes,
     })),
   tokenize,
+  tokens: { encode, top },
   /** The server cannot score a prompt, so it is made to write the reply, one token a request. */
   async score(target, context, reply, options) {
     const { signal } = options

@@ -13,6 +13,13 @@ const generated = z.object({
   }),
 })
 
+/** A list of such entries for each position from `logprob_start_len` on. */
+const ranked = z.object({
+  meta_info: z.object({
+    input_top_logprobs: z.array(z.array(z.tuple([z.number(), z.int()], z.unknown())).nullable()),
+  }),
+})
+
 async function tokenize(target: Target, request: TokenizeBody, signal?: AbortSignal): Promise<number[]> {
   const body = { model: target.model, ...request }
   return (await callNative(target, { path: '/v1/tokenize', body, reply: tokenized, signal })).tokens
@@ -53,5 +60,24 @@ export const sglang: Driver = {
       target,
       wanted.map((token, index) => (entries[index]?.[1] === token ? entries[index][0] : undefined)),
     )
+  },
+  tokens: {
+    encode: (target, prompt, { signal }) => tokenize(target, { prompt, add_special_tokens: false }, signal),
+    async top(target, { ids, positions, count }, { signal }) {
+      const body = {
+        input_ids: ids,
+        sampling_params: { max_new_tokens: 1 },
+        return_logprob: true,
+        logprob_start_len: (positions[0] ?? 1) - 1,
+        top_logprobs_num: count,
+      }
+      const { meta_info } = await callNative(target, { path: '/generate', body, reply: ranked, signal })
+      return positions.map((position) =>
+        (meta_info.input_top_logprobs.at(position - ids.length) ?? []).map(([logprob, id]) => ({
+          id,
+          logprob,
+        })),
+      )
+    },
   },
 }

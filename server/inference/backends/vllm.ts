@@ -50,4 +50,20 @@ export const vllm: Driver = {
     const positions = choices[0]?.prompt_logprobs ?? []
     return total(target, tokens.map((token, index) => positions[index]?.[token]?.logprob).slice(start))
   },
+  tokens: {
+    encode: (target, prompt, { signal }) => tokenize(target, { prompt, add_special_tokens: false }, signal),
+    async top(target, { ids, positions, count }, { signal }) {
+      const body = { model: target.model, prompt: ids, max_tokens: 1, prompt_logprobs: count }
+      const { choices } = await callNative(target, {
+        path: '/v1/completions',
+        body,
+        reply: completed,
+        signal,
+      })
+      const all = choices[0]?.prompt_logprobs ?? []
+      return positions.map((position) =>
+        Object.entries(all[position] ?? {}).map(([id, { logprob }]) => ({ id: Number(id), logprob })),
+      )
+    },
+  },
 }

@@ -1,0 +1,87 @@
+import { SPLITS, type Example, type Split } from '@/server/engine/curriculum/example'
+import type { Prepared } from '../tokens/prepare'
+import { featuresOf, type Columns, type Row } from './columns'
+import { JsonLines, writeFile } from './files'
+import type { Encoder, OutputContext, Totals } from './output'
+
+/** What a trainer needs beside the data. */
+export interface Setup {
+  readonly files?: Readonly<Record<string, string>>
+  readonly command?: string
+}
+
+/** A format whose examples become rows, in one file for each split. */
+export interface Table {
+  readonly columns: Columns
+  /** An array is made before any of it is written, so it may throw `Unfit`. A generator must not. */
+  rows(prepared: Prepared): Iterable<Row>
+  /** `data` names the file of each split that has rows. */
+  setup?(totals: Totals, data: Partial<Record<Split, string>>): Setup | Promise<Setup>
+}
+
+interface RowFile {
+  add(row: Row): Promise<void>
+  close(): Promise<void>
+}
+
+/** `source` is JSON in a string, since the answers of a grade have no fixed fields. */
+export const SOURCE_COLUMNS = { id: 'string', source: 'string' } as const satisfies Columns
+
+/** `message` is the index of the trained reply, for a format that has a row for each. */
+export function sourceOf(example: Example, message?: number): { id: string; source: string } {
+  const details =
+    example.kind === 'preference'
+      ? { category: example.category, step: example.step, rejected: example.rejectedLog }
+      : {
+          category: example.kind === 'sft' ? example.category : undefined,
+          piece: example.piece,
+          step: example.turns.find((turn) => turn.message === message)?.step,
+        }
+  return {
+    id: message === undefined ? example.id : `${example.id}:${message}`,
+    source: JSON.stringify({ ...example.source, ...details }),
+  }
+}
+
+export function tableEncoder({ files, container }: OutputContext, table: Table): Encoder {
+  const open = new Map<Split, RowFile>()
+  const nameOf = (split: Split): string => `${split}.${container}`
+  async function create(split: Split): Promise<RowFile> {
+    if (container === 'jsonl') return new JsonLines(files, nameOf(split))
+    const { ParquetFile } = await import('./parquet')
+    return new ParquetFile(await files.create(nameOf(split)), table.columns)
+  }
+  return {
+    async write(prepared, split) {
+      let count = 0
+      for (const row of table.rows(prepared)) {
+        const file = open.get(split) ?? (await create(split))
+        open.set(split, file)
+        await file.add(row)
+        count++
+      }
+      return count
+    },
+    async finish(totals) {
+      const splits = SPLITS.filter((split) => open.has(split))
+      for (const split of splits) await open.get(split)?.close()
+      const setup = await table.setup?.(
+        totals,
+        Object.fromEntries(splits.map((split) => [split, nameOf(split)])),
+      )
+      for (const [name, text] of Object.entries(setup?.files ?? {})) await writeFile(files, name, text)
+      const data_files = splits.map((split) => ({ split, path: nameOf(split) }))
+      return {
+        command: setup?.command,
+        header: {
+          configs: [{ config_name: 'default', data_files }],
+          dataset_info: { features: featuresOf(table.columns) },
+        },
+      }
+    },
+  }
+}
+
+/** A length for a trainer that must be given one. An estimate, or another template, can be well off. */
+export const roomFor = (longest: number, exact: boolean): number =>
+  Math.max(1, Math.ceil((exact ? longest : 2 * longest + 1024) / 1024)) * 1024

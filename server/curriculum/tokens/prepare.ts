@@ -1,0 +1,32 @@
+import type { Example } from '@/server/engine/curriculum/example'
+import { USUAL_DIALECT } from './dialect'
+import { sequencesOf, type Sequence } from './sequences'
+import type { Student } from './student'
+import { turnsOf, type Turn } from './turns'
+
+/** An example in the forms that the outputs and the preview are made from. */
+export interface Prepared {
+  readonly example: Example
+  readonly turns: readonly Turn[]
+  /** Empty if no tokenizer is named. */
+  readonly sequences: readonly Sequence[]
+  /** The longest sequence, or else the example's estimate. */
+  readonly tokens: number
+}
+
+/** Throws `Unfit` if the student's chat template refuses the example. */
+export async function prepare(
+  example: Example,
+  student: Student | undefined,
+  stopAtEndOfTurn = false,
+): Promise<Prepared> {
+  const turns = turnsOf(example, student?.dialect ?? USUAL_DIALECT)
+  if (!student) return { example, turns, sequences: [], tokens: example.tokens }
+  const sequences = await sequencesOf(student.tokenizer, turns, stopAtEndOfTurn)
+  return {
+    example,
+    turns,
+    sequences,
+    tokens: sequences.reduce((most, { ids }) => Math.max(most, ids.length), 0),
+  }
+}
