@@ -1,9 +1,14 @@
 import type { Store } from './store'
 
-/** The store of the person with this name, who becomes a user on first sight. */
+/** The user that commands run as. The first admin takes it over. */
+export const LOCAL_USER = 'local'
+
+export const namedId = (name: string): string => `named:${name}`
+
+/** Without accounts: the store of the person with this name, who becomes a user on first sight. */
 export async function asPerson(store: Store, name: string): Promise<Store> {
   if (name === store.actor.name) return store
-  const actor = { id: `named:${name}`, name }
+  const actor = { id: namedId(name), name }
   const where = { id: actor.id }
   if (!(await store.db.user.findUnique({ where })))
     await store.db.user.upsert({ where, create: actor, update: {} })
