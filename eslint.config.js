@@ -45,6 +45,7 @@ const serverRules = LAYERS.flatMap((layer, depth) =>
   }),
 )
 
+/** The rules that need types are in .oxlintrc.json, since its native compiler gets them far sooner. */
 export default defineConfig(
   { ignores: ['.next*', '.cache', 'dist', 'server/store/generated', 'next-env.d.ts', '**/fixtures'] },
   js.configs.recommended,
@@ -59,15 +60,8 @@ export default defineConfig(
   {
     files: ['{app,components,server,scripts,bench}/**/*.{ts,tsx}'],
     ignores: TESTS,
-    languageOptions: { parserOptions: { projectService: true } },
     rules: {
       '@typescript-eslint/explicit-function-return-type': ['error', { allowExpressions: true }],
-      '@typescript-eslint/no-floating-promises': 'error',
-      '@typescript-eslint/await-thenable': 'error',
-      '@typescript-eslint/switch-exhaustiveness-check': [
-        'error',
-        { considerDefaultExhaustiveForUnions: true },
-      ],
     },
   },
   {

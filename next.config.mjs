@@ -1,3 +1,4 @@
+import process from 'node:process'
 import { PHASE_DEVELOPMENT_SERVER } from 'next/constants.js'
 
 /** Security headers and the Host check are in server/api/http/guard.ts, in front of every route. */
@@ -13,6 +14,17 @@ export default function config(phase) {
     // `npm run typecheck` does this, so that a first start need not.
     typescript: { ignoreBuildErrors: true },
     outputFileTracingRoot: import.meta.dirname,
+    // scripts/web-runtime.js does the tracing, once for all routes.
+    outputFileTracingExcludes: { 'next-server': ['**/*'] },
+    webpack: (webpack) => ({
+      ...webpack,
+      plugins: webpack.plugins.filter((plugin) => plugin?.constructor.name !== 'TraceEntryPointsPlugin'),
+      // Writing the cache takes time, and a fresh machine builds only once.
+      cache: process.env.CI ? false : webpack.cache,
+    }),
+    turbopack: {},
+    images: { unoptimized: true },
+    experimental: { serverMinification: false },
     serverExternalPackages: ['@libsql/client', '@prisma/adapter-libsql', 'gpt-tokenizer', 'tokenizers'],
   }
 }

@@ -7,7 +7,9 @@ import { createRequire } from 'node:module'
 import path from 'node:path'
 import process from 'node:process'
 import { setTimeout as sleep } from 'node:timers/promises'
+import { noticesFor, packageOf } from './notices.js'
 import { postgresSchema } from './postgres-schema.js'
+import { copyWebRuntime } from './web-runtime.js'
 
 export const ROOT = path.dirname(import.meta.dirname)
 
@@ -120,6 +122,20 @@ function bundleIsFresh() {
   return inputs.every((file) => changedAt(file) <= startedAt)
 }
 
+/** Deletes the chunks of earlier bundles that are older than this. */
+export function dropOldChunks(milliseconds) {
+  const { startedAt, outputs } = JSON.parse(read(BUNDLE_STAMP))
+  for (const file of fs.readdirSync(at('dist/chunks')).map((name) => `dist/chunks/${name}`)) {
+    if (!outputs.includes(file) && changedAt(file) < startedAt - milliseconds) fs.rmSync(at(file))
+  }
+}
+
+/** What bundled CommonJS expects to find. */
+const REQUIRE = `import { createRequire as requireFor } from 'node:module'; const require = requireFor(import.meta.url);`
+/** sql.js looks for it in the folder of its code. */
+const SQL_WASM = 'dist/chunks/sql-wasm.wasm'
+
+/** Development dependencies are bundled, which makes an installation smaller and a start faster. */
 async function bundle() {
   const startedAt = Date.now()
   const { build } = await import('esbuild')
@@ -139,21 +155,25 @@ async function bundle() {
     platform: 'node',
     target: 'node20',
     format: 'esm',
-    packages: 'external',
+    external: Object.keys(JSON.parse(read('package.json')).dependencies),
+    banner: { js: REQUIRE },
+    define: { __dirname: 'import.meta.dirname', __filename: 'import.meta.filename' },
     metafile: true,
     write: false,
     logLevel: 'silent',
   })
+  const sources = Object.keys(metafile.inputs)
+  replaceFile(at('dist/NOTICES.txt'), noticesFor(sources.map((file) => at(file))))
+  replaceFile(at(SQL_WASM), fs.readFileSync(at('node_modules/sql.js/dist/sql-wasm.wasm')))
   // Entries go last, and old chunks stay for a day, since a running server loads its chunks late.
   const isEntry = (file) => Number(path.dirname(file.path) === at('dist'))
   for (const file of outputFiles.sort((a, b) => isEntry(a) - isEntry(b))) {
     replaceFile(file.path, file.contents, isEntry(file) ? 0o755 : 0o644)
   }
-  for (const name of fs.readdirSync(at('dist/chunks'))) {
-    if (changedAt(`dist/chunks/${name}`) < startedAt - CHUNK_LIFETIME_MS) fs.rmSync(at('dist/chunks', name))
-  }
-  const inputs = [...Object.keys(metafile.inputs), 'scripts/artefacts.js']
-  replaceFile(at(BUNDLE_STAMP), JSON.stringify({ startedAt, inputs }))
+  const inputs = [...sources.filter((file) => !packageOf(file)), 'scripts/artefacts.js', 'package-lock.json']
+  const outputs = [...Object.keys(metafile.outputs), SQL_WASM]
+  replaceFile(at(BUNDLE_STAMP), JSON.stringify({ startedAt, inputs, outputs }))
+  dropOldChunks(CHUNK_LIFETIME_MS)
 }
 
 export async function ensureBundle() {
@@ -168,7 +188,13 @@ function webInputs() {
     .filter((entry) => entry.isFile())
     .map((entry) => path.relative(ROOT, path.join(entry.parentPath, entry.name)))
     .filter((file) => !/\.test\.tsx?$|[\\/](testing|fixtures|generated)[\\/]/.test(file))
-  return [...sources.sort(), 'next.config.mjs', 'package-lock.json', 'prisma/schema.prisma']
+  return [
+    ...sources.sort(),
+    'next.config.mjs',
+    'scripts/web-runtime.js',
+    'package-lock.json',
+    'prisma/schema.prisma',
+  ]
 }
 
 export async function ensureWebApp() {
@@ -177,9 +203,10 @@ export async function ensureWebApp() {
   await ensure(
     'web',
     () => read(stamp) === digest,
-    () => {
+    async () => {
       process.stderr.write('Building the web app. This takes a minute or two, once.\n')
       runTool('next/dist/bin/next', ['build', '--webpack'], ['ignore', 2, 2])
+      await copyWebRuntime(ROOT)
       replaceFile(at(stamp), digest)
     },
   )

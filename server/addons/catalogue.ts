@@ -1,4 +1,6 @@
-import { devDependencies } from '@/package.json'
+import manifest from '@/package.json'
+
+const { devDependencies } = manifest
 
 /** npm packages that are too heavy for every installation. A checkout has most as development dependencies. */
 export interface Addon {
