@@ -43,7 +43,7 @@ async function admit(store: Store, rule: Rule | undefined, input: unknown): Prom
   return chosen
 }
 
-const CODES = { 401: 'UNAUTHORIZED', 403: 'FORBIDDEN', 400: 'BAD_REQUEST' } as const
+const CODES = { 401: 'UNAUTHORIZED', 403: 'FORBIDDEN', 429: 'TOO_MANY_REQUESTS', 400: 'BAD_REQUEST' } as const
 
 /**
  * A `UserError` becomes a BAD_REQUEST with its message, so a procedure catches nothing.

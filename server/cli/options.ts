@@ -11,6 +11,9 @@ export function parsePort(value: string): number {
   throw new InvalidArgumentError('A port is a number from 0 to 65535.')
 }
 
+export const publicUrlOption = (description = "the server's address, for the link"): Option =>
+  new Option('--public-url <url>', description).env('PLEAT_PUBLIC_URL')
+
 /** The options of a command that reads logs. */
 export interface ReadingOptions {
   readonly json?: boolean

@@ -1,6 +1,7 @@
 import { hashText } from '@/server/engine/hash'
 import type { Rubric } from '@/server/engine/rubrics'
 import type { Branch, Comment, Edit, Grade, Run } from '@/server/engine/run'
+import { accountNames } from '@/server/store/access/authors'
 import { readComments } from '@/server/store/comments'
 import { readGrades, slotOf } from '@/server/store/grades'
 import { isLogIdTaken, readBranches } from '@/server/store/logs'
@@ -18,12 +19,16 @@ export interface MergedWork {
   /** The comments and the versions of rubrics that are new. */
   readonly comments: Comment[]
   readonly rubrics: Rubric[]
+  /** About work that was left out. */
+  readonly warnings: string[]
   /** The file's head, and whether it is new here. */
   readonly head: { readonly branch: Branch; readonly isNew: boolean } | undefined
 }
 
 /** An id is a part of URLs and command lines. */
 const USABLE_ID = /^\w[\w-]{0,99}$/
+
+const NO_ACCOUNTS = { all: new Set<string>(), barred: new Set<string>() }
 
 const areVersions = (a: readonly Edit[], b: readonly Edit[]): boolean =>
   a.slice(0, b.length).every((edit, index) => edit.id === b[index]?.id)
@@ -45,12 +50,26 @@ async function idFor(
   }
 }
 
-async function newerGrades(store: Store, runId: string, grades: readonly Grade[]): Promise<Grade[]> {
+/** True for a stored grade as a file had it before its author's work was handed over to an account. */
+const isEarlierCopy = (grade: Grade, stored: Grade | undefined): boolean =>
+  stored !== undefined &&
+  [stored, ...(stored.history ?? [])].some(({ createdAt }) => createdAt === grade.createdAt)
+
+async function newerGrades(
+  store: Store,
+  runId: string,
+  grades: readonly Grade[],
+  accounts: ReadonlySet<string>,
+): Promise<Grade[]> {
   if (grades.length === 0) return []
   const keyOf = (grade: Grade): string => `${grade.branch} ${slotOf(grade)}`
   const stored = await readGrades(store, [...new Set(grades.map(({ branch }) => branch ?? runId))])
   const times = new Map(stored.map((grade) => [keyOf(grade), Date.parse(grade.createdAt)]))
+  const ofAccounts = new Map(
+    stored.filter(({ author }) => accounts.has(author)).map((grade) => [grade.id, grade]),
+  )
   return grades
+    .filter((grade) => !isEarlierCopy(grade, ofAccounts.get(grade.id)))
     .filter((grade) => Date.parse(grade.createdAt) > (times.get(keyOf(grade)) ?? -Infinity))
     .sort((a, b) => Date.parse(a.createdAt) - Date.parse(b.createdAt))
 }
@@ -106,11 +125,24 @@ export async function mergeWork(
   }))
   const comments = (run.comments ?? []).map((comment) => ({ ...comment, branch: ids.get(comment.branch) }))
   const head = branches.get(ids.get(run.head) ?? '')
+  const { all, barred } = grades.length + comments.length > 0 ? await accountNames(store) : NO_ACCOUNTS
+  const added = {
+    grades: await newerGrades(store, runId, grades, all),
+    comments: await newComments(store, runId, comments),
+  }
+  const isAllowed = ({ author }: Grade | Comment): boolean => !barred.has(author)
+  const refused = new Set(
+    [...added.grades, ...added.comments].filter((work) => !isAllowed(work)).map(({ author }) => author),
+  )
   return {
     branches: [...branches.values()],
     edited,
-    grades: await newerGrades(store, runId, grades),
-    comments: await newComments(store, runId, comments),
+    grades: added.grades.filter(isAllowed),
+    comments: added.comments.filter(isAllowed),
+    warnings: [...refused].map(
+      (author) =>
+        `The grades and comments of ${author} were left out. Only an admin can import work under another account's name.`,
+    ),
     rubrics,
     head: head && { branch: head, isNew: !stored.some(({ id }) => id === head.id) },
   }

@@ -29,8 +29,8 @@ export async function recordChange(
 }
 
 /** Newest first. */
-export async function readChanges({ db }: Store, logId: string): Promise<Change[]> {
-  const rows = await db.change.findMany({ where: { logId }, orderBy: { createdAt: 'desc' } })
+export async function readChanges({ db, projectId }: Store, logId: string): Promise<Change[]> {
+  const rows = await db.change.findMany({ where: { logId, projectId }, orderBy: { createdAt: 'desc' } })
   return rows.map(({ id, author, action, title, edit, createdAt }) => ({
     id,
     author,

@@ -35,10 +35,13 @@ export async function writeProposals(
 
 /** Oldest first. */
 export async function readProposals(
-  { db }: Store,
+  { db, projectId }: Store,
   where: { runId: string } | { batch: string },
 ): Promise<StoredProposal[]> {
-  const rows = await db.proposal.findMany({ where, orderBy: [{ createdAt: 'asc' }, { id: 'asc' }] })
+  const rows = await db.proposal.findMany({
+    where: { ...where, projectId },
+    orderBy: [{ createdAt: 'asc' }, { id: 'asc' }],
+  })
   return rows.map(({ id, logId, status, body }) => ({
     id,
     logId,
@@ -47,9 +50,13 @@ export async function readProposals(
   }))
 }
 
-export async function settleProposal({ db, actor }: Store, id: string, status: Verdict): Promise<void> {
+export async function settleProposal(
+  { db, projectId, actor }: Store,
+  id: string,
+  status: Verdict,
+): Promise<void> {
   const { count } = await db.proposal.updateMany({
-    where: { id, status: 'open' },
+    where: { id, projectId, status: 'open' },
     data: { status, settledBy: actor.name },
   })
   if (count === 0) throw new UserError('This proposal has been dealt with already.')

@@ -10,21 +10,31 @@ export interface Rights {
   readonly owner: boolean
 }
 
-/** 401 if nobody is signed in, and 403 if the one who is may not. */
+/** 401 if nobody is signed in, 403 if the one who is may not, and 429 for too many attempts. */
+type RefusalStatus = 401 | 403 | 429
+
 export class Refused extends UserError {
   constructor(
     message: string,
-    readonly refusal: 401 | 403 = 403,
+    readonly refusal: RefusalStatus = 403,
   ) {
     super(message)
   }
 }
 
+export class TooManyAttempts extends Refused {
+  constructor(readonly seconds: number) {
+    const minutes = Math.ceil(seconds / 60)
+    super(`Too many attempts. Try again in ${minutes === 1 ? 'a minute' : `${minutes} minutes`}.`, 429)
+  }
+}
+
 /** By a field, since the web app and the command line each bundle their own copy of the class. */
-export const refusalStatus = (error: unknown): 401 | 403 | undefined =>
+export const refusalStatus = (error: unknown): RefusalStatus | undefined =>
   isUserError(error) && 'refusal' in error ? (error as Refused).refusal : undefined
 
-export const SIGN_IN = 'Sign in, or send an API token as "Authorization: Bearer TOKEN".'
+const SIGN_IN =
+  'Sign in, or send an API token that has not expired or been revoked, as "Authorization: Bearer TOKEN".'
 const NOT_A_MEMBER = 'You are not a member of that project. Ask one of its admins for an invitation.'
 
 /** In the store's project. Without accounts, in a command and in a job, there is no limit. */

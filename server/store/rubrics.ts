@@ -3,15 +3,71 @@ import { SHIPPED_RUBRICS } from '@/server/engine/grading/shipped'
 import { hashText } from '@/server/engine/hash'
 import { contentOf, type Rubric, type RubricDraft } from '@/server/engine/rubric-schema'
 import type { Grade } from '@/server/engine/run'
+import { hasAccounts } from './access/accounts'
+import { insertRows } from './bulk'
 import { NotFound } from './failure'
 import { columnText, ownerOf, type Store, type Transaction } from './store'
 
-/** Every version of every rubric, or of one. The shipped ones come first, and a rubric's versions rise. */
-export async function readRubrics({ db }: { db: Transaction }, id?: string): Promise<Rubric[]> {
+type Reader = Pick<Store, 'projectId'> & { readonly db: Transaction }
+
+async function versionsOf(
+  db: Transaction,
+  id: string | undefined,
+): Promise<{ rubric: Rubric; madeIn?: string }[]> {
   const where = id === undefined ? {} : { id: columnText(id) }
   const rows = await db.rubric.findMany({ where, orderBy: [{ version: 'asc' }, { createdAt: 'asc' }] })
-  const shipped = SHIPPED_RUBRICS.filter((rubric) => id === undefined || rubric.id === id)
-  return [...shipped, ...rows.map(({ body }) => JSON.parse(body) as Rubric)]
+  return [
+    ...SHIPPED_RUBRICS.filter((rubric) => id === undefined || rubric.id === id).map((rubric) => ({ rubric })),
+    ...rows.map(({ body, projectId }) => ({ rubric: JSON.parse(body) as Rubric, madeIn: projectId })),
+  ]
+}
+
+/** In whichever project. */
+const everyVersion = async (db: Transaction, id: string): Promise<Rubric[]> =>
+  (await versionsOf(db, id)).map(({ rubric }) => rubric)
+
+/**
+ * Every version of every rubric, or of one. The shipped ones come first, and a rubric's versions rise.
+ * Without accounts, projects share them all. With accounts, a project has those that it made, imported or was moved.
+ */
+export async function readRubrics({ db, projectId }: Reader, id?: string): Promise<Rubric[]> {
+  const versions = await versionsOf(db, id)
+  const isOwn = ({ madeIn = projectId }: { madeIn?: string }): boolean => madeIn === projectId
+  if (versions.every(isOwn) || !(await hasAccounts({ db }))) return versions.map(({ rubric }) => rubric)
+  const shares = await db.rubricShare.findMany({ where: { projectId } })
+  const isShared = ({ id, version }: Rubric): boolean =>
+    shares.some((share) => share.rubric === id && share.version === version)
+  return versions.filter((each) => isOwn(each) || isShared(each.rubric)).map(({ rubric }) => rubric)
+}
+
+/** Lets another project see the versions that a run's grades answer, as far as the run's own project sees them. */
+export async function shareRubricsOfRun(from: Reader, runId: string, projectId: string): Promise<void> {
+  const grades = await from.db.grade.findMany({ where: { log: { runId } }, select: { body: true } })
+  const used = await rubricsOf(
+    from,
+    grades.map(({ body }) => JSON.parse(body) as Grade),
+  )
+  await insertRows(
+    from.db,
+    'RubricShare',
+    used.map(({ id, version }) => ({ projectId, rubric: id, version })),
+  )
+}
+
+/** For when accounts begin: each project keeps the rubrics that its grades and queues use. */
+export async function shareRubricsInUse(db: Transaction): Promise<void> {
+  const by: ['projectId', 'rubric'] = ['projectId', 'rubric']
+  for (const { projectId, rubric } of [
+    ...(await db.grade.groupBy({ by })),
+    ...(await db.queue.groupBy({ by })),
+  ]) {
+    const versions = await everyVersion(db, rubric)
+    await insertRows(
+      db,
+      'RubricShare',
+      versions.map(({ version }) => ({ projectId, rubric, version })),
+    )
+  }
 }
 
 /** The latest version, unless one is named. */
@@ -24,7 +80,7 @@ export async function getRubric(store: Store, id: string, version?: number): Pro
 }
 
 /** The versions that some grades answer. */
-export async function rubricsOf(store: Store, grades: readonly Grade[]): Promise<Rubric[]> {
+export async function rubricsOf(store: Reader, grades: readonly Grade[]): Promise<Rubric[]> {
   return (await readRubrics(store)).filter(({ id, version }) =>
     grades.some((grade) => grade.rubric === id && grade.rubricVersion === version),
   )
@@ -40,7 +96,7 @@ async function freeId(db: Transaction, name: string): Promise<string> {
   const stem = words.join('-').slice(0, 60)
   for (let count = 1; ; count++) {
     const id = count === 1 ? stem : `${stem || 'rubric'}-${count}`
-    if (id && !(id in Object.prototype) && (await readRubrics({ db }, id)).length === 0) return id
+    if (id && !(id in Object.prototype) && (await everyVersion(db, id)).length === 0) return id
   }
 }
 
@@ -50,8 +106,14 @@ async function freeId(db: Transaction, name: string): Promise<string> {
  */
 export function saveRubric(store: Store, draft: RubricDraft, base?: number): Promise<Rubric> {
   return store.db.$transaction(async (db) => {
-    const id = draft.id ?? (await freeId(db, draft.name))
-    const latest = (await readRubrics({ db }, id)).at(-1)
+    const seen = draft.id === undefined ? [] : await readRubrics({ ...store, db }, draft.id)
+    const all = draft.id === undefined ? [] : await everyVersion(db, draft.id)
+    // An id that only other projects have is not this one's to add to.
+    const id =
+      draft.id !== undefined && (seen.length > 0 || all.length === 0)
+        ? draft.id
+        : await freeId(db, draft.name)
+    const latest = seen.at(-1)
     if (latest && contentOf(latest) === contentOf(draft)) return latest
     if (latest && base !== undefined && base !== latest.version)
       throw new UserError(
@@ -61,7 +123,7 @@ export function saveRubric(store: Store, draft: RubricDraft, base?: number): Pro
       throw new UserError(
         `A new version of ${latest.name} must apply to the same thing. Save it under another id.`,
       )
-    const rubric = { ...draft, id, version: (latest?.version ?? 0) + 1 }
+    const rubric = { ...draft, id, version: latest ? (all.at(-1) ?? latest).version + 1 : 1 }
     await insertRubric(store, db, rubric)
     return rubric
   })
@@ -74,11 +136,15 @@ export function saveRubric(store: Store, draft: RubricDraft, base?: number): Pro
 export async function placeRubric(store: Store, rubric: Rubric): Promise<{ id: string; isNew: boolean }> {
   const content = contentOf(rubric)
   for (let { id } = rubric; ; id = `${rubric.id.slice(0, 60)}-${hashText(id + content).slice(0, 8)}`) {
-    const versions = await readRubrics(store, id)
+    const versions = await everyVersion(store.db, id)
     const stored = versions.find(({ version }) => version === rubric.version)
-    if (
-      stored ? contentOf(stored) === content : versions.every((each) => each.appliesTo === rubric.appliesTo)
-    )
-      return { id, isNew: !stored }
+    if (stored ? contentOf(stored) !== content : versions.some((each) => each.appliesTo !== rubric.appliesTo))
+      continue
+    // The file has all of it, so the project learns nothing from seeing the stored one.
+    if (stored && !(await readRubrics(store, id)).some(({ version }) => version === rubric.version))
+      await insertRows(store.db, 'RubricShare', [
+        { projectId: store.projectId, rubric: id, version: rubric.version },
+      ])
+    return { id, isNew: !stored }
   }
 }

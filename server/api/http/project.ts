@@ -1,3 +1,4 @@
+import { NotFound } from '@/server/store/failure'
 import { findProject, inProject, storeHolding } from '@/server/store/projects'
 import { refusalStatus } from '@/server/store/rights'
 import type { Store } from '@/server/store/store'
@@ -14,7 +15,13 @@ export async function storeFor(store: Store, { url, headers }: Request, id?: str
   const inPath = id ?? RUN_PATH.exec(pathname)?.[1]
   const holder = inPath === undefined ? undefined : await storeHolding(store, inPath)
   const named = searchParams.get('project')
-  if (named) return inProject(store, named)
+  if (named) {
+    const chosen = await inProject(store, named)
+    // A role in the named project must not count for what another one holds.
+    if (store.rights && holder && holder !== store && holder.projectId !== chosen.projectId)
+      throw new NotFound(`The project "${named}" does not hold ${inPath}.`)
+    return chosen
+  }
   if (holder) return holder
   const onPage = RUN_PATH.exec(headers.get('Referer') ?? '')?.[1]
   if (onPage) {

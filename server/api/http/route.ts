@@ -1,11 +1,13 @@
+import { servedAccounts } from '@/server/access/served'
 import { isUserError } from '@/server/engine/control'
 import type { Rule } from '@/server/engine/roles'
 import { describeFailure, isNotFound } from '@/server/store/failure'
-import { demand, refusalStatus } from '@/server/store/rights'
+import { demand, refusalStatus, type TooManyAttempts } from '@/server/store/rights'
 import { servedStore } from '@/server/store/served'
 import type { Store } from '@/server/store/store'
 import { storeOfPerson } from './person'
 import { storeFor } from './project'
+import { whileEntitled } from './streams'
 
 export type Handler<Params = unknown> = (store: Store, request: Request, params: Params) => Promise<Response>
 
@@ -17,22 +19,36 @@ export interface Route<Params> {
 export const statusOf = (error: unknown): number =>
   refusalStatus(error) ?? (isNotFound(error) ? 404 : isUserError(error) ? 400 : 500)
 
+/** `{ error }`, and never a stack. */
+export function failureResponse(error: unknown): Response {
+  const status = statusOf(error)
+  const headers = new Headers(status === 401 ? { 'WWW-Authenticate': 'Bearer' } : {})
+  if (status === 429) headers.set('Retry-After', String((error as TooManyAttempts).seconds))
+  return Response.json({ error: describeFailure(error) }, { status, headers })
+}
+
+/** With accounts, a name in a cookie counts for nothing. */
+const senderOf = (request: Request): Promise<Store> =>
+  servedAccounts()?.identify(request.headers) ?? storeOfPerson(servedStore(), request)
+
 /**
  * Makes a handler into a Next route for those whom the rule lets in. With accounts on, one without a rule refuses
  * everybody. The store is in the project of `?project=`, or else of what the path's `[id]` names.
- * A failure is answered with `{ error }`, and never with a stack.
  */
 export function route<Params>(handler: Handler<Params>, rule?: Rule): Route<Params> {
   const answer = async (request: Request, context: { params: Promise<Params> }): Promise<Response> => {
     try {
       const params = await context.params
-      const sender = await storeOfPerson(servedStore(), request)
+      const sender = await senderOf(request)
       if (rule !== 'anyone') demand(sender, 'member')
       const store = await storeFor(sender, request, (params as { id?: string } | undefined)?.id)
       demand(store, rule)
-      return await handler(store, request, params)
+      const response = await handler(store, request, params)
+      return store.rights
+        ? whileEntitled(response, store.rights, async () => (await senderOf(request)).rights)
+        : response
     } catch (error) {
-      return Response.json({ error: describeFailure(error) }, { status: statusOf(error) })
+      return failureResponse(error)
     }
   }
   return Object.assign(answer, { rule })

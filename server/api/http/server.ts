@@ -1,31 +1,45 @@
 import { createServer, type RequestListener, type Server } from 'node:http'
 import type { AddressInfo } from 'node:net'
+import { LOOPBACK } from '@/server/access/settings'
 import { messageOf, UserError } from '@/server/engine/control'
-import { refusalOf, securityHeaders } from './guard'
+import { POLICY_HEADER, refusalOf, securityHeaders } from './guard'
 
-export const HOST = '127.0.0.1'
+export const HOST = LOOPBACK
 
-function listenFailure(error: NodeJS.ErrnoException, port: number): UserError {
+export interface ListenOptions {
+  readonly host?: string
+  /** The origin that the guard lets in beside loopback. Give one only to a listener that asks for a sign-in. */
+  readonly publicUrl?: string | undefined
+  readonly dev?: boolean
+}
+
+function listenFailure(error: NodeJS.ErrnoException, host: string, port: number): UserError {
+  if (['EADDRNOTAVAIL', 'ENOTFOUND', 'EAI_AGAIN'].includes(error.code ?? ''))
+    return new UserError(
+      `${host} is not an address of this machine. Choose another with --host or PLEAT_HOST.`,
+    )
   const cause = error.code === 'EADDRINUSE' ? 'is in use' : `cannot be used (${messageOf(error)})`
   return new UserError(`Port ${port} ${cause}. Choose another with --port or PORT.`)
 }
 
-/** Listens on loopback, with the guard in front of the listener. Port 0 takes any free port. */
+/** Listens, on loopback by default, with the guard in front of the listener. Port 0 takes any free port. */
 export async function listen(
   port: number,
   listener: RequestListener,
-  dev = false,
+  { host = HOST, publicUrl, dev = false }: ListenOptions = {},
 ): Promise<{ server: Server; port: number }> {
-  const headers = securityHeaders(dev)
-  // No time limit on a request, since a large upload can take any time.
-  const server = createServer({ requestTimeout: 0 }, (request, response) => {
+  // No time limit on a request, since a large upload can take any time. Its headers have a minute.
+  const server = createServer({ requestTimeout: 0, headersTimeout: 60_000 }, (request, response) => {
+    const headers = securityHeaders(dev, publicUrl)
     response.setHeaders(headers)
-    const refusal = refusalOf(request.headers)
+    // Next looks here for the nonce to put on its inline scripts.
+    request.headers[POLICY_HEADER] = headers.get(POLICY_HEADER)
+    const refusal = refusalOf(request.headers, publicUrl, request.url)
     if (refusal === undefined) listener(request, response)
     else response.writeHead(403, { 'Content-Type': 'text/plain; charset=utf-8' }).end(`${refusal}\n`)
   })
   await new Promise<void>((resolve, reject) => {
-    server.once('error', (error) => reject(listenFailure(error, port))).listen(port, HOST, resolve)
+    server.once('error', (error) => reject(listenFailure(error, host, port))).listen(port, host, resolve)
   })
   return { server, port: (server.address() as AddressInfo).port }
 }

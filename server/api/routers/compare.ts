@@ -1,4 +1,5 @@
 import { z } from 'zod'
+import { demandEndpoint } from '@/server/access/inputs'
 import { EXPORT_FORMATS, exportComparison } from '@/server/compare/comparison-tables'
 import { compareStored, groupingSchema, runsOfSameTask } from '@/server/compare/many-runs'
 import { summariesOrderSchema, sweepOrderSchema } from '@/server/compare/orders'
@@ -51,6 +52,7 @@ export const compareRouter = router({
   startSummaries: allow('teacher')
     .input(summariesOrderSchema)
     .mutation(async ({ ctx, input }) => {
+      demandEndpoint(ctx.store, input.endpoint)
       configure(input.setting)
       return { jobId: await enqueue(ctx.store, 'summaries', input) }
     }),

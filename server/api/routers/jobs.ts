@@ -1,6 +1,7 @@
 import { z } from 'zod'
 import { watchJob } from '@/server/jobs/queue'
 import { announceJobChange } from '@/server/jobs/signal'
+import { demandOwnJob } from '@/server/store/access/jobs'
 import { cancelJob, getJob, listJobs, retryJob } from '@/server/store/jobs'
 import { answerQuestion } from '@/server/store/journal'
 import { allow, byId, router, scope } from '../trpc'
@@ -30,10 +31,16 @@ export const jobsRouter = router({
     .subscription(({ ctx, input, signal }) => watchJob(ctx.store, input.id, signal)),
   cancel: allow('teacher')
     .input(byId)
-    .mutation(({ ctx, input }) => cancelJob(ctx.store, input.id)),
+    .mutation(async ({ ctx, input }) => {
+      await demandOwnJob(ctx.store, input.id, 'cancel')
+      await cancelJob(ctx.store, input.id)
+    }),
   retry: allow('teacher')
     .input(byId)
-    .mutation(({ ctx, input }) => retryJob(ctx.store, input.id).then(announceJobChange)),
+    .mutation(async ({ ctx, input }) => {
+      await demandOwnJob(ctx.store, input.id, 'retry')
+      await retryJob(ctx.store, input.id).then(announceJobChange)
+    }),
   answer: allow('teacher')
     .input(answerSchema)
     .mutation(({ ctx, input: { id, key, ...answer } }) =>

@@ -1,0 +1,152 @@
+import { getIP, isAPIError } from 'better-auth/api'
+import { hashPassword } from 'better-auth/crypto'
+import { UserError } from '@/server/engine/control'
+import { asAccount, asStranger, getAccount, OIDC } from '@/server/store/access/accounts'
+import {
+  countAttempt,
+  forAddress,
+  forEmail,
+  forgetAttempts,
+  refundAttempt,
+  type Counter,
+} from '@/server/store/access/attempts'
+import { asToken } from '@/server/store/access/tokens'
+import { Refused, TooManyAttempts } from '@/server/store/rights'
+import type { Store } from '@/server/store/store'
+import { createAuth, type Auth } from './auth'
+import type { AccessSettings } from './settings'
+
+/** Where a browser goes after the provider. Each is a path of this server. */
+export interface OidcTrip {
+  readonly next: string
+  readonly onError: string
+  /** The id of the invitation that lets a new account be made. */
+  readonly invitation?: string | undefined
+}
+
+const codeOf = (error: unknown): string | undefined => (isAPIError(error) ? error.body?.code : undefined)
+
+/** A server's accounts. Methods that sign in or out answer with the headers that set the cookie. */
+export class Accounts {
+  readonly #auth: Auth
+  readonly stranger: Store
+
+  /** `origin` is the address that people open. */
+  constructor(
+    store: Store,
+    readonly origin: string,
+    readonly settings: AccessSettings,
+  ) {
+    this.stranger = asStranger(store)
+    this.#auth = createAuth(store, origin, settings)
+  }
+
+  readonly hashPassword = hashPassword
+
+  /** The store of whoever sent these headers: a token's, a session's, or a stranger's. It asks the database each time. */
+  async identify(headers: Headers): Promise<Store> {
+    const token = /^Bearer +(pleat_\S+)$/i.exec(headers.get('Authorization') ?? '')?.[1]
+    if (token !== undefined) return asToken(this.stranger, token)
+    if (!headers.has('Cookie')) return this.stranger
+    const session = await this.#auth.api.getSession({ headers, query: { disableRefresh: true } })
+    return session ? asAccount(this.stranger, session.user.id) : this.stranger
+  }
+
+  /** Lengthens a session that is over a day old. */
+  async renew(headers: Headers): Promise<Headers> {
+    return (await this.#auth.api.getSession({ headers, returnHeaders: true })).headers
+  }
+
+  /** For a password that was just set, so it counts as no attempt. */
+  async startSession(headers: Headers, body: { email: string; password: string }): Promise<Headers> {
+    return (await this.#auth.api.signInEmail({ headers, body, returnHeaders: true })).headers
+  }
+
+  signIn(headers: Headers, body: { email: string; password: string }): Promise<Headers> {
+    return this.#guess(headers, body.email, () => this.startSession(headers, body))
+  }
+
+  async signOut(headers: Headers): Promise<Headers> {
+    return (await this.#auth.api.signOut({ headers, returnHeaders: true })).headers
+  }
+
+  /** Ends the account's other sessions. */
+  async changePassword(
+    sender: Store,
+    headers: Headers,
+    currentPassword: string,
+    newPassword: string,
+  ): Promise<Headers> {
+    const { email, hasPassword } = await getAccount(sender, sender.actor.id)
+    if (!hasPassword)
+      throw new UserError('This account has no password. An owner can make a link that sets one.')
+    const body = { currentPassword, newPassword, revokeOtherSessions: true }
+    return this.#guess(
+      headers,
+      email,
+      async () => (await this.#auth.api.changePassword({ headers, body, returnHeaders: true })).headers,
+    )
+  }
+
+  /** The provider's address to go to: to sign in, or to link the provider to the account that is signed in. */
+  async startOidc(
+    headers: Headers,
+    purpose: 'sign-in' | 'link',
+    trip: OidcTrip,
+  ): Promise<{ url: string; headers: Headers }> {
+    const { oidc } = this.settings
+    if (!oidc) throw new UserError('This server has no OIDC provider.')
+    // Each start is a row until it ends or expires.
+    await this.#count([forAddress(`oidc ${this.#addressOf(headers)}`)])
+    const { next, onError, invitation } = trip
+    const body = { provider: OIDC, callbackURL: next, errorCallbackURL: onError, disableRedirect: true }
+    const started = await (
+      purpose === 'link'
+        ? this.#auth.api.linkSocialAccount({ headers, body, returnHeaders: true })
+        : this.#auth.api.signInSocial({
+            headers,
+            body: { ...body, newUserCallbackURL: '/', additionalData: { invitation } },
+            returnHeaders: true,
+          })
+    ).catch((error: unknown) => {
+      throw codeOf(error) === 'PROVIDER_NOT_FOUND'
+        ? new UserError(`The OIDC provider at ${oidc.issuer} does not answer. Try again.`)
+        : error
+    })
+    return { url: started.response.url ?? '', headers: started.headers }
+  }
+
+  finishOidc(request: Request): Promise<Response> {
+    return this.#auth.handler(request)
+  }
+
+  /** X-Forwarded-For must end with the peer's own address. Only a trusted proxy's word is taken for those before it. */
+  #addressOf(headers: Headers): string {
+    return (
+      getIP(headers, this.#auth.options) ?? headers.get('X-Forwarded-For')?.split(',').at(-1)?.trim() ?? ''
+    )
+  }
+
+  async #count(counters: readonly Counter[]): Promise<void> {
+    const until = await countAttempt(this.stranger, counters)
+    if (until) throw new TooManyAttempts(Math.max(1, Math.ceil((until.getTime() - Date.now()) / 1000)))
+  }
+
+  /** Tries a password, within the limits. The refusal is the same whether or not the account exists. */
+  async #guess<T>(headers: Headers, email: string, attempt: () => Promise<T>): Promise<T> {
+    const [address, account] = [forAddress(this.#addressOf(headers)), forEmail(email)]
+    await this.#count([address, account])
+    const result = await attempt().catch((error: unknown) => {
+      const code = codeOf(error)
+      if (code === 'account_disabled')
+        throw new Refused('This account is disabled. Ask an owner of this server.')
+      if (code === 'INVALID_PASSWORD') throw new Refused('The current password is wrong.')
+      throw code === 'INVALID_EMAIL_OR_PASSWORD'
+        ? new Refused('The email address or the password is wrong.', 401)
+        : error
+    })
+    await refundAttempt(this.stranger, address)
+    await forgetAttempts(this.stranger, account)
+    return result
+  }
+}

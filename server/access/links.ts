@@ -1,0 +1,48 @@
+import { UserError } from '@/server/engine/control'
+import { hasAccounts, type Account } from '@/server/store/access/accounts'
+import { unclaimedAuthors } from '@/server/store/access/authors'
+import { createInvitation, type InvitationDraft } from '@/server/store/access/invitations'
+import { demand } from '@/server/store/rights'
+import type { Store } from '@/server/store/store'
+
+export interface Link {
+  readonly link: string
+  readonly expiresAt: string
+}
+
+/** The secret follows a `#`, which a browser sends to no server and so to no proxy's log. */
+async function linkTo(store: Store, origin: string, draft: InvitationDraft): Promise<Link> {
+  const { secret, expiresAt } = await createInvitation(store, draft)
+  return { link: `${origin}/join#${secret}`, expiresAt }
+}
+
+/** The only way to the first admin. It is printed on the server, so reaching the port first is of no use. */
+export const setupLink = (store: Store, origin: string, email?: string): Promise<Link> =>
+  linkTo(store, origin, { kind: 'setup', role: 'owner', email })
+
+export async function invitationLink(
+  store: Store,
+  origin: string,
+  draft: Omit<InvitationDraft, 'kind'>,
+): Promise<Link> {
+  if (!(await hasAccounts(store))) {
+    if (draft.role === 'owner') return setupLink(store, origin, draft.email)
+    throw new UserError('There is no account yet. Make the first admin with `pleat user invite --owner`.')
+  }
+  if (draft.role === 'owner') demand(store, 'owner', 'invite another owner')
+  if (draft.name !== undefined) {
+    demand(store, 'owner', 'hand over earlier work')
+    if (!(await unclaimedAuthors(store)).includes(draft.name))
+      throw new UserError(`No work without an account goes under “${draft.name}”.`)
+  }
+  return linkTo(store, origin, { ...draft, kind: 'join' })
+}
+
+export async function resetLink(
+  store: Store,
+  origin: string,
+  { email, name, disabled }: Account,
+): Promise<Link> {
+  if (disabled) throw new UserError(`The account of ${name} is disabled. Enable it first.`)
+  return linkTo(store, origin, { kind: 'reset', email })
+}

@@ -1,0 +1,34 @@
+import type { RequestListener } from 'node:http'
+import { provideAccounts } from '@/server/access/served'
+import { checkSecret, type AccessSettings } from '@/server/access/settings'
+import { hasAccounts } from '@/server/store/access/accounts'
+import { provideStore } from '@/server/store/served'
+import type { Store } from '@/server/store/store'
+import { withParts } from './parts'
+
+export interface Front {
+  readonly hasSignIn: boolean
+  /** Puts what Pleat answers by itself in front of the web app. */
+  readonly around: (webApp: RequestListener) => RequestListener
+}
+
+/**
+ * Hands the web app its store, and turns accounts on if the settings ask for them or the database has any. A start
+ * without its usual flags, behind a proxy that is still there, must not open a team's work to everybody.
+ */
+export async function openFront(store: Store, origin: string, settings: AccessSettings): Promise<Front> {
+  if (!settings.accounts && !(await hasAccounts(store))) {
+    provideAccounts(undefined)
+    provideStore(store)
+    return { hasSignIn: false, around: (webApp) => withParts(store, webApp) }
+  }
+  checkSecret()
+  const [{ Accounts }, { withSignIn }] = await Promise.all([
+    import('@/server/access/accounts'),
+    import('./gate'),
+  ])
+  const accounts = new Accounts(store, origin, settings)
+  provideAccounts(accounts)
+  provideStore(accounts.stranger)
+  return { hasSignIn: true, around: (webApp) => withSignIn(accounts, (sender) => withParts(sender, webApp)) }
+}
