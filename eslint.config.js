@@ -19,7 +19,7 @@ const LAYERS = [
 const folders = (names) => `^(@/server/|(\\.\\./)+)(${names.join('|')})(/|$)`
 const UI = { regex: '^(@/|(\\.\\./)+)(app|components)/', message: 'The server never imports the UI.' }
 const PRISMA = {
-  regex: '^@prisma/|^@libsql/|store/generated',
+  regex: '^@prisma/|^@libsql/|^(libsql|pg|graphile-worker)$|store/generated',
   message: 'Only server/store touches the database.',
 }
 const NODE = { regex: '^node:', message: 'This code also runs in the browser.' }

@@ -25,6 +25,15 @@ export default function config(phase) {
     turbopack: {},
     images: { unoptimized: true },
     experimental: { serverMinification: false },
-    serverExternalPackages: ['@libsql/client', '@prisma/adapter-libsql', 'gpt-tokenizer', 'tokenizers'],
+    serverExternalPackages: [
+      'libsql',
+      'pg',
+      'graphile-worker',
+      '@prisma/adapter-pg',
+      '@libsql/client',
+      '@prisma/adapter-libsql',
+      'gpt-tokenizer',
+      'tokenizers',
+    ],
   }
 }

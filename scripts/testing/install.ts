@@ -2,6 +2,7 @@
 import {
   chromium,
   llamaServer,
+  postgresPrograms,
   qwenTokenizer,
   randomModel,
   smallModel,
@@ -9,7 +10,16 @@ import {
   trlPython,
 } from './tools'
 
-const tools = { chromium, llamaServer, smallModel, smallTokenizer, qwenTokenizer, randomModel, trlPython }
+const tools = {
+  chromium,
+  llamaServer,
+  postgresPrograms,
+  smallModel,
+  smallTokenizer,
+  qwenTokenizer,
+  randomModel,
+  trlPython,
+}
 
 await Promise.all(
   Object.entries(tools).map(async ([name, find]) => {

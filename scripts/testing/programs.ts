@@ -1,12 +1,40 @@
 import { createHash } from 'node:crypto'
-import { existsSync } from 'node:fs'
+import { existsSync, readdirSync, realpathSync } from 'node:fs'
 import path from 'node:path'
+import pLimit from 'p-limit'
 import { cached, onPath, run } from './cache'
 
 async function condaCreate(dir: string, specs: readonly string[]): Promise<void> {
   const conda = onPath('micromamba', 'mamba', 'conda')
   if (!conda) throw new Error('none of micromamba, mamba and conda is on the PATH')
   await run(conda, ['create', '-y', '-q', '-p', dir, '--override-channels', '-c', 'conda-forge', ...specs])
+}
+
+const mayUseApt = (): boolean => process.getuid?.() === 0 && onPath('apt-get') !== undefined
+
+/** `apt-get update` does not wait for another, so these take turns. */
+const aptTurn = pLimit(1)
+
+const aptInstall = (...packages: string[]): Promise<void> =>
+  aptTurn(async () => {
+    const apt = (...args: string[]): Promise<string> =>
+      run('apt-get', ['-o', 'DPkg::Lock::Timeout=600', ...args])
+    await apt('update')
+    await apt('install', '-y', '--no-install-recommends', ...packages)
+  })
+
+/** The folder of initdb and postgres. Debian keeps them off the PATH. */
+export async function installPostgres(): Promise<string> {
+  const debian = '/usr/lib/postgresql'
+  const find = (): string | undefined =>
+    onPath('initdb') ??
+    (existsSync(debian) ? readdirSync(debian) : [])
+      .map((version) => path.join(debian, version, 'bin', 'initdb'))
+      .findLast(existsSync)
+  if (!find() && mayUseApt()) await aptInstall('postgresql')
+  const found = find()
+  if (found) return path.dirname(realpathSync(found))
+  return path.join(await cached('postgresql', (dir) => condaCreate(dir, ['postgresql'])), 'bin')
 }
 
 export async function installLlamaServer(): Promise<string> {
@@ -21,12 +49,7 @@ export async function installChromium(): Promise<string> {
   if (setting && !existsSync(setting))
     throw new Error(`PLEAT_CHROMIUM names ${setting}, which does not exist`)
   const find = (): string | undefined => setting || onPath('chromium', 'chromium-browser', 'google-chrome')
-  if (!find() && process.getuid?.() === 0 && onPath('apt-get')) {
-    const apt = (...args: string[]): Promise<string> =>
-      run('apt-get', ['-o', 'DPkg::Lock::Timeout=600', ...args])
-    await apt('update')
-    await apt('install', '-y', '--no-install-recommends', 'chromium', 'fonts-liberation')
-  }
+  if (!find() && mayUseApt()) await aptInstall('chromium', 'fonts-liberation')
   const found = find()
   if (!found) throw new Error('it is not on the PATH')
   return found
@@ -57,12 +80,22 @@ export async function installPython(packages: readonly string[], version?: strin
 }
 
 /** PyPI's torch brings gigabytes of CUDA libraries, so it comes from conda-forge's CPU build and the rest from pip. */
-export async function installTorchPython(name: string, packages: readonly string[]): Promise<string> {
-  const key = createHash('sha256').update(JSON.stringify(packages)).digest('hex').slice(0, 12)
+export async function installTorchPython(
+  torch: readonly string[],
+  packages: readonly string[],
+): Promise<string> {
+  const key = createHash('sha256').update(JSON.stringify([torch, packages]))
   const pythonIn = (dir: string): string => path.join(dir, 'bin', 'python')
-  const dir = await cached(`${name}-${key}`, async (dir) => {
-    await condaCreate(dir, ['python=3.11', 'pip', 'pytorch=2.13.0=cpu_mkl*'])
+  const dir = await cached(`torch-${key.digest('hex').slice(0, 12)}`, async (dir) => {
+    await condaCreate(dir, ['python=3.11', 'pip', ...torch])
     await run(pythonIn(dir), ['-m', 'pip', 'install', '-q', '--no-compile', ...packages])
   })
   return pythonIn(dir)
 }
+
+/** For such a Python. A wheel that loads the system's older C++ library first would keep torch from loading. */
+export const torchEnvironment = (python: string): NodeJS.ProcessEnv => ({
+  OMP_NUM_THREADS: '1',
+  ...process.env,
+  LD_LIBRARY_PATH: path.resolve(python, '../../lib'),
+})

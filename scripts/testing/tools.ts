@@ -9,11 +9,18 @@ import path from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { optional } from './cache'
 import { installQwenTokenizer, installRandomModel, installSmallModel, installSmallTokenizer } from './models'
-import { installChromium, installLlamaServer, installPython, installTorchPython } from './programs'
+import {
+  installChromium,
+  installLlamaServer,
+  installPostgres,
+  installPython,
+  installTorchPython,
+} from './programs'
 
 type Found = Promise<string | undefined>
 
 const NEEDS_HUB = 'It needs access to Hugging Face.'
+const NEEDS_CONDA = 'It needs micromamba, and access to conda-forge and PyPI.'
 const NEEDS_PYTHON = 'It needs Python 3 or micromamba, and access to Hugging Face and PyPI.'
 
 export const llamaServer = (): Found =>
@@ -21,6 +28,14 @@ export const llamaServer = (): Found =>
 
 export const chromium = (): Found =>
   optional('chromium', 'Run `apt-get install chromium`, or set PLEAT_CHROMIUM to its path.', installChromium)
+
+/** The folder of PostgreSQL's programs. See postgres.ts for a server. */
+export const postgresPrograms = (): Found =>
+  optional(
+    'PostgreSQL',
+    'Run `apt-get install postgresql`, or put initdb or micromamba on the PATH.',
+    installPostgres,
+  )
 
 /** A Python with these pip requirements. `version` is such as "3.12". */
 export const pythonWith = (packages: readonly string[], version?: string): Found =>
@@ -30,8 +45,20 @@ export const pythonWith = (packages: readonly string[], version?: string): Found
 
 /** A Python with TRL, transformers, datasets and torch for the CPU. */
 export const trlPython = (): Found =>
-  optional('Python with TRL', 'It needs micromamba, and access to conda-forge and PyPI.', () =>
-    installTorchPython('trl', ['trl==1.20.0']),
+  optional('Python with TRL', NEEDS_CONDA, () =>
+    installTorchPython(
+      ['pytorch=2.13.0=cpu_mkl*'],
+      ['trl==1.20.0', 'transformers==5.27.1', 'datasets==5.2.0'],
+    ),
+  )
+
+/** The same with LLaMA-Factory and verl, which need older libraries. It is large, so only bench/ uses it. */
+export const otherTrainersPython = (): Found =>
+  optional('Python with LLaMA-Factory and verl', NEEDS_CONDA, () =>
+    installTorchPython(
+      ['pytorch=2.10.0=cpu_mkl*', 'torchaudio=*=cpu*', 'torchvision=*=cpu*'],
+      ['llamafactory==0.9.5', 'verl==0.9.1'],
+    ),
   )
 
 /** SmolLM2-135M-Instruct as a GGUF file. It is trained, has an 8K window, and its template has no tools. */

@@ -2,7 +2,7 @@ import { createInterface } from 'node:readline/promises'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { UserError } from '@/server/engine/control'
 import type { JobKind } from '@/server/jobs/kind'
-import { runHere } from '@/server/jobs/runner'
+import { runOne } from '@/server/jobs/runner'
 import { cancelJob, getJob, type JobState } from '@/server/store/jobs'
 import { answerQuestion, type OpenQuestion, type PersonsAnswer } from '@/server/store/journal'
 import type { Store } from '@/server/store/store'
@@ -48,7 +48,7 @@ export async function attend(store: Store, name: string, kind: JobKind, id: stri
   process.once('SIGINT', cancel)
   try {
     for (;;) {
-      if (!(await runHere(store, name, kind, id))) await sleep(POLL_MS)
+      if (!(await runOne(store, { [name]: kind }, id))) await sleep(POLL_MS)
       const job = await getJob(store, id)
       if (job.status === 'done') return job
       if (job.status === 'failed' || job.status === 'cancelled') {

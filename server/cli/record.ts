@@ -5,8 +5,9 @@ import { Worker } from 'node:worker_threads'
 import { HOST, listen } from '@/server/api/http/server'
 import { parseUpstream, recordingProxy } from '@/server/live/record/proxy'
 import type { Notice } from '@/server/live/record/recorder'
-import { databaseFile, packageRoot } from '@/server/store/paths'
+import { databaseLocation, packageRoot } from '@/server/store/paths'
 import { oneLine, print, printError } from './output'
+import { interrupted } from './signals'
 
 /** How long the calls that a stop cuts off get to be handed to the recorder. */
 const CLOSING_MS = 100
@@ -21,13 +22,12 @@ function show(notice: Notice): void {
   else printError(oneLine(notice.message))
 }
 
-const interrupted = (): Promise<unknown> =>
-  new Promise((resolve) => process.once('SIGINT', resolve).once('SIGTERM', resolve))
-
 /** Runs until it is interrupted, and then stores the calls that it still holds. */
 export async function record(options: RecordOptions): Promise<void> {
   const upstream = parseUpstream(options.upstream)
-  const recorder = new Worker(path.join(packageRoot(), 'dist', 'recorder.js'), { workerData: databaseFile() })
+  const recorder = new Worker(path.join(packageRoot(), 'dist', 'recorder.js'), {
+    workerData: databaseLocation(),
+  })
   await once(recorder, 'message')
   recorder.on('message', show)
   const { server, port } = await listen(

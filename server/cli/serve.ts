@@ -1,30 +1,42 @@
 import type { RequestListener } from 'node:http'
-import { withParts } from '@/server/api/http/parts'
-import { HOST, listen } from '@/server/api/http/server'
+import { isIPv6 } from 'node:net'
+import { setupLink } from '@/server/access/links'
+import { accessSettings, type AccessOptions } from '@/server/access/settings'
+import { openFront } from '@/server/api/http/front'
+import { listen } from '@/server/api/http/server'
 import { startJobThreads } from '@/server/jobs/threads'
+import { hasAccounts } from '@/server/store/access/accounts'
 import { openStore } from '@/server/store/open'
-import { databaseFile } from '@/server/store/paths'
-import { provideStore } from '@/server/store/served'
+import { databaseLocation } from '@/server/store/paths'
 import { sweepSources } from '@/server/store/sources'
 import { print } from './output'
 import { loadWebApp } from './web-app'
 
-export interface ServeOptions {
+export interface ServeOptions extends AccessOptions {
   readonly port: number
   readonly watch?: boolean
-  readonly dev?: boolean
+  /** False leaves jobs to `pleat worker`. */
+  readonly jobs?: boolean
 }
 
 export async function serve(paths: readonly string[], options: ServeOptions): Promise<void> {
   const dev = options.dev ?? false
-  const file = databaseFile()
+  const settings = accessSettings(options)
+  const { host, publicUrl } = settings
+  const location = databaseLocation()
   // The port is taken first, so that a busy one is reported before a long import and not after it.
   let answer: RequestListener = (_, response) =>
     response.writeHead(503, { 'Retry-After': 1 }).end('Pleat is starting.\n')
-  const { server, port } = await listen(options.port, (request, response) => answer(request, response), dev)
+  const { server, port } = await listen(options.port, (request, response) => answer(request, response), {
+    host,
+    publicUrl,
+    dev,
+  })
+  const address = `http://${isIPv6(host) ? `[${host}]` : host}:${port}`
+  const origin = publicUrl ?? address
 
-  const store = await openStore(file)
-  provideStore(store)
+  const store = await openStore(location)
+  const { hasSignIn, around } = await openFront(store, origin, settings)
   await sweepSources(store)
   // Before the import, so that nothing written meanwhile is missed.
   if (options.watch) await (await import('./watch')).follow(store, paths)
@@ -32,7 +44,13 @@ export async function serve(paths: readonly string[], options: ServeOptions): Pr
     const { importPaths } = await import('./import')
     await importPaths(store, paths, {})
   }
-  startJobThreads(file)
-  answer = withParts(store, await loadWebApp({ httpServer: server, hostname: HOST, port, dev }))
-  await print(`Pleat is ready at http://${HOST}:${port}`)
+  startJobThreads(location, options.jobs === false ? { only: 'tied' } : {})
+  answer = around(await loadWebApp({ httpServer: server, hostname: host, port, dev }))
+  if (hasSignIn && !(await hasAccounts(store)))
+    await print(
+      `To make the first admin, open this link within a day: ${(await setupLink(store, origin)).link}`,
+    )
+  else if (hasSignIn && !settings.accounts)
+    await print('This database has accounts, so Pleat asks for a sign-in.')
+  await print(`Pleat is ready at ${origin}${origin === address ? '' : `, and listens at ${address}`}`)
 }

@@ -2,7 +2,9 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import pLimit, { type LimitFunction } from 'p-limit'
 import { UserError } from '@/server/engine/control'
 import type { Endpoint } from '@/server/store/endpoints'
+import { inPlace } from '@/server/store/locks'
 import type { CallOptions, Overflow, Retry, Timing } from './backend'
+import type { Target } from './driver'
 import { EndpointFailure } from './failure'
 
 const MAX_RETRIES = 5
@@ -54,13 +56,14 @@ function retryOf({ status, retryAfterMs }: EndpointFailure, earlier: number): Re
 
 /** Runs a request under the endpoint's concurrency limit, again after a 429 or a 5xx, and times it. */
 export function attempt<T extends object>(
-  endpoint: Endpoint,
+  { locks, ...endpoint }: Endpoint & Pick<Target, 'locks'>,
   { signal, onRetry }: CallOptions,
   send: () => Promise<T>,
 ): Promise<(T & Timing) | Overflow> {
   const gate = gateFor(endpoint)
   const asked = Date.now()
-  return inTurn(gate, signal, async () => {
+  const place = { name: `endpoint ${endpoint.id || endpoint.baseUrl}`, places: endpoint.concurrency, signal }
+  const request = async (): Promise<(T & Timing) | Overflow> => {
     const time = Date.now()
     const retries: Retry[] = []
     const timing = (): Timing => ({ time, endTime: Date.now(), queuedMs: time - asked, retries })
@@ -81,5 +84,6 @@ export function attempt<T extends object>(
         await sleep(retry.waitMs, undefined, { signal })
       }
     }
-  })
+  }
+  return inTurn(gate, signal, locks ? () => inPlace(locks, place, request) : request)
 }

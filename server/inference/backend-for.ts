@@ -36,7 +36,7 @@ const NO_SEED = 'This endpoint takes no seed, so its samples cannot be repeated.
 const SHARED_CACHE = 'This endpoint cannot keep caches apart, so a hit may come from another arm.'
 
 export function openBackend(target: Target): Backend {
-  const { apiKey, ...endpoint } = target
+  const { apiKey, locks, ...endpoint } = target
   const driver = driverOf(endpoint.kind)
   const capabilities = capabilitiesOf(endpoint)
   const { tokens: routes } = driver
@@ -45,7 +45,7 @@ export function openBackend(target: Target): Backend {
     capabilities,
     async chat(context, options) {
       let firstTokenAt: number | undefined
-      const reply = await attempt(endpoint, options, async () => {
+      const reply = await attempt(target, options, async () => {
         const answer = await driver.chat(target, context, {
           ...options,
           onParts(parts) {
@@ -67,13 +67,13 @@ export function openBackend(target: Target): Backend {
     async score(context, reply, options = {}) {
       const { score } = driver
       if (!score) throw endpointError(endpoint, 'cannot score a reply.')
-      return attempt(endpoint, options, async () => ({
+      return attempt(target, options, async () => ({
         ...(await score(target, context, reply, options)),
         outcome: 'scored' as const,
       }))
     },
     async countTokens(context, options = {}) {
-      const counted = await attempt(endpoint, options, async () => {
+      const counted = await attempt(target, options, async () => {
         const tokens =
           (await driver.countTokens?.(target, context, options)) ??
           (await driver.tokenize?.(target, context, options))?.length
@@ -88,12 +88,12 @@ export function openBackend(target: Target): Backend {
         const send = async (): Promise<{ ids: number[] }> => ({
           ids: await routes.encode(target, text, options),
         })
-        const encoded = await attempt(endpoint, options, send)
+        const encoded = await attempt(target, options, send)
         if ('outcome' in encoded) throw new UserError(encoded.message)
         return encoded.ids
       },
       top: (request, options = {}) =>
-        attempt(endpoint, options, async () => ({
+        attempt(target, options, async () => ({
           top: await routes.top(target, request, options),
           outcome: 'scored' as const,
         })),
@@ -126,14 +126,20 @@ export async function savedEndpoint(store: Store, nameOrId: string): Promise<End
 
 export async function targetFor(store: Store, choice?: EndpointChoice): Promise<Target> {
   const { url: named, model, apiKey } = typeof choice === 'object' ? choice : { url: choice }
-  if (named !== undefined && /^https?:/i.test(named)) return targetAt(named, model, apiKey)
+  if (named !== undefined && /^https?:/i.test(named))
+    return { ...(await targetAt(named, model, apiKey)), locks: store.locks }
   const endpoint = await (named === undefined ? embeddedEndpoint(store) : savedEndpoint(store, named))
   if (endpoint.kind === 'embedded' && model !== undefined && model !== endpoint.model) {
     throw new UserError(
       `The embedded model is ${endpoint.model}. To use ${model}, name an endpoint that serves it.`,
     )
   }
-  return { ...endpoint, model: model ?? endpoint.model, apiKey: await readApiKey(store, endpoint.id) }
+  return {
+    ...endpoint,
+    model: model ?? endpoint.model,
+    apiKey: await readApiKey(store, endpoint.id),
+    locks: store.locks,
+  }
 }
 
 /** A server that is not saved. It is asked what kind it is, and for its model if none is named. */

@@ -2,6 +2,7 @@ import type { ProfileName } from '@/server/engine/cache/profiles'
 import type { Part } from '@/server/engine/message'
 import type { Rendered } from '@/server/engine/render'
 import type { Endpoint } from '@/server/store/endpoints'
+import type { Locks } from '@/server/store/locks'
 import type {
   Answer,
   CallOptions,
@@ -16,6 +17,8 @@ import type { Feature } from './check/report'
 /** An endpoint with its key. It never leaves this folder. */
 export interface Target extends Endpoint {
   readonly apiKey: string | undefined
+  /** With a store's locks, its concurrency limit holds among all who share them. */
+  readonly locks?: Locks | undefined
 }
 
 /** One kind of server. Each method sends once, and throws an `EndpointFailure` if the server refuses. */

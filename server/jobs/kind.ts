@@ -3,9 +3,20 @@ import type { JobProgress } from '@/server/store/jobs'
 import type { Journal } from '@/server/store/journal'
 import type { Store } from '@/server/store/store'
 
-/** How many jobs of each queue run at once. A job never waits for one in another queue. */
+/** How many jobs of each queue run at once in a process. A job never waits for one in another queue. */
 export const QUEUES = { import: 1, sweep: 1, edit: 1, model: 4 } as const
 export type Queue = keyof typeof QUEUES
+
+/**
+ * Does `work` for each key, for `atOnce` of them at a time. A worker with fewer slots than that gets idle workers to
+ * take some. They run the job up to this call, so it must only read until then, and `work` must keep its result in
+ * the journal: it is called here for every key, whoever did that one first.
+ */
+export type Share = <T>(
+  keys: readonly string[],
+  atOnce: number,
+  work: (key: string) => Promise<T>,
+) => Promise<T>[]
 
 export interface JobContext {
   readonly id: string
@@ -18,6 +29,7 @@ export interface JobContext {
   /** These two are cheap to call: only the latest value is written, a few times a second. */
   progress(progress: JobProgress): void
   partial(output: unknown): void
+  readonly share: Share
 }
 
 export interface JobKind<Input = unknown, Result = unknown> {

@@ -1,21 +1,23 @@
 import { setMaxListeners } from 'node:events'
 import { isUserError, must, UserError } from '@/server/engine/control'
-import { describeFailure } from '@/server/store/failure'
+import { describeFailure, isOutage } from '@/server/store/failure'
 import { claimJob, updateJob, type Claim, type ClaimState, type JobUpdate } from '@/server/store/jobs'
 import { dropJournal, openJournal, Waiting } from '@/server/store/journal'
 import type { Store } from '@/server/store/store'
-import { QUEUES, type JobKind, type Queue } from './kind'
-import { announceJobChange, JobChanges } from './signal'
+import type { JobKind } from './kind'
+import { shareOut } from './share'
+import { announceJobChange } from './signal'
 
-const POLL_MS = 1000
 const REPORT_MS = 100
 const HEARTBEAT_MS = 500
 /** A job whose runner has been silent for this long is started again. */
 export const SILENCE_MS = 10_000
+/** The same for a runner that still holds the job's lock. */
+const FROZEN_MS = 5 * 60_000
 /** A job that brings down its runner each time is given up. */
 export const MAX_ATTEMPTS = 3
 
-const logFault = (error: unknown): void => console.error(`A job's runner: ${describeFailure(error)}`)
+export const logFault = (error: unknown): void => console.error(`A job's runner: ${describeFailure(error)}`)
 
 /** Writes a running job's news and heartbeats, and aborts it when the table says so. */
 class Reporter {
@@ -24,6 +26,8 @@ class Reporter {
   readonly #timer = setInterval(() => this.#tick(), REPORT_MS)
   #news: JobUpdate = {}
   #sentAt = Date.now()
+  /** One write at a time, since two connections could deliver them out of order. */
+  #sending: Promise<unknown> | undefined
 
   constructor(claim: Claim) {
     this.#claim = claim
@@ -37,28 +41,46 @@ class Reporter {
 
   /** False if another runner has taken the job over. */
   async finish(outcome: JobUpdate): Promise<boolean> {
-    clearInterval(this.#timer)
+    this.stop()
+    await this.#sending
     this.add(outcome)
     return (await this.#send()) !== 'lapsed'
   }
 
+  stop(): void {
+    clearInterval(this.#timer)
+  }
+
   #tick(): void {
     const due = Object.keys(this.#news).length > 0 || Date.now() - this.#sentAt >= HEARTBEAT_MS
-    if (due) this.#send().catch(logFault)
+    if (due)
+      this.#sending ??= this.#send()
+        .catch(logFault)
+        .finally(() => (this.#sending = undefined))
   }
 
   async #send(): Promise<ClaimState> {
     const news = this.#news
     this.#news = {}
     this.#sentAt = Date.now()
-    const state = await updateJob(this.#claim, news)
+    const state = await updateJob(this.#claim, news).catch((error: unknown) => {
+      this.#news = { ...news, ...this.#news }
+      throw error
+    })
     if (state !== 'held') this.abort.abort()
     if (Object.keys(news).length > 0) announceJobChange()
     return state
   }
 }
 
-async function perform(kind: JobKind, claim: Claim, reporter: Reporter): Promise<JobUpdate> {
+/** Undefined if the database went away: the job then falls silent, and is started again. */
+async function perform(
+  kind: JobKind,
+  claim: Claim,
+  reporter: Reporter,
+  slots?: number,
+): Promise<JobUpdate | undefined> {
+  const { id, store } = claim
   const { signal } = reporter.abort
   if (claim.cancelRequested) return { status: 'cancelled' }
   try {
@@ -66,67 +88,70 @@ async function perform(kind: JobKind, claim: Claim, reporter: Reporter): Promise
       throw new UserError(`The job was cut off ${MAX_ATTEMPTS} times, perhaps for lack of memory.`)
     }
     const result = await kind.run(kind.input.parse(claim.input), {
-      id: claim.id,
-      store: claim.store,
+      id,
+      store,
       signal,
-      journal: openJournal(claim.store, claim.id),
+      journal: openJournal(store, id),
       progress: (progress) => reporter.add({ progress }),
       partial: (partial) => reporter.add({ partial }),
+      share: shareOut(store, id, signal, slots),
     })
     return { status: signal.aborted ? 'cancelled' : 'done', result }
   } catch (error) {
     if (signal.aborted) return { status: 'cancelled' }
     if (error instanceof Waiting) return { status: 'waiting' }
     if (!isUserError(error)) logFault(error)
-    return { status: 'failed', error: describeFailure(error) }
+    return isOutage(error) ? undefined : { status: 'failed', error: describeFailure(error) }
   }
 }
 
-async function execute(kind: JobKind, claim: Claim): Promise<void> {
+const running = new Set<Reporter>()
+
+/** Runs a job that has been claimed, and records its end. It never rejects. */
+export async function execute(kind: JobKind, claim: Claim, slots?: number): Promise<void> {
   const reporter = new Reporter(claim)
+  running.add(reporter)
   try {
-    const end = await perform(kind, claim, reporter)
-    if (!(await reporter.finish(end)) || end.status === 'waiting') return
+    const end = await perform(kind, claim, reporter, slots)
+    if (!end || !(await reporter.finish(end)) || end.status === 'waiting') return
     if (end.status === 'done') await dropJournal(claim.store, claim.id)
     await kind.cleanUp?.(kind.input.parse(claim.input), claim.store)
   } catch (error) {
     logFault(error)
+  } finally {
+    reporter.stop()
+    running.delete(reporter)
   }
 }
 
-/** Runs one job in this thread, until it ends or waits for a person. False if it is not free to be run. */
-export async function runHere(store: Store, name: string, kind: JobKind, id: string): Promise<boolean> {
-  const silentSince = new Date(Date.now() - SILENCE_MS)
-  const claim = await claimJob(store, { id, kinds: [name], except: [], silentSince })
-  if (claim) await execute(kind, claim)
-  return claim !== undefined
+/** Queues the jobs of this thread again, ahead of its end, so that another runner takes them at once. */
+export async function handBackJobs(): Promise<void> {
+  await Promise.allSettled([...running].map((reporter) => reporter.finish({ status: 'queued' })))
 }
 
-/** Runs one queue's jobs until `stop` aborts, and then lets those that have started end. */
-export async function runQueue(
+/**
+ * Runs one job in this thread, until it ends or waits for a person. False if it is not free to be run. Its lock
+ * shows that a runner is alive while its thread is too busy for heartbeats.
+ */
+export async function runOne(
   store: Store,
   registry: Readonly<Record<string, JobKind>>,
-  queue: Queue,
-  stop?: AbortSignal,
-): Promise<void> {
-  const kinds = Object.keys(registry).filter((name) => registry[name]?.queue === queue)
-  const running = new Map<string, Promise<void>>()
-  const changes = new JobChanges()
-  stop?.addEventListener('abort', announceJobChange)
-
-  while (!stop?.aborted) {
-    const wanted = { kinds, except: [...running.keys()], silentSince: new Date(Date.now() - SILENCE_MS) }
-    const claim = running.size < QUEUES[queue] && (await claimJob(store, wanted).catch(logFault))
-    if (!claim) {
-      await changes.next(POLL_MS)
-      continue
-    }
-    const job = execute(must(registry[claim.kind]), claim).finally(() => {
-      running.delete(claim.id)
-      announceJobChange()
+  id: string,
+  slots?: number,
+): Promise<boolean> {
+  const release = await store.locks.take(`job ${id}`)
+  try {
+    const silentSince = new Date(Date.now() - (release ? SILENCE_MS : FROZEN_MS))
+    const claim = await claimJob(store, {
+      id,
+      kinds: Object.keys(registry),
+      except: [],
+      silentSince,
+      onlySilent: !release,
     })
-    running.set(claim.id, job)
+    if (claim) await execute(must(registry[claim.kind]), claim, slots)
+    return claim !== undefined
+  } finally {
+    await release?.()
   }
-  changes.close()
-  await Promise.all(running.values())
 }

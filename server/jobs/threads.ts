@@ -1,11 +1,13 @@
 import path from 'node:path'
+import { setTimeout as sleep } from 'node:timers/promises'
 import { Worker } from 'node:worker_threads'
 import { messageOf } from '@/server/engine/control'
 import { packageRoot } from '@/server/store/paths'
+import type { Duty } from './dispatch'
 import type { Queue } from './kind'
 
-export interface WorkerOrders {
-  readonly file: string
+export interface WorkerOrders extends Duty {
+  readonly location: string
   readonly queues: readonly Queue[]
 }
 
@@ -15,15 +17,42 @@ const THREADS: readonly (readonly Queue[])[] = [
   ['edit', 'model'],
 ]
 const RESTART_MS = 2000
+/** A thread that is too busy to answer by then leaves its jobs to be taken over. */
+const STOP_MS = 5000
 
-function keepRunning(orders: WorkerOrders): void {
-  const worker = new Worker(path.join(packageRoot(), 'dist', 'worker.js'), { workerData: orders })
-  worker.on('error', (error) => console.error(`A job thread stopped, and will restart: ${messageOf(error)}`))
-  worker.on('exit', () => setTimeout(() => keepRunning(orders), RESTART_MS).unref())
-  worker.unref()
+export interface JobThreads {
+  /** Resolves once each thread has opened the database. */
+  readonly ready: Promise<unknown>
+  /** Hands their jobs back to the queue. End the process next. */
+  stop(): Promise<void>
 }
 
-/** Runs the jobs of a database file in worker threads, for as long as the process lives. */
-export function startJobThreads(file: string): void {
-  for (const queues of THREADS) keepRunning({ file, queues })
+const says = (worker: Worker, word: string): Promise<void> =>
+  new Promise((resolve) => worker.on('message', (message) => message === word && resolve()))
+
+/** Runs a database's jobs in worker threads, for as long as the process lives. */
+export function startJobThreads(location: string, duty: Duty = {}): JobThreads {
+  const workers = new Set<Worker>()
+  function keepRunning(queues: readonly Queue[], onReady: () => void): void {
+    const workerData: WorkerOrders = { location, queues, ...duty }
+    const worker = new Worker(path.join(packageRoot(), 'dist', 'worker.js'), { workerData })
+    workers.add(worker)
+    void says(worker, 'ready').then(onReady)
+    worker.on('error', (error) =>
+      console.error(`A job thread stopped, and will restart: ${messageOf(error)}`),
+    )
+    worker.on('exit', () => {
+      workers.delete(worker)
+      setTimeout(() => keepRunning(queues, onReady), RESTART_MS).unref()
+    })
+    worker.unref()
+  }
+  return {
+    ready: Promise.all(THREADS.map((queues) => new Promise<void>((resolve) => keepRunning(queues, resolve)))),
+    async stop() {
+      const stopped = Promise.all([...workers].map((worker) => says(worker, 'stopped')))
+      for (const worker of workers) worker.postMessage('stop')
+      await Promise.race([stopped, sleep(STOP_MS)])
+    },
+  }
 }

@@ -1,9 +1,20 @@
-import { workerData } from 'node:worker_threads'
+import { once } from 'node:events'
+import { parentPort, workerData } from 'node:worker_threads'
+import { must } from '@/server/engine/control'
 import { openStore } from '@/server/store/open'
+import { runQueues } from './dispatch'
 import { JOB_KINDS } from './registry'
-import { runQueue } from './runner'
+import { handBackJobs } from './runner'
 import type { WorkerOrders } from './threads'
 
-const { file, queues } = workerData as WorkerOrders
-const store = await openStore(file)
-await Promise.all(queues.map((queue) => runQueue(store, JOB_KINDS, queue)))
+const { location, ...duty } = workerData as WorkerOrders
+const port = must(parentPort)
+const stop = new AbortController()
+const store = await openStore(location)
+
+const working = runQueues(store, JOB_KINDS, duty, stop.signal)
+port.postMessage('ready')
+await Promise.race([working, once(port, 'message')])
+stop.abort()
+await handBackJobs()
+port.postMessage('stopped')

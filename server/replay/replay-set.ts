@@ -1,4 +1,3 @@
-import pLimit from 'p-limit'
 import { isUserError, UserError } from '@/server/engine/control'
 import { counted } from '@/server/engine/figures'
 import { configure, STRATEGIES, type Configured } from '@/server/engine/strategies/registry'
@@ -18,6 +17,8 @@ import { ToolServerFailure } from './tools/mcp'
 export interface SetContext extends Pick<ReplayJob, 'id' | 'store' | 'journal' | 'signal'> {
   progress(progress: JobProgress): void
   partial(output: SetSoFar): void
+  /** Does the work for each log, for so many at a time, perhaps with other workers. */
+  share<T>(ids: readonly string[], atOnce: number, work: (id: string) => Promise<T>): Promise<T>[]
 }
 
 type Outcome = { readonly replay: ReplayResult } | { readonly id: string; readonly error: string }
@@ -29,7 +30,7 @@ async function configuredFor({ setting, strategyFiles }: SetJob): Promise<Config
   return configure(setting, [...STRATEGIES, ...(await Promise.all(strategyFiles.map(loadStrategy)))])
 }
 
-async function commissionOf(order: SetJob, context: SetContext): Promise<Commission> {
+export async function commissionOf(order: SetJob, context: SetContext): Promise<Commission> {
   const { id, store, journal, signal } = context
   const backend = await backendFor(store, { url: order.endpoint, model: order.model })
   const judge = order.judge === undefined ? backend : await backendFor(store, order.judge)
@@ -49,7 +50,7 @@ function logsAtOnce({ job: { backend }, order }: Commission): number {
 }
 
 /** A server's failure would be every log's, and can be retried. */
-const isLogsOwn = (error: unknown): error is UserError =>
+export const isLogsOwn = (error: unknown): error is UserError =>
   isUserError(error) && !(error instanceof EndpointFailure || error instanceof ToolServerFailure)
 
 /** Replays each log of an order. One that cannot be replayed is listed with its cause, and the others go on. */
@@ -94,16 +95,13 @@ export async function replaySet(order: SetJob, context: SetContext): Promise<Set
     }
   }
 
-  const limit = pLimit(logsAtOnce(commission))
   const outcomes = await allThrough(
-    ids.map((id) =>
-      limit(async () => {
-        const outcome = await outcomeOf(id)
-        done++
-        report('replay' in outcome ? outcome.replay.name : undefined)
-        return outcome
-      }),
-    ),
+    context.share(ids, logsAtOnce(commission), async (id) => {
+      const outcome = await outcomeOf(id)
+      done++
+      report('replay' in outcome ? outcome.replay.name : undefined)
+      return outcome
+    }),
   )
   const replays = outcomes.flatMap((outcome) => ('replay' in outcome ? [outcome.replay] : []))
   const failed = outcomes.flatMap((outcome) => ('error' in outcome ? [outcome] : []))

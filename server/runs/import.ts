@@ -2,7 +2,7 @@ import { setImmediate as breathe } from 'node:timers/promises'
 import type { Run } from '@/server/engine/run'
 import type { SourceFile } from '@/server/formats/importer'
 import { readSources, type ReadOptions, type ReadOutcome } from '@/server/formats/read'
-import { describeFailure } from '@/server/store/failure'
+import { describeFailure, isOutage } from '@/server/store/failure'
 import type { Store } from '@/server/store/store'
 import { RunFile } from './run-file'
 import { storeRun } from './store-run'
@@ -76,6 +76,7 @@ class Import {
       else this.report[stored.status].push(entry)
       for (const message of stored.warnings) this.report.warnings.push({ path, message })
     } catch (error) {
+      if (isOutage(error)) throw error
       this.#fail(path, describeFailure(error))
     }
   }

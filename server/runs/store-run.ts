@@ -1,6 +1,7 @@
 import type { Run } from '@/server/engine/run'
 import type { Header, Trajectory } from '@/server/engine/trajectory'
 import { commitRun } from '@/server/store/commit'
+import { inPlace } from '@/server/store/locks'
 import { loadTrajectory, readPart } from '@/server/store/log-contents'
 import { getLog, type LogRow } from '@/server/store/logs'
 import { newId, type Store } from '@/server/store/store'
@@ -25,9 +26,12 @@ export interface Stored {
   readonly runId: string
   /** True for a duplicate that brought a new outcome. */
   readonly updated: boolean
-  /** About branches whose edits do not fit the run as it now is. */
+  /** About branches whose edits do not fit the run as it now is, and about work that was left out. */
   readonly warnings: string[]
 }
+
+/** So much of a trail is the same in all versions of a run: its format, and its first two messages. */
+const SHARED_START = 24
 
 /** What can be learned of a run after its last event, from an outcome file or the log's closing record. */
 const ENDING = ['outcome', 'reward', 'exitReason', 'cost'] as const
@@ -106,7 +110,10 @@ async function tryToStore(
     name: work.head?.branch.name ?? name,
     runId,
     updated: status === 'duplicate' && recorded !== undefined,
-    warnings: misfits.map(({ branch, reason }) => `The branch "${branch.name}" stays as it was. ${reason}`),
+    warnings: [
+      ...misfits.map(({ branch, reason }) => `The branch "${branch.name}" stays as it was. ${reason}`),
+      ...work.warnings,
+    ],
   }
 }
 
@@ -120,5 +127,9 @@ export function storeRun(
   { file = new RunFile(), warnings = [] }: StoreOptions = {},
 ): Promise<Stored> {
   const identity = file.identify(run.trajectory)
-  return untilCommitted(() => tryToStore(store, run, identity, { file, warnings }))
+  // Two versions of a new run, stored at once, would each find no other.
+  const name = `run ${store.projectId} ${identity.columns.trail.slice(0, SHARED_START)}`
+  return inPlace(store.locks, { name }, () =>
+    untilCommitted(() => tryToStore(store, run, identity, { file, warnings })),
+  )
 }

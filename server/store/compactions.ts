@@ -2,6 +2,7 @@ import type { Cause } from '@/server/engine/events'
 import type { CompactionQuery } from '@/server/engine/findings/compaction-query'
 import type { CompactionReview } from '@/server/engine/findings/harm'
 import { insertRows } from './bulk'
+import { containing } from './dialect'
 import type { Prisma } from './generated/client'
 import { columnText, type Store, type Transaction } from './store'
 
@@ -32,13 +33,13 @@ export function insertCompactions(
 }
 
 function whereOf(
-  projectId: string,
+  store: Store,
   { search, cause, outcome, sign }: CompactionQuery,
 ): Prisma.CompactionWhereInput {
-  const contains = search && columnText(search)
-  const OR = contains ? [{ name: { contains } }, { task: { contains } }, { model: { contains } }] : undefined
+  const text = search && containing(store, search)
+  const OR = text ? [{ name: text }, { task: text }, { model: text }] : undefined
   return {
-    projectId,
+    projectId: store.projectId,
     log: { deletedAt: null, ...(outcome && { outcome }), ...(OR && { OR }) },
     ...(cause && { cause }),
     ...(sign === 'any'
@@ -68,10 +69,11 @@ function orderOf({ sort, descending }: CompactionQuery): Prisma.CompactionOrderB
 
 /** `total` counts all that pass the filters. */
 export async function listCompactions(
-  { db, projectId }: Store,
+  store: Store,
   query: CompactionQuery,
 ): Promise<{ rows: CompactionRow[]; total: number }> {
-  const where = whereOf(projectId, query)
+  const { db } = store
+  const where = whereOf(store, query)
   const found = await db.compaction.findMany({
     where,
     orderBy: orderOf(query),

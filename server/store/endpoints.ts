@@ -15,7 +15,7 @@ export interface EndpointFields {
   readonly profile: string
   /** A Hugging Face name or a folder. */
   readonly tokenizer: string | null
-  /** The most requests that one Pleat process has open at once. */
+  /** The most requests that are open at once: in one process, or on PostgreSQL in all of them. */
   readonly concurrency: number
   /** Whether the server runs the ObsDrop patch or plugin. */
   readonly obsDrop: boolean
@@ -77,6 +77,24 @@ export async function readApiKey(store: Store, id: string): Promise<string | und
     )
   }
   return key
+}
+
+/** The names of the endpoints, in any project, whose keys this process cannot read. */
+export async function endpointsWithLostKeys({ db }: Store): Promise<string[]> {
+  const isLost = (key: string): boolean => {
+    try {
+      return decrypt(key) === undefined
+    } catch {
+      return true // It has no secret at all.
+    }
+  }
+  const rows = await db.endpoint.findMany({
+    select: { name: true, encryptedKey: true },
+    orderBy: { name: 'asc' },
+  })
+  return rows.flatMap(({ name, encryptedKey }) =>
+    encryptedKey !== null && isLost(encryptedKey) ? [name] : [],
+  )
 }
 
 /** Adds an endpoint, or with an id replaces all of one's fields and its key. */

@@ -2,6 +2,7 @@ import { createHash } from 'node:crypto'
 import { kindOf, subjectKey, type Subject } from '@/server/engine/grading/grade'
 import type { Rubric } from '@/server/engine/rubrics'
 import type { Grade } from '@/server/engine/run'
+import { transactionOn } from './dialect'
 import { Prisma } from './generated/client'
 import { columnText, ownerOf, type Store, type Transaction } from './store'
 
@@ -44,7 +45,7 @@ export function changeGrade(
   slot: Slot,
   change: (stored: Grade | undefined) => Grade,
 ): Promise<Grade> {
-  return store.db.$transaction(async (db) => {
+  return transactionOn(store, log.runId, async (db) => {
     const row = await db.grade.findUnique({ where: { logId_slot: { logId: log.id, slot: slotOf(slot) } } })
     const stored = row ? parseGrade(row) : undefined
     const grade = change(stored)

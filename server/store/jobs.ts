@@ -1,4 +1,6 @@
+import { hostname } from 'node:os'
 import { UserError } from '@/server/engine/control'
+import { dialectOf } from './dialect'
 import { NotFound } from './failure'
 import type { OpenQuestion, Question } from './journal'
 import { newId, ownerOf, type Store } from './store'
@@ -55,6 +57,8 @@ export interface JobUpdate {
 
 const UNFINISHED: JobStatus[] = ['queued', 'running', 'waiting']
 
+const GOING_ON = { status: 'running', cancelRequested: false }
+
 export const isFinished = (status: JobStatus): boolean => !UNFINISHED.includes(status)
 
 /** A job that has its answer waits only for a runner. */
@@ -63,8 +67,19 @@ const statusOf = ({ status, answered }: { status: string; answered: boolean }): 
 
 const parse = <T>(json: string | null): T | null => (json === null ? null : (JSON.parse(json) as T))
 
-export async function insertJob(store: Store, kind: string, input: unknown): Promise<string> {
-  const data = { id: newId(), ...ownerOf(store), kind, input: JSON.stringify(input ?? null) }
+export interface JobOptions {
+  /** Ties the job to this machine, whose files it needs. No `pleat worker` takes it. */
+  readonly here?: boolean
+}
+
+export async function insertJob(
+  store: Store,
+  kind: string,
+  input: unknown,
+  { here }: JobOptions = {},
+): Promise<string> {
+  const machine = here ? hostname() : null
+  const data = { id: newId(), ...ownerOf(store), kind, machine, input: JSON.stringify(input ?? null) }
   return (await store.db.job.create({ data, select: { id: true } })).id
 }
 
@@ -173,18 +188,40 @@ export async function cancelJob(store: Store, id: string): Promise<void> {
   await store.db.job.updateMany({ where: { ...job, status: 'running' }, data: { cancelRequested: true } })
 }
 
+export interface WantedJob {
+  readonly kinds: readonly string[]
+  readonly except: readonly string[]
+  readonly silentSince: Date
+  readonly id?: string | undefined
+  /** Null stands for jobs that can run anywhere. The default is those, and this machine's. */
+  readonly machines?: readonly (string | null)[] | undefined
+  /** Leaves out the jobs that are ready to start. */
+  readonly onlySilent?: boolean | undefined
+}
+
+/** With no `rights`, since those are checked before a job is queued. */
+async function storeOf(
+  { db, location, locks }: Store,
+  job: { projectId: string; actorId: string },
+): Promise<Store> {
+  const actor = await db.user.findUniqueOrThrow({
+    where: { id: job.actorId },
+    select: { id: true, name: true },
+  })
+  return { db, location, locks, projectId: job.projectId, actor }
+}
+
 /** Takes the oldest job of these kinds, in any project, that waits or whose runner fell silent before a time. */
-export async function claimJob(
-  { db }: Store,
-  wanted: { kinds: readonly string[]; except: readonly string[]; silentSince: Date; id?: string | undefined },
-): Promise<Claim | undefined> {
+export async function claimJob(store: Store, wanted: WantedJob): Promise<Claim | undefined> {
+  const { db } = store
+  const ready = [
+    { status: 'queued' },
+    { status: 'waiting', answered: true },
+    { status: 'waiting', cancelRequested: true },
+  ]
   const free = {
-    OR: [
-      { status: 'queued' },
-      { status: 'waiting', answered: true },
-      { status: 'waiting', cancelRequested: true },
-      { status: 'running', heartbeatAt: { lt: wanted.silentSince } },
-    ],
+    OR: [...(wanted.onlySilent ? [] : ready), { status: 'running', heartbeatAt: { lt: wanted.silentSince } }],
+    AND: { OR: (wanted.machines ?? [null, hostname()]).map((machine) => ({ machine })) },
   }
   for (;;) {
     const job = await db.job.findFirst({
@@ -196,7 +233,7 @@ export async function claimJob(
       orderBy: { createdAt: 'asc' },
     })
     if (!job) return undefined
-    const { id, kind, projectId, cancelRequested } = job
+    const { id, kind, cancelRequested } = job
     const attempt = job.attempts + 1
     const crashes = job.status === 'running' ? job.crashes + 1 : 0
     const { count } = await db.job.updateMany({
@@ -204,10 +241,6 @@ export async function claimJob(
       data: { status: 'running', attempts: attempt, crashes, answered: false, heartbeatAt: new Date() },
     })
     if (count === 0) continue
-    const actor = await db.user.findUniqueOrThrow({
-      where: { id: job.actorId },
-      select: { id: true, name: true },
-    })
     return {
       id,
       kind,
@@ -215,9 +248,30 @@ export async function claimJob(
       attempt,
       crashes,
       cancelRequested,
-      store: { db, projectId, actor },
+      store: await storeOf(store, job),
     }
   }
+}
+
+/** A job in any project that is running and not being cancelled. */
+export async function runningJob(
+  store: Store,
+  id: string,
+): Promise<Pick<Claim, 'kind' | 'input' | 'store'> | undefined> {
+  const job = await store.db.job.findFirst({ where: { id, ...GOING_ON }, omit: { partial: true } })
+  return job ? { kind: job.kind, input: parse(job.input), store: await storeOf(store, job) } : undefined
+}
+
+export const isRunning = async ({ db }: Store, id: string): Promise<boolean> =>
+  (await db.job.count({ where: { id, ...GOING_ON } })) > 0
+
+/** Asks so many idle workers to join a running job. On SQLite, nobody is asked. */
+export async function callForHelp(store: Store, id: string, helpers: number): Promise<void> {
+  if (dialectOf(store) === 'sqlite' || helpers <= 0) return
+  await store.db.$executeRaw`
+    SELECT graphile_worker.add_job("kind" || coalesce('@' || "machine", ''), json_build_object('id', "id", 'help', true),
+      job_key => "id" || ' ' || helper, max_attempts => 1)::text
+    FROM "Job", generate_series(1, ${helpers}::int) AS helper WHERE "id" = ${id}`
 }
 
 export type ClaimState = 'held' | 'cancelled' | 'lapsed'

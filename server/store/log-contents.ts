@@ -9,6 +9,7 @@ import { packSkeleton, unpackSkeleton, type PackedSkeleton } from '@/server/engi
 import type { Skeleton } from '@/server/engine/skeleton'
 import type { Header, Lane, Trajectory } from '@/server/engine/trajectory'
 import { batches } from './bulk'
+import { Prisma } from './generated/client'
 import { getLog, missingLog } from './logs'
 import type { Store } from './store'
 import { restoreTexts, TextWriter } from './texts'
@@ -129,11 +130,12 @@ export async function readEntryOfEach(
   numbers: ReadonlyMap<string, number>,
 ): Promise<Map<string, Numbered>> {
   if (numbers.size === 0) return new Map()
-  const pages = await db.$queryRawUnsafe<{ logId: string; bytes: Uint8Array }[]>(
-    `SELECT "logId", "bytes" FROM (VALUES ${[...numbers].map(() => '(?, ?)').join()}) AS wanted
-    JOIN "LogPage" ON "logId" = wanted.column1 AND "position" = wanted.column2`,
-    ...[...numbers].flatMap(([logId, number]) => [logId, Math.floor(number / PAGE_LENGTH)]),
+  const wanted = [...numbers].map(
+    ([logId, number]) => Prisma.sql`(${logId}, CAST(${Math.floor(number / PAGE_LENGTH)} AS INTEGER))`,
   )
+  const pages = await db.$queryRaw<{ logId: string; bytes: Uint8Array }[]>`
+    SELECT "logId", "bytes" FROM (VALUES ${Prisma.join(wanted)}) AS wanted
+    JOIN "LogPage" ON "logId" = wanted.column1 AND "position" = wanted.column2`
   return new Map(
     pages.flatMap(({ logId, bytes }) => {
       const entry = unpack<Numbered[]>(bytes)[(numbers.get(logId) ?? 0) % PAGE_LENGTH]
@@ -183,5 +185,17 @@ export async function loadTrajectory(store: Store, id: string): Promise<Trajecto
     if (version !== before) continue
     loaded.set(version, log)
     return log.trajectory
+  }
+}
+
+/** A log and its skeleton, of one revision. It is not kept, so a pass over many logs holds one at a time. */
+export async function readOnce(
+  store: Store,
+  id: string,
+): Promise<{ trajectory: Trajectory; skeleton: Skeleton }> {
+  for (;;) {
+    const version = await versionOf(store, id)
+    const [{ trajectory }, skeleton] = [await readLog(store, id), await loadSkeleton(store, id)]
+    if (version === (await versionOf(store, id))) return { trajectory, skeleton }
   }
 }

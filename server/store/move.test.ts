@@ -7,7 +7,7 @@ import { loadTrajectory, readEntries } from './log-contents'
 import { MOVED_TABLES, moveRun } from './move'
 import { inProject, saveProject } from './projects'
 import { matchingRunIds } from './table/filter'
-import { testStore } from './testing/test-store'
+import { onPostgres, testStore } from './testing/test-store'
 import { restoreTexts } from './texts'
 
 const RUN = `system user ${steps(1, 4, 10, 200)}`
@@ -39,7 +39,7 @@ it('leaves a run that the other project has already', async () => {
   expect(await matchingRunIds(store, {})).toEqual([id])
 })
 
-it('knows every table that ties a log to a project', async () => {
+it.skipIf(onPostgres())('knows every table that ties a log to a project', async () => {
   const tables = await (
     await testStore()
   ).db.$queryRaw<{ name: string }[]>`

@@ -2,15 +2,19 @@ import { mkdirSync } from 'node:fs'
 import { userInfo } from 'node:os'
 import path from 'node:path'
 import { messageOf, UserError } from '@/server/engine/control'
+import { dialectOf } from './dialect'
 import { PrismaClient } from './generated/client'
-import { migrate } from './migrate'
-import { databaseFile } from './paths'
+import { threadLocks } from './locks'
+import { migrate, surveyPath } from './migrate'
+import { bundledMigrations, pendingIn, versionOf } from './migrations'
+import { databaseLocation, describeLocation, isPostgres } from './paths'
+import { LOCAL_USER } from './people'
 import { storeHolding } from './projects'
-import { SqliteAdapter } from './sqlite'
-import type { Actor, Store } from './store'
+import { SqliteAdapter } from './sqlite-adapter'
+import type { Actor, Database, Store } from './store'
 
 const DEFAULT_PROJECT = 'default'
-const LOCAL_USER = 'local'
+const TRANSACTIONS = { maxWait: 60_000, timeout: 120_000 }
 
 /** The account's name, so that work from two laptops has two authors when their files meet. */
 function localName(): string {
@@ -33,23 +37,60 @@ async function localActor(db: PrismaClient): Promise<Actor> {
   )
 }
 
-/**
- * Opens the database, creating and migrating it as needed, as the local user in the default project.
- * Open a file once in a thread: the driver is synchronous, so two connections there would block each other.
- */
-export async function openStore(file = databaseFile()): Promise<Store> {
+async function openFile(file: string): Promise<Database> {
+  mkdirSync(path.dirname(file), { recursive: true, mode: 0o700 })
+  await migrate(file)
+  const db = new PrismaClient({ adapter: new SqliteAdapter(file), transactionOptions: TRANSACTIONS })
+  return { db, location: file, locks: threadLocks() }
+}
+
+/** A failure to reach several addresses has no message of its own. */
+const causeOf = (error: unknown): string =>
+  messageOf(error instanceof AggregateError ? error.errors[0] : error)
+
+const cannotOpen = (location: string, error: unknown): UserError =>
+  new UserError(`Cannot open the database ${describeLocation(location)}: ${causeOf(error)}.`, {
+    cause: error,
+  })
+
+/** Opens the database, creating and migrating its tables as needed, as the local user in the default project. */
+export async function openStore(location = databaseLocation()): Promise<Store> {
   try {
-    mkdirSync(path.dirname(file), { recursive: true, mode: 0o700 })
-    await migrate(file)
-    const transactionOptions = { maxWait: 60_000, timeout: 120_000 }
-    const db = new PrismaClient({ adapter: new SqliteAdapter(file), transactionOptions })
-    return { db, projectId: DEFAULT_PROJECT, actor: await localActor(db) }
+    const database = isPostgres(location)
+      ? await (await import('./postgres/open')).openPostgres(location, TRANSACTIONS)
+      : await openFile(location)
+    return { ...database, projectId: DEFAULT_PROJECT, actor: await localActor(database.db) }
   } catch (error) {
-    throw new UserError(`Cannot open the database ${file}: ${messageOf(error)}.`, { cause: error })
+    throw cannotOpen(location, error)
   }
 }
 
-export const closeStore = (store: Store): Promise<void> => store.db.$disconnect()
+export interface DatabaseState {
+  /** False until Pleat has made its tables. */
+  readonly exists: boolean
+  /** The migrations that the next start would apply. */
+  readonly pending: number
+}
+
+/** Only reads. It throws what `openStore` would for a database that is out of reach, newer, or another program's. */
+export async function inspectDatabase(location = databaseLocation()): Promise<DatabaseState> {
+  try {
+    const survey = isPostgres(location)
+      ? await (await import('./postgres/migrate')).surveyUrl(location)
+      : surveyPath(location)
+    const pending = pendingIn(survey, bundledMigrations(dialectOf({ location })))
+    return {
+      exists: survey.tables.length > 0,
+      pending: new Set(pending.map(({ name }) => versionOf(name))).size,
+    }
+  } catch (error) {
+    throw cannotOpen(location, error)
+  }
+}
+
+export async function closeStore({ db, locks }: Store): Promise<void> {
+  await Promise.all([locks.close(), db.$disconnect()])
+}
 
 /** Opens the store that the settings name for the length of one task: in the project of a log, if one is named. */
 export async function withStore<T>(task: (store: Store) => Promise<T>, logId?: string): Promise<T> {

@@ -1,8 +1,9 @@
-import { createCipheriv, createDecipheriv, createHash, randomBytes } from 'node:crypto'
+import { createCipheriv, createDecipheriv, createHash, createHmac, randomBytes } from 'node:crypto'
 import { existsSync, linkSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import path from 'node:path'
 import envPaths from 'env-paths'
 import { messageOf, UserError } from '@/server/engine/control'
+import { isPostgres } from './paths'
 
 const CIPHER = 'aes-256-gcm'
 const NONCE_BYTES = 12
@@ -25,6 +26,11 @@ function createSecret(file: string): void {
 /** It is kept with the user's settings and not with the data, so a copy of the database gives away no key. */
 function secret(): string {
   if (process.env.PLEAT_SECRET) return process.env.PLEAT_SECRET
+  if (isPostgres(process.env.DATABASE_URL ?? '')) {
+    throw new UserError(
+      "With PostgreSQL, set PLEAT_SECRET to one long random text for all of Pleat's processes. It encrypts API keys.",
+    )
+  }
   const file = path.join(envPaths('pleat', { suffix: '' }).config, 'secret')
   try {
     if (!existsSync(file)) createSecret(file)
@@ -38,6 +44,10 @@ function secret(): string {
 }
 
 const cipherKey = (): Buffer => createHash('sha256').update(secret()).digest()
+
+/** A secret for another purpose, from which the one that encrypts keys cannot be worked out. */
+export const derivedSecret = (purpose: string): string =>
+  createHmac('sha256', secret()).update(purpose).digest('hex')
 
 export function encrypt(text: string): string {
   const nonce = randomBytes(NONCE_BYTES)

@@ -3,7 +3,8 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import { expect, it } from 'vitest'
 import { describeFailure } from './failure'
 import { PrismaClient } from './generated/client'
-import { connect, SqliteAdapter } from './sqlite'
+import { connect } from './sqlite'
+import { SqliteAdapter } from './sqlite-adapter'
 import { testFolder, testStore } from './testing/test-store'
 
 const user = (id: string) => ({ data: { id, name: id } })
@@ -34,7 +35,8 @@ it('names a lock that outlasts its patience, and commits later writes', async ()
   const file = path.join(folder, 'pleat.db')
   const observer = await testStore(folder)
   const db = new PrismaClient({ adapter: new SqliteAdapter(file, 20) })
-  const holder = await connect(file).transaction('write')
+  const holder = connect(file)
+  holder.exec('BEGIN IMMEDIATE')
 
   for (const write of [
     () => db.user.create(user('a')),
@@ -42,9 +44,35 @@ it('names a lock that outlasts its patience, and commits later writes', async ()
   ]) {
     expect(await write().catch(describeFailure)).toBe('Another program is holding the database. Try again.')
   }
-  await holder.rollback()
+  holder.exec('ROLLBACK')
   await db.user.create(user('later'))
   await db.$transaction((tx) => tx.user.create(user('last')))
   expect(await observer.db.user.count({ where: { id: { in: ['a', 'b', 'later', 'last'] } } })).toBe(2)
   await db.$disconnect()
+})
+
+it('keeps the thread free, and goes on reading, while a write waits for the lock', async () => {
+  const { db, location } = await testStore()
+  const holder = connect(location)
+  holder.exec('BEGIN IMMEDIATE')
+  const writes = Promise.all([db.user.create(user('a')), db.$transaction((tx) => tx.user.create(user('b')))])
+  await sleep(20)
+  expect(await db.user.count()).toBe(1)
+  holder.exec('ROLLBACK')
+  await writes
+  expect(await db.user.count()).toBe(3)
+})
+
+it('says that the disk is full, keeps nothing of that write, and goes on once there is room', async () => {
+  const { db } = await testStore()
+  const large = (id: string) => ({ data: { id, name: 'x'.repeat(100_000) } })
+  await db.$queryRaw`PRAGMA max_page_count=1`
+  const write = db.$transaction(async (tx) => [
+    await tx.user.create(user('small')),
+    await tx.user.create(large('a')),
+  ])
+  expect(await write.catch(describeFailure)).toBe('The disk is full. Free some space and try again.')
+  await db.$queryRaw`PRAGMA max_page_count=1000000`
+  await db.user.create(large('b'))
+  expect((await db.user.findMany({ orderBy: { id: 'asc' } })).map(({ id }) => id)).toEqual(['b', 'local'])
 })

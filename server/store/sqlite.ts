@@ -1,61 +1,63 @@
-import { pathToFileURL } from 'node:url'
-import { createClient, type Client, type Config, type Transaction } from '@libsql/client'
-import { PrismaLibSql } from '@prisma/adapter-libsql'
+import { setTimeout as sleep } from 'node:timers/promises'
+import Database from 'libsql'
 
 /** How long a write waits for another connection's transaction. The driver's default is not to wait. */
-const BUSY_TIMEOUT_MS = 15_000
+export const BUSY_TIMEOUT_MS = 15_000
+const RETRY_MS = 1
 
-const configOf = (file: string, timeout = BUSY_TIMEOUT_MS): Config => ({
-  url: pathToFileURL(file).href,
-  timeout,
-})
+/** Synchronous, like all of the driver. */
+export type Connection = Database.Database
+
+export const connect = (file: string, timeout = BUSY_TIMEOUT_MS): Connection =>
+  new Database(file, { timeout })
 
 export const isBusy = (error: unknown): boolean =>
   error instanceof Error && 'code' in error && String(error.code).startsWith('SQLITE_BUSY')
 
-export const connect = (file: string): Client => createClient(configOf(file))
+/** The first column of each row. */
+export const valuesOf = (connection: Connection, sql: string, ...args: unknown[]): unknown[] =>
+  (connection.prepare(sql).raw().all(args) as unknown[][]).map(([value]) => value)
 
-/**
- * Mends three habits of @libsql/client 0.17 under Prisma's adapter, which lets one caller at a time in:
- * - A transaction is deferred, so one that reads before it writes fails at once if another connection wrote.
- * - Each transaction takes the connection with it, and leaves it open until it is garbage collected.
- * - A statement that timed out stays active, and the connection's later writes are then never committed.
- */
-function onOneConnection(client: Client): Client {
-  const execute = client.execute.bind(client)
-  let inTransaction = false
-  const end = async (sql: string): Promise<void> => {
-    inTransaction = false
-    await client.executeMultiple(sql) // It rolls back whatever is left open.
-  }
-
-  client.execute = async (statement: Parameters<Transaction['execute']>[0]) => {
-    try {
-      return await execute(statement)
-    } catch (error) {
-      if (isBusy(error) && !inTransaction) client.reconnect()
-      throw error
-    }
-  }
-  client.transaction = async (): Promise<Transaction> => {
-    await client.execute('BEGIN IMMEDIATE')
-    inTransaction = true
-    const used: Pick<Transaction, 'execute' | 'commit' | 'rollback'> = {
-      execute,
-      commit: () => end('COMMIT'),
-      rollback: () => end('ROLLBACK'),
-    }
-    return used as Transaction
-  }
-  return client
+/** Fills a new or empty file with the database as it is at one moment, less its free pages. Writers go on meanwhile. */
+export function copyInto(connection: Connection, file: string): void {
+  connection.exec(`VACUUM INTO '${file.replaceAll("'", "''")}'`)
 }
 
-export class SqliteAdapter extends PrismaLibSql {
-  constructor(file: string, busyTimeoutMs?: number) {
-    super(configOf(file, busyTimeoutMs))
+/** Runs SQL that needs a lock, and waits for the lock between turns of the event loop, where SQLite would block. */
+export async function whenFree(
+  connection: Connection,
+  sql: string,
+  timeout = BUSY_TIMEOUT_MS,
+): Promise<void> {
+  for (const deadline = Date.now() + timeout; ; await sleep(RETRY_MS)) {
+    try {
+      connection.exec(`PRAGMA busy_timeout=0; ${sql}`)
+      return
+    } catch (error) {
+      if (!isBusy(error) || Date.now() >= deadline) throw error
+    } finally {
+      connection.exec(`PRAGMA busy_timeout=${timeout}`)
+    }
   }
+}
 
-  override createClient(config: Config): Client {
-    return onOneConnection(super.createClient(config))
+/** Ends a transaction that is still open. After some failures, such as a full disk, SQLite has ended it. */
+export function rollBack(connection: Connection): void {
+  if (connection.inTransaction) connection.exec('ROLLBACK')
+}
+
+/** A transaction that holds the write lock from its start, so what it reads stays true. */
+export async function writing<T>(
+  connection: Connection,
+  work: () => T | Promise<T>,
+  timeout?: number,
+): Promise<T> {
+  await whenFree(connection, 'BEGIN IMMEDIATE', timeout)
+  try {
+    const result = await work()
+    connection.exec('COMMIT')
+    return result
+  } finally {
+    rollBack(connection)
   }
 }

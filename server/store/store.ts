@@ -1,5 +1,6 @@
 import { randomBytes } from 'node:crypto'
 import type { Prisma, PrismaClient } from './generated/client'
+import type { Locks } from './locks'
 import type { Rights } from './rights'
 
 export interface Actor {
@@ -7,12 +8,24 @@ export interface Actor {
   readonly name: string
 }
 
+/** An open database. */
+export interface Database {
+  readonly db: PrismaClient
+  /** A SQLite file's path, or a PostgreSQL URL, which may hold a password: show `describeLocation` of it. */
+  readonly location: string
+  readonly locks: Locks
+}
+
+export interface TransactionOptions {
+  readonly maxWait: number
+  readonly timeout: number
+}
+
 /**
  * The database as one person sees it in one project: the first argument of every store function.
  * Only server/store reads `db`. Inside `db.$transaction` use its argument, since `db` waits for the end of it.
  */
-export interface Store {
-  readonly db: PrismaClient
+export interface Store extends Database {
   readonly projectId: string
   readonly actor: Actor
   /** Set for every request once accounts are on. See `demand`. */

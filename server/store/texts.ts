@@ -52,7 +52,8 @@ export class TextWriter {
 
   /** Stores those that the project lacks. They are seen only once a log refers to them. */
   async flush({ db, projectId }: Store): Promise<void> {
-    for (const batch of batches([...this.#texts])) {
+    // Writers that go in one order cannot wait for each other.
+    for (const batch of batches([...this.#texts].sort(([a], [b]) => (a < b ? -1 : 1)))) {
       const stored = await db.$queryRawUnsafe<{ hash: string }[]>(
         `SELECT "hash" FROM "Text" WHERE "projectId" = $1 AND "hash" IN (${placeholders(batch.length, 2)})`,
         projectId,

@@ -32,6 +32,6 @@ export const endpointsRouter = router({
     .mutation(async ({ ctx, input }) => ({
       jobId:
         (await unfinishedJob(ctx.store, 'downloadModel')) ??
-        (await enqueue(ctx.store, 'downloadModel', input)),
+        (await enqueue(ctx.store, 'downloadModel', input, { here: true })),
     })),
 })

@@ -2,6 +2,7 @@ import { execFileSync, spawn } from 'node:child_process'
 import path from 'node:path'
 import { text } from 'node:stream/consumers'
 import { packageRoot } from '@/server/store/paths'
+import { testLocation, testUrl } from '@/server/store/testing/test-store'
 
 const ROOT = packageRoot()
 let built = false
@@ -17,11 +18,17 @@ export function bundledCli(): string {
 export const startPleat = (folder: string, args: readonly string[], env: Record<string, string> = {}) =>
   spawn(process.execPath, [bundledCli(), ...args], {
     cwd: folder,
-    env: { ...process.env, PLEAT_DATA_DIR: path.join(folder, 'data'), DATABASE_URL: '', ...env },
+    env: {
+      ...process.env,
+      PLEAT_DATA_DIR: path.join(folder, 'data'),
+      DATABASE_URL: testUrl(path.join(folder, 'data')),
+      ...env,
+    },
   })
 
 /** Runs it to its end. */
 export async function pleat(folder: string, args: readonly string[], env: Record<string, string> = {}) {
+  await testLocation(path.join(folder, 'data'))
   const child = startPleat(folder, args, env)
   const exit = new Promise<number | null>((resolve) => child.on('close', resolve))
   const [stdout, stderr, status] = await Promise.all([text(child.stdout), text(child.stderr), exit])

@@ -2,6 +2,7 @@ import { buffer } from 'node:stream/consumers'
 import { z } from 'zod'
 import { must } from '@/server/engine/control'
 import { insertJob } from '@/server/store/jobs'
+import { inPlace } from '@/server/store/locks'
 import { discardUpload, uploadedFiles } from '@/server/store/sources'
 import { defineJob } from '../kind'
 
@@ -23,8 +24,9 @@ export const receiveTracesJob = defineJob({
 export const buildTracesJob = defineJob({
   queue: 'import',
   input: z.null(),
-  async run(_, { store }) {
+  async run(_, { store, signal }) {
     const { buildTraces } = await import('@/server/live/traces/build')
-    await buildTraces(store)
+    // A slower builder would put back an older version of a trace.
+    await inPlace(store.locks, { name: `traces ${store.projectId}`, signal }, () => buildTraces(store))
   },
 })

@@ -1,15 +1,15 @@
 import { onTestFinished } from 'vitest'
 import type { Store } from '@/server/store/store'
+import { runQueues, type Duty } from '../dispatch'
 import { QUEUES, type JobKind, type Queue } from '../kind'
 import { JOB_KINDS } from '../registry'
-import { runQueue } from '../runner'
 
 /** Runs the store's jobs in this thread until the current test ends. */
-export function testRunner(store: Store, kinds: Record<string, JobKind> = JOB_KINDS): void {
+export function testRunner(store: Store, kinds: Record<string, JobKind> = JOB_KINDS, duty: Duty = {}): void {
   const stop = new AbortController()
-  const queues = Object.keys(QUEUES).map((queue) => runQueue(store, kinds, queue as Queue, stop.signal))
+  const working = runQueues(store, kinds, { queues: Object.keys(QUEUES) as Queue[], ...duty }, stop.signal)
   onTestFinished(async () => {
     stop.abort()
-    await Promise.all(queues)
+    await working
   })
 }

@@ -1,4 +1,5 @@
 import { LEASE_MS, LEASED_AT_ONCE } from '@/server/engine/grading/queue'
+import { transactionOn } from '../dialect'
 import { Prisma } from '../generated/client'
 import { columnText, type Store } from '../store'
 import { GRADES, itemsOf, TURNS, type QueueRow } from './queues'
@@ -15,9 +16,9 @@ const openTo = (queue: QueueRow, author: string): Prisma.Sql => sql`${itemsOf(qu
     < ${queue.overlap}`
 
 /** Renews the caller's leases, and adds to them. Those held already come first, so that the item on screen stays. */
-export function leaseItems({ db, actor: { name: author } }: Store, queue: QueueRow): Promise<number[]> {
-  const queueId = queue.id
-  return db.$transaction(async (tx) => {
+export function leaseItems(store: Store, queue: QueueRow): Promise<number[]> {
+  const [queueId, author] = [queue.id, store.actor.name]
+  return transactionOn(store, queueId, async (tx) => {
     const now = Date.now()
     await tx.queueTurn.deleteMany({ where: { queueId, state: 'leased', until: { lte: now } } })
     const mine = { queueId, author, state: 'leased' }

@@ -1,6 +1,6 @@
 import type { Phrase } from '@/server/engine/search/words'
 import type { Store, Transaction } from '../store'
-import { fts5Search } from './fts5'
+import { textSearch } from './texts'
 
 /** A run's messages that match. */
 export interface Matches {
@@ -22,4 +22,4 @@ export interface SearchIndex {
   find(store: Store, phrases: readonly Phrase[]): Promise<Map<string, Matches>>
 }
 
-export const searchIndex: SearchIndex = fts5Search
+export const searchIndex: SearchIndex = textSearch

@@ -1,11 +1,15 @@
 import { setImmediate as breathe } from 'node:timers/promises'
 import { batches } from '../bulk'
+import { either } from '../dialect'
 import { Prisma } from '../generated/client'
 import { touchProject } from '../projects'
 import type { Store, Transaction } from '../store'
 import { among } from './filter'
 
-const { sql } = Prisma
+const { sql, raw } = Prisma
+
+/** The plus keeps SQLite from walking the column's index for each batch. */
+const unindexed = (store: Store, name: string): Prisma.Sql => raw(`${either(store, '+', '')}"${name}"`)
 
 /** One batch is one transaction, which other writers and the web thread wait for. */
 const RUNS_PER_BATCH = 2000
@@ -18,8 +22,7 @@ async function changeRuns(
 ): Promise<number> {
   let changed = 0
   for (const batch of batches(ids, RUNS_PER_BATCH)) {
-    // The plus keeps SQLite from walking the project's index for each batch.
-    const where = sql`+"projectId" = ${store.projectId} AND "id" IN (SELECT "runId" FROM "Log" WHERE ${among(batch)})`
+    const where = sql`${unindexed(store, 'projectId')} = ${store.projectId} AND "id" IN (SELECT "runId" FROM "Log" WHERE ${among(store, batch)})`
     changed += await store.db.$transaction(async (tx) => {
       await touchProject(store, tx)
       return change(tx, where)
@@ -60,7 +63,7 @@ export async function deleteRuns(
     store,
     ids,
     (tx, where) =>
-      tx.$executeRaw`UPDATE "Log" SET "deletedAt" = ${at} WHERE ${where} AND +"deletedAt" IS NULL`,
+      tx.$executeRaw`UPDATE "Log" SET "deletedAt" = ${at} WHERE ${where} AND ${unindexed(store, 'deletedAt')} IS NULL`,
   )
   return { count, at: at.toISOString() }
 }

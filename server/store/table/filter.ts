@@ -1,5 +1,6 @@
 import { FACETS, FIGURES, NONE, type Facet, type RunFilter } from '@/server/engine/run-query'
 import { phrasesOf } from '@/server/engine/search/words'
+import { either, listOf } from '../dialect'
 import { Prisma } from '../generated/client'
 import { searchIndex, type Matches } from '../search/search'
 import { columnText, type Store } from '../store'
@@ -10,48 +11,59 @@ const { sql, join, raw } = Prisma
 /** Only for names that the code lists, never for input. */
 export const column = (name: string): Prisma.Sql => raw(`"${name}"`)
 
-/** Any number of ids as one parameter. */
-export const among = (ids: Iterable<string>): Prisma.Sql =>
-  sql`"id" IN (SELECT value FROM json_each(${JSON.stringify([...ids])}))`
+/** A table with a row for each text of a JSON array, in the column `value`. */
+export const elementsOf = (store: Store, array: Prisma.Sql): Prisma.Sql =>
+  either(store, sql`json_each(${array})`, sql`json_array_elements_text(${array}::json)`)
 
-export const holds = (field: Prisma.Sql, text: string): Prisma.Sql =>
-  sql`${field} LIKE ${`%${columnText(text).replace(/[\\%_]/g, '\\$&')}%`} ESCAPE '\\'`
+/** A text's key for sorting, in which ASCII letters have no case. */
+export const caseless = (store: Store, field: Prisma.Sql): Prisma.Sql =>
+  either(store, sql`${field} COLLATE NOCASE`, sql`lower(${field} COLLATE "C")`)
+
+/** Any number of ids as one parameter. */
+export const among = (store: Store, ids: Iterable<string>): Prisma.Sql =>
+  sql`"id" IN (SELECT value FROM ${elementsOf(store, sql`${JSON.stringify([...ids].map(columnText))}`)} AS listed)`
+
+export const holds = (store: Store, field: Prisma.Sql, text: string): Prisma.Sql =>
+  sql`${field} ${raw(either(store, 'LIKE', 'ILIKE'))} ${`%${columnText(text).replace(/[\\%_]/g, '\\$&')}%`} ESCAPE '\\'`
+
+/** PostgreSQL would take a bound for an integer column to be an integer. */
+const real = (value: number): Prisma.Sql => sql`CAST(${value} AS DOUBLE PRECISION)`
 
 const anyOf = (conditions: readonly Prisma.Sql[]): Prisma.Sql => sql`(${join(conditions, ' OR ')})`
 
-function hasValue(facet: Facet, value: string): Prisma.Sql {
+function hasValue(store: Store, facet: Facet, value: string): Prisma.Sql {
   if (facet === 'tag') {
     // A tag holds no quote or comma, so its JSON is found only as a whole element of the array.
     return value === NONE
       ? sql`"tags" = '[]'`
-      : sql`instr("tags", ${JSON.stringify(value.replaceAll(',', '\0'))}) > 0`
+      : sql`${raw(either(store, 'instr', 'strpos'))}("tags", ${JSON.stringify(value.replaceAll(',', '\0'))}) > 0`
   }
   return value === NONE ? sql`${column(facet)} IS NULL` : sql`${column(facet)} = ${columnText(value)}`
 }
 
-function* conditionsOf(projectId: string, filter: RunFilter): Generator<Prisma.Sql> {
-  yield sql`"projectId" = ${projectId} AND "parentId" IS NULL`
+function* conditionsOf(store: Store, filter: RunFilter): Generator<Prisma.Sql> {
+  yield sql`"projectId" = ${store.projectId} AND "parentId" IS NULL`
   yield filter.deleted ? sql`"deletedAt" IS NOT NULL` : sql`"deletedAt" IS NULL`
-  if (filter.ids) yield among(filter.ids)
+  if (filter.ids) yield among(store, filter.ids)
   for (const facet of FACETS) {
     const values = filter[facet] ?? []
-    if (values.length > 0) yield anyOf(values.map((value) => hasValue(facet, value)))
+    if (values.length > 0) yield anyOf(values.map((value) => hasValue(store, facet, value)))
   }
   for (const figure of FIGURES) {
     const { min, max } = filter[figure] ?? {}
-    if (min !== undefined) yield sql`${column(figure)} >= ${min}`
-    if (max !== undefined) yield sql`${column(figure)} <= ${max}`
+    if (min !== undefined) yield sql`${column(figure)} >= ${real(min)}`
+    if (max !== undefined) yield sql`${column(figure)} <= ${real(max)}`
   }
   const time = sql`coalesce("startedAt", "createdAt")`
   if (filter.from) yield sql`${time} >= ${new Date(`${filter.from}T00:00:00.000Z`)}`
   if (filter.to) yield sql`${time} <= ${new Date(`${filter.to}T23:59:59.999Z`)}`
 }
 
-/** Newest first. They come as one string, since the driver is slow for each row. */
-async function idsWhere({ db }: Store, where: Prisma.Sql): Promise<string[]> {
-  const [row] = await db.$queryRaw<{ ids: string | null }[]>`
-    SELECT group_concat("id") AS "ids"
-    FROM (SELECT "id" FROM "Log" WHERE ${where} ORDER BY "createdAt" DESC, "id" DESC)`
+/** Newest first. */
+async function idsWhere(store: Store, where: Prisma.Sql): Promise<string[]> {
+  const [row] = await store.db.$queryRaw<{ ids: string | null }[]>`
+    SELECT ${listOf(store, '"id"', ',')} AS "ids"
+    FROM (SELECT "id" FROM "Log" WHERE ${where} ORDER BY "createdAt" DESC, "id" DESC) AS sorted`
   return row?.ids?.split(',') ?? []
 }
 
@@ -64,16 +76,19 @@ export interface Resolved {
 
 /** Does the search and draws the sample, so that any number of queries can use the result. */
 export async function resolveFilter(store: Store, filter: RunFilter): Promise<Resolved> {
-  const conditions = [...conditionsOf(store.projectId, filter)]
+  const conditions = [...conditionsOf(store, filter)]
   const q = filter.q?.trim() ?? ''
   const matches = await searchIndex.find(store, phrasesOf(q))
   if (q)
     conditions.push(
-      anyOf([among(matches.keys()), ...['name', 'task', 'model'].map((name) => holds(column(name), q))]),
+      anyOf([
+        among(store, matches.keys()),
+        ...['name', 'task', 'model'].map((name) => holds(store, column(name), q)),
+      ]),
     )
   const where = join(conditions, ' AND ')
   if (!filter.sample) return { where, matches }
-  return { where: among(sampleOf(await idsWhere(store, where), filter.sample)), matches }
+  return { where: among(store, sampleOf(await idsWhere(store, where), filter.sample)), matches }
 }
 
 /** The ids of all the project's runs that pass a filter, newest first. Never those of branches. */

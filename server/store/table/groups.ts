@@ -1,7 +1,8 @@
 import { NONE, type Facet, type GroupQuery, type GroupSort } from '@/server/engine/run-query'
+import { either } from '../dialect'
 import { Prisma } from '../generated/client'
 import type { Store } from '../store'
-import { column, holds, resolveFilter } from './filter'
+import { caseless, column, elementsOf, holds, resolveFilter } from './filter'
 import { directionOf } from './page'
 
 const { sql, raw, empty, join } = Prisma
@@ -31,22 +32,24 @@ export interface Group {
   readonly estimatedCosts: number
 }
 
+const oneIf = (condition: string): string => `CAST(${condition} AS INTEGER)`
+
 /** What one run adds to each sum. */
 const TERMS = {
   runs: '1',
-  judged: '"outcome" IS NOT NULL',
-  solved: `"outcome" = 'success'`,
+  judged: oneIf('"outcome" IS NOT NULL'),
+  solved: oneIf(`"outcome" = 'success'`),
   modelCalls: '"modelCalls"',
   promptTokens: '"promptTokens"',
   hitTokens: '"cacheHitRate" * "promptTokens"',
   ratedTokens: 'CASE WHEN "cacheHitRate" IS NOT NULL THEN "promptTokens" END',
   compactions: '"compactions"',
   findings: '"findings"',
-  costed: '"cost" IS NOT NULL',
+  costed: oneIf('"cost" IS NOT NULL'),
   cost: '"cost"',
-  estimatedPrompts: `"promptSource" = 'estimated'`,
-  estimatedHits: `"cachedSource" = 'estimated'`,
-  estimatedCosts: `"cost" IS NOT NULL AND "costSource" = 'estimated'`,
+  estimatedPrompts: oneIf(`"promptSource" = 'estimated'`),
+  estimatedHits: oneIf(`"cachedSource" = 'estimated'`),
+  estimatedCosts: oneIf(`"cost" IS NOT NULL AND "costSource" = 'estimated'`),
 }
 
 type Total = keyof typeof TERMS | 'peakTokens'
@@ -65,7 +68,7 @@ const totalsBehind = (sort: GroupSort): readonly Total[] =>
   isRate(sort) ? RATES[sort] : [sort === 'key' ? 'runs' : sort]
 
 /** A run counts under each of its tags. There are few sets of tags, so those are summed first and then spread. */
-function totalsBy(by: Facet, where: Prisma.Sql, names: readonly Total[]): Prisma.Sql {
+function totalsBy(store: Store, by: Facet, where: Prisma.Sql, names: readonly Total[]): Prisma.Sql {
   const totalsOf = (term: (name: keyof typeof TERMS) => string): Prisma.Sql =>
     raw(
       names
@@ -76,7 +79,7 @@ function totalsBy(by: Facet, where: Prisma.Sql, names: readonly Total[]): Prisma
   const sums = sql`SELECT ${field} AS "key", ${totalsOf((name) => TERMS[name])} FROM "Log" WHERE ${where} GROUP BY 1`
   if (by !== 'tag') return sums
   return sql`SELECT tag.value AS "key", ${totalsOf((name) => `"${name}"`)}
-    FROM (${sums}) AS sets LEFT JOIN json_each(sets."key") AS tag GROUP BY 1`
+    FROM (${sums}) AS sets LEFT JOIN ${elementsOf(store, sql`sets."key"`)} AS tag ON TRUE GROUP BY 1`
 }
 
 const FIELDS = [
@@ -101,20 +104,25 @@ type Found = Omit<Group, 'key'> & { readonly key: string | null }
 
 /** A page of some fields, from the totals that they need. */
 async function ranked<Field extends keyof Group>(
-  { db }: Store,
+  store: Store,
   { sort, descending, containing, page, pageSize }: GroupQuery,
   totals: Prisma.Sql,
   fields: readonly Field[],
 ): Promise<{ rows: Pick<Found, Field>[]; total: number }> {
-  const order = sort === 'key' ? sql`"key" COLLATE NOCASE` : raw(figureOf(sort))
-  const object = raw(fields.map((name) => `'${name}', ${figureOf(name)}`).join())
+  const order = sort === 'key' ? caseless(store, column('key')) : raw(figureOf(sort))
+  const pairs = fields.map((name) => `'${name}', ${figureOf(name)}`).join()
+  const list = either(
+    store,
+    `json_group_array(json_object(${pairs}))`,
+    `json_agg(json_build_object(${pairs}))::text`,
+  )
   // As JSON, since the driver would give a whole column the type of its first value.
-  const [found] = await db.$queryRaw<{ rows: string; total: bigint }[]>`
+  const [found] = await store.db.$queryRaw<{ rows: string | null; total: bigint }[]>`
     WITH totals AS MATERIALIZED (
-      SELECT * FROM (${totals}) AS unfiltered ${containing ? sql`WHERE ${holds(column('key'), containing)}` : empty})
-    SELECT json_group_array(json_object(${object})) AS "rows", (SELECT count(*) FROM totals) AS "total"
+      SELECT * FROM (${totals}) AS unfiltered ${containing ? sql`WHERE ${holds(store, column('key'), containing)}` : empty})
+    SELECT ${raw(list)} AS "rows", (SELECT count(*) FROM totals) AS "total"
     FROM (SELECT * FROM totals ORDER BY ${order} ${directionOf(descending)} NULLS LAST, "key" NULLS LAST
-      LIMIT ${pageSize} OFFSET ${page * pageSize})`
+      LIMIT ${pageSize} OFFSET ${page * pageSize}) AS shown`
   return { rows: JSON.parse(found?.rows ?? '[]') as Pick<Found, Field>[], total: Number(found?.total) }
 }
 
@@ -124,15 +132,18 @@ async function pageOfTasks(
   query: GroupQuery,
   where: Prisma.Sql,
 ): Promise<{ rows: Found[]; total: number }> {
-  const { rows, total } = await ranked(store, query, totalsBy('task', where, totalsBehind(query.sort)), [
-    'key',
-  ])
+  const { rows, total } = await ranked(
+    store,
+    query,
+    totalsBy(store, 'task', where, totalsBehind(query.sort)),
+    ['key'],
+  )
   const named = rows.flatMap(({ key }) => key ?? [])
   // Apart, since with an OR between them SQLite reads the whole index.
   const shown = [
     ...(named.length > 0 ? [sql`"task" IN (${join(named)})`] : []),
     ...(named.length < rows.length ? [sql`"task" IS NULL`] : []),
-  ].map((tasks) => totalsBy('task', sql`${where} AND ${tasks}`, TOTALS))
+  ].map((tasks) => totalsBy(store, 'task', sql`${where} AND ${tasks}`, TOTALS))
   if (shown.length === 0) return { rows: [], total }
   return { ...(await ranked(store, { ...query, page: 0 }, join(shown, ' UNION ALL '), FIELDS)), total }
 }
@@ -145,6 +156,6 @@ export async function pageOfGroups(
   const { where } = await resolveFilter(store, query.filter)
   const { rows, total } = await (query.by === 'task'
     ? pageOfTasks(store, query, where)
-    : ranked(store, query, totalsBy(query.by, where, TOTALS), FIELDS))
+    : ranked(store, query, totalsBy(store, query.by, where, TOTALS), FIELDS))
   return { rows: rows.map((group) => ({ ...group, key: group.key ?? NONE })), total }
 }

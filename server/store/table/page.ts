@@ -1,9 +1,10 @@
 import type { RunQuery, RunSort } from '@/server/engine/run-query'
 import { batches } from '../bulk'
+import { dialectOf, either } from '../dialect'
 import { Prisma } from '../generated/client'
 import type { LogRow } from '../logs'
 import type { Store } from '../store'
-import { column, resolveFilter, type Resolved } from './filter'
+import { caseless, column, resolveFilter, type Resolved } from './filter'
 
 const { sql, raw } = Prisma
 
@@ -14,16 +15,17 @@ const TEXTS: readonly RunSort[] = ['name', 'model', 'format', 'agent', 'task', '
 
 export const directionOf = (descending: boolean): Prisma.Sql => raw(descending ? 'DESC' : 'ASC')
 
-function keyOf(sort: RunSort): Prisma.Sql {
-  if (sort === 'duration') return sql`julianday("endedAt") - julianday("startedAt")`
-  return TEXTS.includes(sort) ? sql`${column(sort)} COLLATE NOCASE` : column(sort)
+function keyOf(store: Store, sort: RunSort): Prisma.Sql {
+  if (sort === 'duration')
+    return either(store, sql`julianday("endedAt") - julianday("startedAt")`, sql`"endedAt" - "startedAt"`)
+  return TEXTS.includes(sort) ? caseless(store, column(sort)) : column(sort)
 }
 
 /** Unknown values come last either way, and ties stay in the order of import, so that pages never overlap. */
-function orderOf({ sort, descending }: Pick<RunQuery, 'sort' | 'descending'>): Prisma.Sql {
+function orderOf(store: Store, { sort, descending }: Pick<RunQuery, 'sort' | 'descending'>): Prisma.Sql {
   const direction = directionOf(descending)
   if (sort === 'createdAt') return sql`"createdAt" ${direction}, "id" ${direction}`
-  return sql`${keyOf(sort)} ${direction} NULLS LAST, "rowid"`
+  return sql`${keyOf(store, sort)} ${direction} NULLS LAST, ${raw(either(store, '"rowid"', '"createdAt", "id"'))}`
 }
 
 /** In the order asked, without those that the project lacks. */
@@ -38,13 +40,14 @@ export async function readLogs({ db, projectId }: Store, ids: readonly string[])
 
 /** Sorts the rows' numbers, which are far smaller than their ids, and looks up the ids of one page. */
 async function deepPage(
-  { db }: Store,
+  store: Store,
   where: Prisma.Sql,
   query: RunQuery,
 ): Promise<{ ids: string[]; total: number }> {
+  const { db } = store
   const [sorted] = await db.$queryRaw<{ rows: string }[]>`
     SELECT json_group_array("row") AS "rows"
-    FROM (SELECT "rowid" AS "row" FROM "Log" WHERE ${where} ORDER BY ${orderOf(query)})`
+    FROM (SELECT "rowid" AS "row" FROM "Log" WHERE ${where} ORDER BY ${orderOf(store, query)})`
   const rows = JSON.parse(sorted?.rows ?? '[]') as number[]
   const shown = rows.slice(query.page * query.pageSize, (query.page + 1) * query.pageSize)
   const [found] = await db.$queryRaw<{ ids: string }[]>`
@@ -60,9 +63,10 @@ export async function pageOfRuns(
 ): Promise<{ ids: string[]; total: number; matches: Resolved['matches'] }> {
   const { where, matches } = await resolveFilter(store, query.filter)
   const skipped = query.page * query.pageSize
-  if (skipped + query.pageSize > SHALLOW_ROWS) return { ...(await deepPage(store, where, query)), matches }
+  if (dialectOf(store) === 'sqlite' && skipped + query.pageSize > SHALLOW_ROWS)
+    return { ...(await deepPage(store, where, query)), matches }
   const rows = await store.db.$queryRaw<{ id: string }[]>`
-    SELECT "id" FROM "Log" WHERE ${where} ORDER BY ${orderOf(query)} LIMIT ${query.pageSize} OFFSET ${skipped}`
+    SELECT "id" FROM "Log" WHERE ${where} ORDER BY ${orderOf(store, query)} LIMIT ${query.pageSize} OFFSET ${skipped}`
   const ids = rows.map(({ id }) => id)
   const isLast = ids.length < query.pageSize && (ids.length > 0 || skipped === 0)
   if (isLast) return { ids, total: skipped + ids.length, matches }

@@ -1,19 +1,21 @@
 import { readFileSync, writeFileSync } from 'node:fs'
 import path from 'node:path'
 import { describe, expect, it } from 'vitest'
-import { bundledMigrations, migrate } from './migrate'
+import { automaticBackups } from './backup/automatic'
+import { migrate } from './migrate'
+import { bundledMigrations } from './migrations'
 import { openStore } from './open'
-import { databaseFile, packageRoot } from './paths'
-import { connect } from './sqlite'
+import { databaseLocation, describeLocation, packageRoot } from './paths'
+import { connect, valuesOf } from './sqlite'
 import { testFolder } from './testing/test-store'
 
 const newFile = () => path.join(testFolder(), 'a b#%.db')
 
 async function query(file: string, sql: string) {
   const client = connect(file)
-  const { rows } = await client.execute(sql)
+  const values = valuesOf(client, sql)
   client.close()
-  return rows.map((row) => row[0])
+  return values
 }
 
 const FAMILY = {
@@ -49,6 +51,21 @@ describe('migrate', () => {
     expect(await query(file, 'SELECT parent FROM Child')).toEqual(['p'])
   })
 
+  it('keeps a copy of the file as it was, and does not migrate without one', async () => {
+    const [file, blocked] = [newFile(), newFile()]
+    const next = [FAMILY, { name: '2', sql: 'DROP TABLE Child' }]
+    await migrate(file, [FAMILY])
+    expect(automaticBackups({ location: file })).toEqual([])
+    await migrate(file, next)
+    const [copy, ...others] = automaticBackups({ location: file })
+    expect([await query(copy!, 'SELECT parent FROM Child'), others]).toEqual([['p'], []])
+
+    await migrate(blocked, [FAMILY])
+    writeFileSync(path.join(path.dirname(blocked), 'backups'), 'A file is in the way.')
+    await expect(migrate(blocked, next)).rejects.toThrow(/stays as it was, since its backup/)
+    expect(await query(blocked, 'SELECT parent FROM Child')).toEqual(['p'])
+  })
+
   it.each([
     ['fails', 'DELETE FROM Child; NOT SQL', /syntax error/],
     ['leaves orphans', 'DELETE FROM Parent', /rows of Child without their parents/],
@@ -72,24 +89,35 @@ describe('migrate', () => {
 
   it("refuses another program's database, and a file that is none", async () => {
     const [theirs, notes] = [newFile(), newFile()]
-    await query(theirs, 'CREATE TABLE Invoice (id TEXT)')
+    connect(theirs).exec('CREATE TABLE Invoice (id TEXT)')
     await expect(openStore(theirs)).rejects.toThrow(/belongs to another program/)
     writeFileSync(notes, 'Some notes. '.repeat(100))
     await expect(openStore(notes)).rejects.toThrow(/Cannot open the database .*not a database/)
   })
 })
 
-describe('databaseFile', () => {
+describe('databaseLocation', () => {
   it('prefers DATABASE_URL to the data folder', () => {
-    expect(databaseFile({ PLEAT_DATA_DIR: '/data' })).toBe('/data/pleat.db')
-    expect(databaseFile({ PLEAT_DATA_DIR: '/data', DATABASE_URL: 'file:/x/y.db' })).toBe('/x/y.db')
-    expect(databaseFile({ DATABASE_URL: 'file:///x/a%20b.db' })).toBe('/x/a b.db')
-    expect(databaseFile({ DATABASE_URL: 'file:./y.db' })).toBe(path.resolve('y.db'))
+    expect(databaseLocation({ PLEAT_DATA_DIR: '/data' })).toBe('/data/pleat.db')
+    expect(databaseLocation({ PLEAT_DATA_DIR: '/data', DATABASE_URL: 'file:/x/y.db' })).toBe('/x/y.db')
+    expect(databaseLocation({ DATABASE_URL: 'file:///x/a%20b.db' })).toBe('/x/a b.db')
+    expect(databaseLocation({ DATABASE_URL: 'file:./y.db' })).toBe(path.resolve('y.db'))
   })
 
   it('refuses other URLs without repeating their password', () => {
-    const open = () => databaseFile({ DATABASE_URL: 'postgresql://me:hunter2@localhost/pleat' })
-    expect(open).toThrow(/postgresql: URL.*SQLite only/)
+    const open = () => databaseLocation({ DATABASE_URL: 'mysql://me:hunter2@localhost/pleat' })
+    expect(open).toThrow(/mysql: URL.*SQLite or PostgreSQL/)
     expect(open).not.toThrow(/hunter2/)
   })
+
+  it.each([
+    'me:hunter2@db/pleat',
+    'me:x@hunter2@db/pleat',
+    'db/pleat?password=hunter2',
+    'me:hunter2/?#@db/pleat',
+  ])('describes postgres://%s without its password', (rest) =>
+    expect(describeLocation(`postgres://${rest}`)).toMatch(
+      /^(postgresql:\/\/db\/pleat|that DATABASE_URL names)$/,
+    ),
+  )
 })

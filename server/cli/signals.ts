@@ -1,0 +1,2 @@
+export const interrupted = (): Promise<unknown> =>
+  new Promise((resolve) => process.once('SIGINT', resolve).once('SIGTERM', resolve))

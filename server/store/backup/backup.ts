@@ -1,0 +1,53 @@
+import { statSync } from 'node:fs'
+import { isUserError, messageOf, UserError } from '@/server/engine/control'
+import { surveyPath } from '../migrate'
+import { LEDGER } from '../migrations'
+import { inspectDatabase } from '../open'
+import { describeLocation, isPostgres } from '../paths'
+import { Draft } from './draft'
+
+function isBackup(file: string): boolean {
+  try {
+    return surveyPath(file).tables.includes(LEDGER)
+  } catch {
+    return false
+  }
+}
+
+/** Only an earlier backup is written over. */
+function checkTarget(location: string, file: string): void {
+  const target = statSync(file, { throwIfNoEntry: false })
+  if (!target || (target.isFile() && target.size === 0)) return
+  const live = isPostgres(location) ? undefined : statSync(location)
+  if (live?.ino === target.ino && live.dev === target.dev)
+    throw new UserError(`${file} is the database itself.`)
+  if (!target.isFile() || !isBackup(file))
+    throw new UserError(`${file} exists, and is not a backup. Choose another name.`)
+}
+
+/**
+ * Writes the whole database as it is at one moment, while others go on using it, and gives the file's size. The file
+ * appears whole or not at all. The database is only read, even if it is due a migration.
+ */
+export async function backUp(location: string, file: string): Promise<number> {
+  if (!(await inspectDatabase(location)).exists) {
+    throw new UserError(
+      `There is nothing to back up: the database ${describeLocation(location)} has not been made yet.`,
+    )
+  }
+  let draft: Draft | undefined
+  try {
+    checkTarget(location, file)
+    draft = new Draft(file)
+    if (isPostgres(location)) await (await import('./from-postgres')).copyFromPostgres(location, draft.file)
+    else draft.copyDatabase(location)
+    draft.publish()
+    return statSync(file).size
+  } catch (error) {
+    if (isUserError(error)) throw error
+    const cause = messageOf(error).replace(/, open '.*/, '')
+    throw new UserError(`The backup ${file} was not written: ${cause}.`, { cause: error })
+  } finally {
+    draft?.discard()
+  }
+}

@@ -1,0 +1,139 @@
+import type { Client } from '@libsql/client'
+import { PrismaLibSql } from '@prisma/adapter-libsql'
+import { LRUCache } from 'lru-cache'
+import { BUSY_TIMEOUT_MS, connect, rollBack, whenFree, writing, type Connection } from './sqlite'
+
+interface Query {
+  readonly sql: string
+  readonly args: readonly unknown[]
+}
+
+interface Result {
+  readonly columns: string[]
+  readonly columnTypes: string[]
+  readonly rows: unknown[][]
+  readonly rowsAffected: number
+}
+
+interface Prepared extends Pick<Result, 'columns' | 'columnTypes'> {
+  readonly statement: ReturnType<Connection['prepare']>
+}
+
+/** A sort of 100,000 runs then stays in memory. */
+const CACHE_KB = 16_000
+/** A statement keeps its last arguments, so one that had large ones is not kept. */
+const MOST_KEPT_BYTES = 64 * 1024
+
+const isWrite = (sql: string): boolean =>
+  /^\s*(INSERT|UPDATE|DELETE|REPLACE|WITH\b[^]*\b(INSERT|UPDATE|DELETE))\b/i.test(sql)
+const isRead = (sql: string): boolean => /^\s*(SELECT|WITH)\b/i.test(sql) && !isWrite(sql)
+
+const sizeOf = (arg: unknown): number =>
+  typeof arg === 'string' || arg instanceof Uint8Array ? arg.length : 8
+
+function bindable(arg: unknown): unknown {
+  if (typeof arg === 'number' && !Number.isFinite(arg)) throw new RangeError(`${arg} cannot be stored.`)
+  if (arg instanceof ArrayBuffer) return Buffer.from(arg)
+  return typeof arg === 'boolean' ? Number(arg) : (arg ?? null)
+}
+
+/** As Prisma's adapter takes a value. A blob from the driver has its buffer to itself. */
+function plain(value: unknown): unknown {
+  if (typeof value === 'bigint') return Number.isSafeInteger(Number(value)) ? Number(value) : value
+  return value instanceof Uint8Array ? value.buffer : value
+}
+
+/**
+ * Stands in for @libsql/client 0.17 under Prisma's adapter, which lets one caller at a time in. That client blocks
+ * the thread while it waits for a lock, defers its transactions, leaks a connection for each, and after a timeout
+ * never commits again.
+ */
+class SqliteClient {
+  readonly #connection: Connection
+  readonly #prepared = new LRUCache<string, Prepared>({ max: 200 })
+
+  constructor(
+    file: string,
+    private readonly timeout: number,
+  ) {
+    this.#connection = connect(file, timeout)
+    this.#connection.exec(`PRAGMA cache_size=-${CACHE_KB}`)
+  }
+
+  async execute(query: Query): Promise<Result> {
+    return isWrite(query.sql)
+      ? writing(this.#connection, () => this.#run(query), this.timeout)
+      : this.#run(query)
+  }
+
+  async transaction(): Promise<object> {
+    const connection = this.#connection
+    await whenFree(connection, 'BEGIN IMMEDIATE', this.timeout)
+    return {
+      execute: async (query: Query) => {
+        if (!connection.inTransaction) throw new Error('The transaction has been rolled back.')
+        return this.#run(query)
+      },
+      async commit() {
+        try {
+          connection.exec('COMMIT')
+        } finally {
+          rollBack(connection)
+        }
+      },
+      rollback: async () => rollBack(connection),
+    }
+  }
+
+  close(): void {
+    this.#prepared.clear()
+    this.#connection.close()
+  }
+
+  #prepare(sql: string): Prepared {
+    const statement = this.#connection.prepare(sql).safeIntegers(true)
+    const columns = statement.columns()
+    if (columns.length > 0) statement.raw(true)
+    return {
+      statement,
+      columns: columns.map(({ name }) => name),
+      columnTypes: columns.map(({ type }) => type ?? ''),
+    }
+  }
+
+  #run({ sql, args }: Query): Result {
+    const prepared = this.#prepared.get(sql) ?? this.#prepare(sql)
+    const { statement, columns, columnTypes } = prepared
+    // One that fails is not used again.
+    this.#prepared.delete(sql)
+    const values = args.map(bindable)
+    const rows = columns.length > 0 ? (statement.all(values) as unknown[][]).map((row) => row.map(plain)) : []
+    const rowsAffected = columns.length > 0 ? 0 : statement.run(values).changes
+    const size = values.reduce<number>((sum, value) => sum + sizeOf(value), sql.length)
+    // A pragma takes effect as it is prepared.
+    if (size <= MOST_KEPT_BYTES && !/^\s*PRAGMA/i.test(sql)) this.#prepared.set(sql, prepared)
+    return { columns, columnTypes, rows, rowsAffected }
+  }
+}
+
+/** Reads have a connection of their own, so they go on while a write waits for its turn. */
+export class SqliteAdapter extends PrismaLibSql {
+  constructor(
+    private readonly file: string,
+    private readonly busyTimeoutMs = BUSY_TIMEOUT_MS,
+  ) {
+    super({ url: 'file:unused' })
+  }
+
+  override createClient(): Client {
+    return new SqliteClient(this.file, this.busyTimeoutMs) as unknown as Client
+  }
+
+  override async connect(): ReturnType<PrismaLibSql['connect']> {
+    const [writer, reader] = [await super.connect(), await super.connect()]
+    const [query, dispose] = [writer.queryRaw.bind(writer), writer.dispose.bind(writer)]
+    writer.queryRaw = (asked) => (isRead(asked.sql) ? reader.queryRaw(asked) : query(asked))
+    writer.dispose = () => reader.dispose().then(dispose)
+    return writer
+  }
+}
