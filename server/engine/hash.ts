@@ -1,4 +1,4 @@
-import type { Item } from './message'
+import type { Part, Role } from './message'
 
 const hex = (word: number): string => (word >>> 0).toString(16).padStart(8, '0')
 
@@ -27,8 +27,8 @@ export function hashText(text: string): string {
 }
 
 /** A digest of what an item says. Ids, signatures and the order of JSON keys play no part in it. */
-export function hashItem(item: Pick<Item, 'role' | 'parts'>): string {
-  const digest = (parts: Item['parts']): string =>
+export function hashItem(item: { readonly role: Role; readonly parts: readonly Part[] }): string {
+  const digest = (parts: readonly Part[]): string =>
     parts
       .map((part) => {
         switch (part.type) {

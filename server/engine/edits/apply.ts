@@ -10,7 +10,7 @@ import { lackOf } from './describe'
 import type { EditDraft } from './draft'
 import { cleared, editLog } from './edit-log'
 import type { Medium } from './medium'
-import { styleOf } from './offer'
+import { extended, styleOf } from './offer'
 import { applyReplay } from './replay'
 
 function mediumFor(trajectory: Trajectory, editId: string, lane: string): Medium<Full, Event> {
@@ -37,10 +37,7 @@ function mediumFor(trajectory: Trajectory, editId: string, lane: string): Medium
       system,
       tools: tools && [...tools],
     }),
-    extend: ({ system, tools = [] }, offer) => ({
-      system: system ? `${system}\n\n${offer.system}` : offer.system,
-      tools: offer.tools.length > 0 ? [...tools, ...offer.tools] : undefined,
-    }),
+    extend: extended,
   }
 }
 

@@ -28,11 +28,11 @@ export interface Checks {
 
 export const THINK_LENGTH = { least: 200, most: 1200 }
 
-const TEACHER_WORDS =
+export const TEACHER_WORDS =
   /\b(coach(?:es|ing)?|feedback|review(?:s|ed|ers?)?|advise[dr]?|advisors?|guidance|guided|external|instructed|told me|someone said)\b/gi
 
 /** A shorter answer, such as "yes", turns up by chance. */
-const SHORTEST_ANSWER = 4
+export const SHORTEST_ANSWER = 4
 
 interface Index {
   readonly numbered: readonly Numbered[]
@@ -42,7 +42,7 @@ interface Index {
   readonly firstSeen: ReadonlyMap<string, number>
 }
 
-function textOfEvent(event: Event): string {
+export function textOfEvent(event: Event): string {
   if (event.kind === 'message') return textOf(event.parts)
   if (event.kind === 'preamble') return JSON.stringify([event.system, event.tools])
   const inserted = event.kind === 'replace' ? event.splices.flatMap(({ insert }) => insert) : []

@@ -42,6 +42,18 @@ export function offerOf(method: Method, syntax: Syntax): Offer {
   return { system: [advice, ...tools.map((tool) => describeTool(syntax, tool))].join('\n\n'), tools: [] }
 }
 
+/** A preamble with an offer in it. Its tools are absent if the offer leaves them as they are. */
+export const extended = (
+  {
+    system,
+    tools = [],
+  }: { readonly system?: string | undefined; readonly tools?: readonly Tool[] | undefined },
+  offer: Offer,
+): { system: string; tools: Tool[] | undefined } => ({
+  system: system ? `${system}\n\n${offer.system}` : offer.system,
+  tools: offer.tools.length > 0 ? [...tools, ...offer.tools] : undefined,
+})
+
 /** What an edit must know of a lane and that its skeleton does not say. It is plain JSON. */
 export interface AgentStyle<Id> {
   readonly syntax: Syntax

@@ -5,7 +5,7 @@ import type { Finding } from '../finding'
 import { code, opening } from '../quote'
 import type { Detector, Subject } from '../subject'
 
-const OUT_OF_CONTEXT = /exit_context|context.?(?:window|length|limit)/i
+export const OUT_OF_CONTEXT = /exit_context|context.?(?:window|length|limit)/i
 
 function describe(subject: Subject, stretch: readonly CallAnalysis[]): Omit<Finding, 'kind'> {
   const first = must(stretch[0])

@@ -1,0 +1,52 @@
+import type { z } from 'zod'
+import type { Drop, Lesson } from '@/server/engine/curriculum/cut'
+import type { Example, ExampleKind } from '@/server/engine/curriculum/example'
+import type { FilterId } from '@/server/engine/curriculum/filters'
+import type { Warning } from '@/server/engine/curriculum/warnings'
+import type { RenderRules } from '@/server/engine/render-rules'
+import type { Store } from '@/server/store/store'
+import type { Entry } from './entries'
+import type { OpenLog, Reading } from './open-log'
+
+/** An example that has passed a method's filters. */
+export interface Kept {
+  readonly example: Example
+  readonly lessons: readonly Lesson[]
+  readonly warnings: readonly Warning[]
+}
+
+/** What a method works with: the selected logs, the recipe's common settings, and where its results go. */
+export interface Bench extends Reading {
+  readonly store: Store
+  readonly entries: readonly Entry[]
+  /** Those that are on, in the order of the funnel. */
+  readonly filters: readonly FilterId[]
+  /** Absent to render each lane for its own model. */
+  readonly rules: RenderRules | undefined
+  /** True if the output holds a teacher's log-probabilities. */
+  readonly distils: boolean
+  /** Goes through some entries, reporting progress under a title, and stops if the build is cancelled. */
+  each(title: string, entries?: readonly Entry[]): AsyncIterable<Entry>
+  open(entry: Entry): Promise<OpenLog>
+  /** A number from 0 to 1 that depends only on the seed and the key. */
+  draw(key: string): number
+  keep(entry: Entry, kept: Kept): Promise<void>
+  drop(entry: Entry, drop: Drop): Promise<void>
+}
+
+/** A way to turn runs into examples. To add one, write a file in `methods/` and list it in the registry. */
+export interface Method<Options extends z.ZodObject = z.ZodObject> {
+  readonly name: string
+  readonly title: string
+  readonly description: string
+  readonly kind: ExampleKind
+  /** The name of the output that it has unless the recipe gives another. */
+  readonly format: string
+  readonly options: Options
+  /** In the order in which they apply. */
+  readonly filters: readonly FilterId[]
+  /** It must give the same examples in the same order for the same logs, grades and seed. */
+  run(bench: Bench, options: z.output<Options>): Promise<void>
+}
+
+export const defineMethod = <Options extends z.ZodObject>(method: Method<Options>): Method<Options> => method

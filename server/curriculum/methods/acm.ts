@@ -1,0 +1,116 @@
+import { ranked } from '@/server/engine/curriculum/cut'
+import { mask, type KnownMask } from '@/server/engine/curriculum/filters'
+import { leaksOf } from '@/server/engine/curriculum/leaks'
+import { offerOf, styleOf, type Offer } from '@/server/engine/edits/offer'
+import { MAIN_LANE } from '@/server/engine/trajectory'
+import { lineOf, runOf, type EditNote, type Entry } from '../entries'
+import { defineMethod, type Bench } from '../method'
+import type { OpenLog } from '../open-log'
+import { SFT_FILTERS, sftCutter, teachPieces, type Verdict } from '../pieces'
+import { acmOptionsSchema, choose, type Candidate } from './acm-plan'
+
+const editsOf = (entry: Entry): EditNote[] => lineOf(entry).flatMap(({ edits }) => edits)
+
+const teachersEdits = (entry: Entry): EditNote[] => editsOf(entry).filter(({ kind }) => kind !== 'replay')
+
+/** An imported resume has no edit, but its teacher's turn is marked. */
+const isTaught = ({ entry, turns }: OpenLog): boolean =>
+  teachersEdits(entry).length > 0 || turns.some(({ reply }) => reply.origin === 'edit')
+
+/** The tools and their advice, for a run that had neither. */
+function offerFor({ trajectory }: OpenLog): Offer | undefined {
+  const { syntax, used, offers } = styleOf(trajectory, MAIN_LANE, (position) => position)
+  return used.includes('acm') || offers.some(({ method }) => method === 'acm')
+    ? undefined
+    : offerOf('acm', syntax)
+}
+
+function verdictOf(log: OpenLog, category: Candidate['category'], masks: readonly KnownMask[]): Verdict {
+  if (category === 'correct') return { category, masks, offer: offerFor(log) }
+  const { events } = log.trajectory
+  const edited = events.findIndex(({ origin }) => origin === 'edit')
+  // A deletion writes nothing, so it begins where the steps are first carried over or written anew.
+  const start =
+    edited >= 0 ? edited : events.findIndex(({ origin }) => origin === 'carried' || origin === 'replayed')
+  const before = [mask('before-edit', 'It comes before the teacher’s turn.')]
+  return { category, masks, rule: ({ position }) => (start < 0 || position < start ? before : []) }
+}
+
+/** An imported resume does not name its run. ACM resumes only failures, so it is in doubt only if none failed. */
+function notFailed(entry: Entry, plain: ReadonlyMap<string, readonly Entry[]>): KnownMask[] {
+  const runs = teachersEdits(entry).length > 0 ? [runOf(entry)] : (plain.get(entry.task) ?? [])
+  if (runs.length === 0 || runs.some(({ outcome }) => outcome === 'failure')) return []
+  const solved = runs.some(({ outcome }) => outcome === 'success')
+  return [
+    mask('first-failed', solved ? 'The student solved it with no teacher.' : 'The run’s outcome is unknown.'),
+  ]
+}
+
+function untaught({ distils }: Bench, { parent, outcome }: Entry): KnownMask[] {
+  if (parent || distils) return [mask('untaught', 'No teacher has edited it.')]
+  const said = outcome === 'failure' ? 'It failed' : 'Its outcome is unknown'
+  return outcome === 'success' ? [] : [mask('untaught', `${said}, and it has no teacher’s edit.`)]
+}
+
+function candidateOf(bench: Bench, log: OpenLog): Candidate {
+  const { entry, trajectory, turns } = log
+  const edits = teachersEdits(entry)
+  const isRefined = edits.some(
+    ({ kind, replaces }) => replaces !== undefined || kind === 'action' || kind === 'answer',
+  )
+  const category = !isTaught(log) ? 'correct' : isRefined ? 'refinement' : 'injection'
+  const thinks = new Map(edits.map(({ id, think }) => [`${id}:reply`, think]))
+  const found = [
+    ...(category === 'correct' ? untaught(bench, entry) : []),
+    ...(edits.some(({ kind }) => kind === 'compress')
+      ? [mask('untaught', 'Its edit uses SWE-MeM’s tool.')]
+      : []),
+    ...turns.flatMap((turn) =>
+      turn.reply.origin === 'edit' ? leaksOf(trajectory, turn, thinks.get(turn.reply.id)) : [],
+    ),
+  ]
+  const masks = ranked(found, bench.filters)
+  let tokens = 0
+  if (masks.length === 0)
+    for (const cut of sftCutter(bench, log, verdictOf(log, category, masks)).cuts()) tokens += cut.tokens
+  const resumed = editsOf(entry).at(-1)?.ended ?? turns.at(-1)?.reply.origin !== 'edit'
+  return { entry, category, edit: edits.at(-1)?.id ?? `task ${entry.task}`, resumed, tokens, masks }
+}
+
+export const acm = defineMethod({
+  name: 'acm',
+  title: 'ACM',
+  description:
+    'Injections and refinements on tasks that the student first failed, for SFT or for distillation.',
+  kind: 'sft',
+  format: 'trl',
+  options: acmOptionsSchema,
+  filters: [
+    'untaught',
+    'first-failed',
+    'leak',
+    'think-length',
+    'resume',
+    'mix',
+    'before-edit',
+    ...SFT_FILTERS,
+    'shared',
+  ],
+  async run(bench, options) {
+    const candidates = new Map<Entry, Candidate>()
+    const plain = new Map<string, Entry[]>()
+    for await (const entry of bench.each('Reading edits')) {
+      const candidate = candidateOf(bench, await bench.open(entry))
+      candidates.set(entry, candidate)
+      if (candidate.category === 'correct' && !entry.parent)
+        plain.set(entry.task, [...(plain.get(entry.task) ?? []), entry])
+    }
+    for (const { entry, category, masks } of candidates.values())
+      if (category !== 'correct') masks.push(...ranked(notFailed(entry, plain), bench.filters))
+    choose(bench, [...candidates.values()], options)
+    await teachPieces(bench, (log) => {
+      const { category = 'correct', masks = [] } = candidates.get(log.entry) ?? {}
+      return verdictOf(log, category, masks)
+    })
+  },
+})

@@ -1,0 +1,202 @@
+import { group, sum } from 'd3-array'
+import { z } from 'zod'
+import { must, unwrap } from '@/server/engine/control'
+import { lessonOf, ranked } from '@/server/engine/curriculum/cut'
+import type { PreferenceExample } from '@/server/engine/curriculum/example'
+import { mask, type KnownMask } from '@/server/engine/curriculum/filters'
+import { leaksOf } from '@/server/engine/curriculum/leaks'
+import { forkOf, leaningOf, type Fork } from '@/server/engine/curriculum/pairs'
+import { logWarnings, promptWarnings } from '@/server/engine/curriculum/warnings'
+import { applyEdits } from '@/server/engine/edits/apply'
+import { hashItem, hashText } from '@/server/engine/hash'
+import type { Grade } from '@/server/engine/run'
+import { MAIN_LANE } from '@/server/engine/trajectory'
+import { toChatMessage, toChatRequest } from '@/server/engine/wire'
+import { readBranches } from '@/server/store/logs'
+import { lineOf, type Entry } from '../entries'
+import { defineMethod, type Bench } from '../method'
+import { decisive, OpenLog, rubricOf } from '../open-log'
+import { exampleId } from '../pieces'
+import { outOfScope } from '../rules'
+
+interface Pair {
+  readonly category: PreferenceExample['category']
+  readonly chosen: OpenLog
+  readonly rejected: OpenLog
+  readonly grades: readonly Grade[]
+  readonly masks: readonly KnownMask[]
+}
+
+/** The grades that set a branch, as B, against one other log, and how far they favour the branch. */
+interface Contest {
+  readonly other: Entry
+  readonly grades: readonly Grade[]
+  readonly leaning: number
+}
+
+function contestsOf(bench: Bench, entry: Entry): Contest[] {
+  return entry.family.flatMap((other) => {
+    const byRubric = group(
+      other.grades.filter(({ versus }) => versus === entry.id),
+      ({ rubric }) => rubric,
+    )
+    const grades = [...byRubric.values()].flatMap((some) => decisive(some, bench))
+    const leaning = sum(grades, (grade) => {
+      const rubric = rubricOf(bench, grade)
+      return rubric ? leaningOf(rubric, grade.answers) : 0
+    })
+    return grades.length > 0 ? [{ other, grades, leaning: Math.abs(leaning) < 1e-9 ? 0 : leaning }] : []
+  })
+}
+
+/** A branch as it was after its first few edits. */
+async function openAfter(bench: Bench, entry: Entry, count: number): Promise<OpenLog> {
+  if (count === entry.edits.length) return bench.open(entry)
+  const parent = await bench.open(must(entry.parent))
+  if (count === 0) return parent
+  const { measure } = await import('@/server/engine/measure')
+  const { estimateTokens } = await import('@/server/engine/tokens')
+  const { edits = [] } =
+    (await readBranches(bench.store, entry.runId)).find(({ id }) => id === entry.id) ?? {}
+  const trajectory = unwrap(applyEdits(parent.trajectory, edits.slice(0, count)))
+  return new OpenLog(entry, trajectory, measure(trajectory, estimateTokens, parent.skeleton), bench)
+}
+
+/** Each edit that corrects a memory call is preferred to that call, unless graders or a later edit say otherwise. */
+async function* refinementsOf(
+  bench: Bench,
+  entry: Entry,
+  contests: readonly Contest[],
+): AsyncGenerator<Pair> {
+  const contest = contests.find(({ other }) => other === entry.parent)
+  for (const [index, { id, replaces }] of entry.edits.entries()) {
+    if (replaces === undefined) continue
+    const isUndone = entry.edits.some(
+      (later) => later.kind !== 'rewrite' && later.replaces?.startsWith(`${id}:`),
+    )
+    const masks = [
+      ...(isUndone ? [mask('verdict', 'A later edit replaced this one.')] : []),
+      ...(contest && contest.leaning <= 0
+        ? [mask('verdict', 'Graders did not prefer the refined branch.')]
+        : []),
+    ]
+    const [chosen, rejected] = [
+      await openAfter(bench, entry, index + 1),
+      await openAfter(bench, entry, index),
+    ]
+    yield { category: 'refinement', chosen, rejected, grades: contest?.grades ?? [], masks }
+  }
+}
+
+async function* gradedOf(bench: Bench, entry: Entry, contests: readonly Contest[]): AsyncGenerator<Pair> {
+  for (const { other, grades, leaning } of contests) {
+    const [better, worse] = leaning >= 0 ? [entry, other] : [other, entry]
+    const masks = leaning === 0 ? [mask('verdict', 'The grades come to a tie.')] : []
+    yield {
+      category: 'graded',
+      chosen: await bench.open(better),
+      rejected: await bench.open(worse),
+      grades,
+      masks,
+    }
+  }
+}
+
+function masksOf({ chosen: log, masks }: Pair, fork: Fork | undefined): KnownMask[] {
+  if (!fork) return [...masks, mask('prefix', 'The two never give different replies at one step.')]
+  const { reply } = fork.chosen
+  const edit = lineOf(log.entry)
+    .flatMap(({ edits }) => edits)
+    .find(({ id }) => `${id}:reply` === reply.id)
+  const leaks = reply.origin === 'edit' ? leaksOf(log.trajectory, fork.chosen, edit?.think ?? '') : []
+  return [...masks, ...fork.masks, ...outOfScope(log)(fork.chosen), ...leaks]
+}
+
+async function keepPair(
+  bench: Bench,
+  id: string,
+  pair: Pair,
+  { prompt, chosen, rejected }: Fork,
+): Promise<void> {
+  const log = pair.chosen
+  const { messages, tools } = toChatRequest(prompt)
+  const example: PreferenceExample = {
+    kind: 'preference',
+    category: pair.category,
+    id,
+    source: log.provenance(chosen.lane.id, [chosen.position], pair.grades),
+    prompt: messages,
+    tools,
+    chosen: toChatMessage(chosen.reply),
+    rejected: toChatMessage(rejected.reply),
+    step: chosen.step,
+    call: chosen.position,
+    rejectedLog: pair.rejected.entry.id,
+    tokens: chosen.loggedTokens + Math.max(chosen.replyTokens, rejected.replyTokens),
+  }
+  const lesson =
+    lessonOf(chosen, log.turns, log.budget) ?? lessonOf(rejected, pair.rejected.turns, log.budget)
+  const warnings = [...logWarnings(log.trajectory), ...promptWarnings(prompt, chosen)]
+  await bench.keep(log.entry, { example, lessons: lesson ? [lesson] : [], warnings })
+}
+
+const digestOf = ({ prompt, chosen, rejected }: Fork): string =>
+  hashText([...prompt.messages, chosen.reply, rejected.reply].map(hashItem).join())
+
+export const preferences = defineMethod({
+  name: 'preferences',
+  title: 'Preference pairs',
+  description: 'Two replies to one exact prompt, from teachers’ refinements and from A/B grades.',
+  kind: 'preference',
+  format: 'trl',
+  options: z.strictObject({
+    refinements: z.boolean().default(true).describe('Prefer a teacher’s turn to the call that it replaced.'),
+    graded: z
+      .boolean()
+      .default(true)
+      .describe('Prefer the branch that won an A/B grade, where the two part.'),
+  }),
+  filters: [
+    'verdict',
+    'prefix',
+    'partial',
+    'inherited',
+    'rewound',
+    'subagent',
+    'carried',
+    'placeholder',
+    'leak',
+    'duplicate',
+  ],
+  async run(bench, { refinements, graded }) {
+    const seen = new Set<string>()
+    for await (const entry of bench.each(
+      'Pairing',
+      bench.entries.filter(({ parent }) => parent),
+    )) {
+      const contests = contestsOf(bench, entry)
+      const sources = [
+        refinements ? refinementsOf(bench, entry, contests) : [],
+        graded ? gradedOf(bench, entry, contests) : [],
+      ]
+      let number = 0
+      for (const source of sources) {
+        for await (const pair of source) {
+          const id = exampleId(entry, `pair${number++}`)
+          const fork = forkOf(pair.chosen, pair.rejected, bench.rules)
+          const digest = `${entry.task} ${fork && digestOf(fork)}`
+          const twin = seen.has(digest) ? [mask('duplicate', 'The same pair is in already.')] : []
+          const [cause] = ranked([...masksOf(pair, fork), ...twin], bench.filters)
+          if (cause) {
+            const { lane, step = 0, position: call = 0 } = fork?.chosen ?? {}
+            const place = { lane: lane?.id ?? MAIN_LANE, call, firstStep: step, lastStep: step }
+            await bench.drop(pair.chosen.entry, { ...cause, ...place, turns: 1, examples: 1 })
+          } else {
+            seen.add(digest)
+            await keepPair(bench, id, pair, must(fork))
+          }
+        }
+      }
+    }
+  },
+})

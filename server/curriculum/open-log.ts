@@ -1,0 +1,114 @@
+import { anchorOf, findAnchor } from '@/server/engine/anchor'
+import type { GradeNote, Provenance } from '@/server/engine/curriculum/example'
+import { originOf, sizedTurns, type SizedTurn } from '@/server/engine/curriculum/turns'
+import { kindOf, peoplesVerdict } from '@/server/engine/grading/grade'
+import { scoreOf, type Rubric } from '@/server/engine/rubrics'
+import type { Grade } from '@/server/engine/run'
+import { DEFAULT_BUDGET } from '@/server/engine/simulation/result'
+import type { Skeleton } from '@/server/engine/skeleton'
+import type { Trajectory } from '@/server/engine/trajectory'
+import { lineOf, runOf, type Entry } from './entries'
+
+export interface Reading {
+  readonly rubrics: readonly Rubric[]
+  /** In place of each run's own. */
+  readonly budget: number | undefined
+  /** Whether a model's grade counts where no person has given one. */
+  readonly modelGrades: boolean
+}
+
+export const rubricOf = ({ rubrics }: Reading, grade: Grade): Rubric | undefined =>
+  rubrics.find(({ id, version }) => id === grade.rubric && version === grade.rubricVersion)
+
+/** Of the grades of one subject on one rubric, those that decide: on its latest version, and people's before models'. */
+export function decisive(grades: readonly Grade[], { modelGrades }: Reading): Grade[] {
+  const onLatest = (some: readonly Grade[]): Grade[] =>
+    some.filter(({ rubricVersion }) => some.every((other) => other.rubricVersion <= rubricVersion))
+  const people = peoplesVerdict(onLatest(grades.filter(({ model }) => !model)))
+  return people.length > 0 || !modelGrades ? people : onLatest(grades)
+}
+
+/** A run or a branch with its text, its turns and their grades. */
+export class OpenLog {
+  readonly turns: readonly SizedTurn[]
+  /** Absent unless the recipe or the run gives one. */
+  readonly knownBudget: number | undefined
+  readonly budget: number
+  readonly #grades = new Map<SizedTurn, Grade[]>()
+
+  constructor(
+    readonly entry: Entry,
+    readonly trajectory: Trajectory,
+    readonly skeleton: Skeleton,
+    readonly reading: Reading,
+  ) {
+    this.turns = sizedTurns(trajectory, skeleton)
+    this.knownBudget = reading.budget ?? trajectory.header.budget
+    this.budget = this.knownBudget ?? DEFAULT_BUDGET
+    for (const owner of lineOf(entry)) for (const grade of owner.grades) this.#place(grade, owner === entry)
+  }
+
+  /** A parent's grade holds here too, unless an edit has changed the turn or its context. */
+  #place(grade: Grade, isOwn: boolean): void {
+    const { target } = grade
+    const event = target && this.trajectory.events[findAnchor(this.trajectory, target) ?? -1]
+    const turn = event && this.turns.find(({ reply, op }) => reply === event || op === event)
+    if (!turn || !target) return
+    const isSame =
+      event.id === target.id && anchorOf(event).hash === target.hash && originOf(turn) !== 'carried'
+    if (isOwn || isSame) this.#grades.set(turn, [...this.gradesOf(turn), grade])
+  }
+
+  gradesOf(turn: SizedTurn): readonly Grade[] {
+    return this.#grades.get(turn) ?? []
+  }
+
+  /** The grades that decide a turn on one rubric. */
+  verdict(turn: SizedTurn, rubric: string): Grade[] {
+    return decisive(
+      this.gradesOf(turn).filter((grade) => grade.rubric === rubric),
+      this.reading,
+    )
+  }
+
+  /** True if every deciding grade passes. Undefined if there is none, or the rubric has no pass mark. */
+  passes(turn: SizedTurn, rubric: string): boolean | undefined {
+    const marks = this.verdict(turn, rubric).flatMap((grade) => this.#note(grade, null).passed ?? [])
+    return marks.length > 0 ? marks.every(Boolean) : undefined
+  }
+
+  #note(grade: Grade, step: number | null): GradeNote {
+    const rubric = rubricOf(this.reading, grade)
+    const scored = rubric && scoreOf(rubric, grade.answers)
+    return {
+      rubric: grade.rubric,
+      version: grade.rubricVersion,
+      author: grade.author,
+      kind: kindOf(grade),
+      step,
+      answers: grade.answers,
+      score: scored?.score ?? null,
+      passed: scored?.passed ?? null,
+    }
+  }
+
+  /** It holds the grades of the whole log, those of the calls at these positions, and `others`. */
+  provenance(lane: string, calls: readonly number[], others: readonly Grade[] = []): Provenance {
+    const { entry } = this
+    const ofLog = entry.grades.filter(({ target, versus }) => !target && versus === undefined)
+    const ofTurns = [...this.#grades]
+      .filter(([{ position }]) => calls.includes(position))
+      .sort(([a], [b]) => a.position - b.position)
+      .flatMap(([{ step }, grades]) => grades.map((grade) => this.#note(grade, step)))
+    return {
+      run: entry.runId,
+      name: runOf(entry).name,
+      branch: entry.parent ? entry.id : null,
+      author: entry.parent ? entry.author : entry.model,
+      task: entry.task,
+      lane,
+      outcome: this.trajectory.header.outcome ?? null,
+      grades: [...[...ofLog, ...others].map((grade) => this.#note(grade, null)), ...ofTurns],
+    }
+  }
+}

@@ -1,0 +1,102 @@
+import { createHash } from 'node:crypto'
+import { UserError } from '@/server/engine/control'
+import { readBuild, readBuildFiles, type BuildFile } from '@/server/store/datasets/builds'
+import { readChunk, type ChunkWriter } from '@/server/store/datasets/chunks'
+import { NotFound } from '@/server/store/failure'
+import type { Store } from '@/server/store/store'
+import type { Files, FileSink } from './outputs/output'
+
+/** Lists every other file, in the form that `sha256sum --check` reads. */
+export const CHECKSUMS = 'SHA256SUMS'
+
+const LARGEST_CHUNK = 4 << 20
+
+/** A build's files, as they are written to the database. */
+export class StoredFiles implements Files {
+  readonly #closed: BuildFile[] = []
+
+  constructor(private readonly chunks: ChunkWriter) {}
+
+  /** Those that are complete, by name. */
+  get list(): BuildFile[] {
+    return this.#closed.toSorted((a, b) => (a.name < b.name ? -1 : 1))
+  }
+
+  create(name: string): FileSink {
+    const hash = createHash('sha256')
+    let bytes = 0
+    return {
+      write: async (content) => {
+        hash.update(content)
+        bytes += content.length
+        for (let start = 0; start < content.length; start += LARGEST_CHUNK)
+          await this.chunks.add(`file:${name}`, content.subarray(start, start + LARGEST_CHUNK))
+      },
+      close: async () => void this.#closed.push({ name, bytes, sha256: hash.digest('hex') }),
+    }
+  }
+}
+
+/** A build's files. It refuses one that was withdrawn, and says why. */
+export async function filesOf(store: Store, buildId: string): Promise<BuildFile[]> {
+  const { number, withdrawn } = await readBuild(store, buildId)
+  if (withdrawn !== null)
+    throw new UserError(`Build ${number} was withdrawn, and its files are erased. ${withdrawn}`)
+  return readBuildFiles(store, buildId)
+}
+
+/** It throws rather than end early, so that a part of a file is never taken for the whole. */
+export async function* bytesOf(store: Store, buildId: string, file: BuildFile): AsyncGenerator<Uint8Array> {
+  for (let [position, read] = [0, 0]; read < file.bytes; position++) {
+    const chunk = await readChunk(store, buildId, `file:${file.name}`, position)
+    if (!chunk) throw new UserError(`The build was withdrawn or deleted while ${file.name} was being read.`)
+    read += chunk.length
+    yield chunk
+  }
+}
+
+function streamOf(chunks: AsyncGenerator<Uint8Array>): ReadableStream<Uint8Array> {
+  return new ReadableStream({
+    async pull(controller) {
+      const next = await chunks.next()
+      if (next.done) controller.close()
+      else controller.enqueue(next.value)
+    },
+    cancel: async () => void (await chunks.return(undefined)),
+  })
+}
+
+export async function streamFile(
+  store: Store,
+  buildId: string,
+  name: string,
+): Promise<{ file: BuildFile; stream: ReadableStream<Uint8Array> }> {
+  const file = (await filesOf(store, buildId)).find((each) => each.name === name)
+  if (!file) throw new NotFound(`This build has no file ${name}.`)
+  return { file, stream: streamOf(bytesOf(store, buildId, file)) }
+}
+
+/** The earliest that a zip can say. A real time would make equal builds differ. */
+const NO_DATE = new Date(1980, 0, 1)
+
+/** All of a build's files. Nothing is held in memory but the chunk in hand. */
+export async function streamZip(store: Store, buildId: string): Promise<ReadableStream<Uint8Array>> {
+  const files = await filesOf(store, buildId)
+  const { ZipWriter } = await import('@zip.js/zip.js')
+  let fail: (error: unknown) => void = () => {}
+  const { readable, writable } = new TransformStream<Uint8Array, Uint8Array>({
+    start: (controller) => void (fail = (error) => controller.error(error)),
+  })
+  const zip = new ZipWriter(writable, {
+    lastModDate: NO_DATE,
+    extendedTimestamp: false,
+    useWebWorkers: false,
+  })
+  const writeAll = async (): Promise<void> => {
+    for (const file of files)
+      await zip.add(file.name, { readable: streamOf(bytesOf(store, buildId, file)), size: file.bytes })
+    await zip.close()
+  }
+  writeAll().catch(fail)
+  return readable
+}

@@ -1,0 +1,169 @@
+import { bin, max, nice, ticks } from 'd3-array'
+import type { Drop, Lesson } from '@/server/engine/curriculum/cut'
+import {
+  trainedMessages,
+  type Example,
+  type ExampleKind,
+  type Split,
+} from '@/server/engine/curriculum/example'
+import type { FilterId } from '@/server/engine/curriculum/filters'
+import type { Warning } from '@/server/engine/curriculum/warnings'
+import { compact } from '@/server/engine/figures'
+import type { Kept } from './method'
+import type { OutputReport, Written } from './outputs/output'
+
+/** What one filter took out. A turn counts against the first filter that masks it. */
+export interface Stage {
+  readonly filter: FilterId
+  readonly turns: number
+  /** Those that were left with nothing to train on. */
+  readonly examples: number
+  readonly logs: number
+  /** The length of its list. */
+  readonly rows: number
+}
+
+export interface Bar {
+  readonly label: string
+  readonly count: number
+}
+
+export interface SplitCounts {
+  readonly examples: number
+  /** In the files. A format that cannot mask a turn has a row for each trained one. */
+  readonly rows: number
+  readonly tasks: number
+}
+
+/** The figures of a build. They hold no text of any log, so they outlast a withdrawal. */
+export interface BuildSummary extends Pick<OutputReport, 'command' | 'maxLength' | 'notes' | 'redactions'> {
+  readonly kind: ExampleKind
+  readonly selected: { readonly logs: number; readonly turns: number; readonly examples: number }
+  readonly funnel: readonly Stage[]
+  readonly kept: { readonly logs: number; readonly turns: number; readonly examples: number }
+  readonly splits: Readonly<Record<Split, SplitCounts>>
+  /** Whether a tokenizer counted the lengths. */
+  readonly exact: boolean
+  readonly tokens: number
+  /** Undefined without a tokenizer. */
+  readonly trainedTokens: number | undefined
+  /** The last three are over the memory calls that are trained. */
+  readonly distributions: Readonly<Record<'length' | 'trigger' | 'reduction' | 'position', readonly Bar[]>>
+  readonly categories: readonly Bar[]
+  readonly authors: readonly Bar[]
+  /** Counts of examples. */
+  readonly warnings: Readonly<Partial<Record<Warning, number>>>
+}
+
+export const trainedTurns = (example: Example): number =>
+  example.kind === 'preference' ? 1 : trainedMessages(example).length
+
+function barsOf(names: readonly string[]): Bar[] {
+  const counts = new Map<string, number>()
+  for (const name of names) counts.set(name, (counts.get(name) ?? 0) + 1)
+  return [...counts].map(([label, count]) => ({ label, count })).sort((a, b) => b.count - a.count)
+}
+
+function histogram(values: readonly number[], top: number, format: (value: number) => string): Bar[] {
+  if (values.length === 0) return []
+  const bins = bin()
+    .domain([0, top])
+    .thresholds(ticks(0, top, 10).slice(1, -1))(values)
+  return bins.map(({ x0 = 0, x1 = 0, length }) => ({ label: `${format(x0)}–${format(x1)}`, count: length }))
+}
+
+/** In tenths. A compaction that made its context longer is counted with those that saved least. */
+const shares = (values: readonly number[]): Bar[] =>
+  histogram(
+    values.map((value) => 100 * Math.max(0, value)),
+    100,
+    String,
+  ).map((bar) => ({ ...bar, label: `${bar.label}%` }))
+
+/** Counts what a build keeps and drops. */
+export class Tally {
+  readonly #stages = new Map<FilterId, { turns: number; examples: number; logs: Set<string>; rows: number }>()
+  readonly #kept: { split: Split; log: string; category: string; author: string; tokens: number }[] = []
+  readonly #tasks = { train: new Set<string>(), validation: new Set<string>() }
+  readonly #lessons: Lesson[] = []
+  readonly #warnings: Partial<Record<Warning, number>> = {}
+  #turns = 0
+  #trainedTokens = 0
+
+  /** `filters` are shown even if they drop nothing. */
+  constructor(filters: readonly FilterId[]) {
+    for (const filter of filters)
+      this.#stages.set(filter, { turns: 0, examples: 0, logs: new Set(), rows: 0 })
+  }
+
+  get examples(): number {
+    return this.#kept.length
+  }
+
+  drop(log: string, { filter, turns, examples }: Drop): void {
+    const stage = this.#stages.get(filter) ?? { turns: 0, examples: 0, logs: new Set<string>(), rows: 0 }
+    this.#stages.set(filter, stage)
+    stage.turns += turns
+    stage.examples += examples
+    stage.logs.add(log)
+    stage.rows++
+  }
+
+  keep(log: string, split: Split, kept: Kept, { example, tokens, trainedTokens = 0 }: Written): void {
+    const category =
+      example.kind === 'grpo'
+        ? example.advantage > 0
+          ? 'advantage above 0'
+          : 'advantage of 0 or less'
+        : example.category
+    this.#kept.push({ split, log, category, author: example.source.author ?? 'unknown', tokens })
+    this.#tasks[split].add(kept.example.source.task)
+    this.#turns += trainedTurns(example)
+    this.#trainedTokens += trainedTokens
+    this.#lessons.push(...kept.lessons)
+    for (const warning of kept.warnings) this.#warnings[warning] = (this.#warnings[warning] ?? 0) + 1
+  }
+
+  summary(
+    facts: Pick<BuildSummary, 'kind' | 'exact'> & { readonly logs: number },
+    { rows, command, maxLength, notes, redactions }: Omit<OutputReport, 'frontMatter' | 'longest'>,
+  ): BuildSummary {
+    const funnel = [...this.#stages].map(([filter, stage]) => ({ filter, ...stage, logs: stage.logs.size }))
+    const dropped = (field: 'turns' | 'examples'): number =>
+      funnel.reduce((sum, stage) => sum + stage[field], 0)
+    const lengths = this.#kept.map(({ tokens }) => tokens)
+    const countsOf = (wanted: Split): SplitCounts => ({
+      examples: this.#kept.filter(({ split }) => split === wanted).length,
+      rows: rows[wanted],
+      tasks: this.#tasks[wanted].size,
+    })
+    return {
+      kind: facts.kind,
+      selected: {
+        logs: facts.logs,
+        turns: this.#turns + dropped('turns'),
+        examples: this.examples + dropped('examples'),
+      },
+      funnel,
+      kept: {
+        logs: new Set(this.#kept.map(({ log }) => log)).size,
+        turns: this.#turns,
+        examples: this.examples,
+      },
+      splits: { train: countsOf('train'), validation: countsOf('validation') },
+      exact: facts.exact,
+      tokens: lengths.reduce((sum, tokens) => sum + tokens, 0),
+      trainedTokens: facts.exact ? this.#trainedTokens : undefined,
+      distributions: {
+        length: histogram(lengths, nice(0, Math.max(10, max(lengths) ?? 0), 10)[1], compact),
+        trigger: barsOf(this.#lessons.map(({ trigger }) => trigger)),
+        reduction: shares(this.#lessons.flatMap(({ reduction }) => reduction ?? [])),
+        position: shares(this.#lessons.map(({ position }) => position)),
+      },
+      categories: barsOf(this.#kept.map(({ category }) => category)),
+      authors: barsOf(this.#kept.map(({ author }) => author)).slice(0, 20),
+      warnings: this.#warnings,
+      ...{ command, maxLength, notes, redactions },
+    }
+  }
+}

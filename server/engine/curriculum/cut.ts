@@ -1,0 +1,182 @@
+import { must } from '../control'
+import { extended, type Offer } from '../edits/offer'
+import { reductionOf } from '../outline'
+import type { RenderRules } from '../render-rules'
+import { MAIN_LANE, type Trajectory } from '../trajectory'
+import { toChatRequest } from '../wire'
+import type { ExampleTurn, PieceExample } from './example'
+import { mask, type FilterId, type KnownMask } from './filters'
+import { lineageOf } from './lineage'
+import { isProactive, memoryCallOf } from './memory-call'
+import { Placeholders } from './placeholders'
+import { piecesOf, type Piece } from './split'
+import { originOf, type SizedTurn } from './turns'
+import { logWarnings, promptWarnings, type Warning } from './warnings'
+
+/** A memory call that an example teaches. */
+export interface Lesson {
+  readonly trigger: string
+  /** The share of its range that it saved. */
+  readonly reduction: number | undefined
+  /** Its step, as a share of its lane's steps. */
+  readonly position: number
+}
+
+/** Neighbouring turns of a lane that one filter took out of the loss, for one reason. */
+export interface Drop extends KnownMask {
+  readonly lane: string
+  /** The position of the first turn's call. */
+  readonly call: number
+  readonly firstStep: number
+  lastStep: number
+  turns: number
+  /** The examples that lost their last trained turn to it. */
+  examples: number
+}
+
+/** A piece that has something to train on. */
+export interface Cut extends Pick<PieceExample, 'piece' | 'messages' | 'tools' | 'turns' | 'tokens'> {
+  readonly lane: string
+  readonly trainedTokens: number
+  readonly lessons: readonly Lesson[]
+  readonly warnings: readonly Warning[]
+}
+
+export interface Cutting {
+  readonly trajectory: Trajectory
+  readonly turns: readonly SizedTurn[]
+  readonly budget: number
+  /** The default is the rules of each lane's own model. */
+  readonly rules?: RenderRules | undefined
+  /** Those that apply, in order. A turn is counted against the first that masks it. */
+  readonly filters: readonly FilterId[]
+  /** What the same run has trained so far in its other logs. It is added to. */
+  readonly trained?: Set<string> | undefined
+  /** Memory tools that the main lane is shown to have had. */
+  readonly offer?: Offer | undefined
+  masksOf(turn: SizedTurn): readonly KnownMask[]
+}
+
+export const INHERITED = mask('inherited', 'It was copied from a parent run.')
+export const CARRIED = mask('carried', 'It was written for the context as it was before an edit.')
+export const PLACEHOLDER = mask('placeholder', 'It sees or writes a summary that no model wrote.')
+const SHARED = mask('shared', 'It is trained in another branch of the run, or in the run itself.')
+
+/** A teacher's compression is as stale as a recorded step, once another edit is made before it. */
+export const isCarried = (turn: SizedTurn): boolean =>
+  originOf(turn) === 'carried' || (turn.reply.origin === 'edit' && turn.op?.uncertain !== undefined)
+
+/** The masks whose filters apply, in the filters' order. */
+export const ranked = (masks: readonly KnownMask[], filters: readonly FilterId[]): KnownMask[] =>
+  masks
+    .filter(({ filter }) => filters.includes(filter))
+    .sort((a, b) => filters.indexOf(a.filter) - filters.indexOf(b.filter))
+
+export function lessonOf(turn: SizedTurn, turns: readonly SizedTurn[], budget: number): Lesson | undefined {
+  const call = memoryCallOf(turn)
+  if (!call) return undefined
+  const steps = turns.findLast(({ lane }) => lane === turn.lane)?.step ?? turn.step
+  const timing = isProactive(turn, budget) ? 'proactive' : 'budget pressure'
+  return {
+    trigger: turn.op ? timing : call.tool === 'query_memory' ? 'query' : 'invalid',
+    reduction: turn.compaction && reductionOf(turn.compaction),
+    position: turn.step / steps,
+  }
+}
+
+/** Cuts a log into examples, and says what became of every turn that is not trained. */
+export class Cutter {
+  /** Complete once `cuts` has ended. */
+  readonly drops: Drop[] = []
+  readonly #lastDrop = new Map<string, Drop>()
+  readonly #placeholders: Placeholders
+  readonly #lineage: ReadonlyMap<string, string> | undefined
+
+  constructor(private readonly cutting: Cutting) {
+    this.#placeholders = new Placeholders(cutting.trajectory)
+    this.#lineage = cutting.trained && lineageOf(cutting.trajectory)
+  }
+
+  *cuts(): Generator<Cut> {
+    const { trajectory, turns, rules, filters } = this.cutting
+    const warnings = logWarnings(trajectory)
+    let number = 0
+    for (const piece of piecesOf(trajectory, turns, rules)) {
+      const spoilt = this.#placeholders.firstIn(piece)
+      const masks = piece.turns.map(({ turn, message }) => this.#masksOf(turn, message >= spoilt))
+      const drops = piece.turns.flatMap(({ turn }, index) => this.#drop(turn, masks[index]?.[0]) ?? [])
+      if (drops.length < masks.length) yield this.#cut(piece, masks, number, warnings)
+      else drops.reduce((a, b) => (filters.indexOf(b.filter) >= filters.indexOf(a.filter) ? b : a)).examples++
+      number++
+    }
+  }
+
+  #masksOf(turn: SizedTurn, isSpoilt: boolean): KnownMask[] {
+    const { masksOf, filters, trained } = this.cutting
+    const masks = ranked(
+      [
+        ...masksOf(turn),
+        ...(originOf(turn) === 'inherited' ? [INHERITED] : []),
+        ...(isCarried(turn) ? [CARRIED] : []),
+        ...(isSpoilt ? [PLACEHOLDER] : []),
+      ],
+      filters,
+    )
+    const digest = this.#lineage?.get(turn.reply.id)
+    if (masks.length > 0 || digest === undefined) return masks
+    if (trained?.has(digest)) return [SHARED]
+    trained?.add(digest)
+    return masks
+  }
+
+  #drop({ lane, step, position }: SizedTurn, cause: KnownMask | undefined): Drop | undefined {
+    if (!cause) return undefined
+    let drop = this.#lastDrop.get(lane.id)
+    if (drop?.filter !== cause.filter || drop.reason !== cause.reason || drop.lastStep !== step - 1) {
+      drop = {
+        ...cause,
+        lane: lane.id,
+        call: position,
+        firstStep: step,
+        lastStep: step,
+        turns: 0,
+        examples: 0,
+      }
+      this.#lastDrop.set(lane.id, drop)
+      this.drops.push(drop)
+    }
+    drop.lastStep = step
+    drop.turns++
+    return drop
+  }
+
+  /** What follows the last trained turn is of no use to a trainer. */
+  #cut(piece: Piece<SizedTurn>, masks: readonly KnownMask[][], number: number, warnings: Warning[]): Cut {
+    const placed = piece.turns.slice(0, masks.findLastIndex(({ length }) => length === 0) + 1)
+    const last = must(placed.at(-1))
+    const shown = piece.messages.slice(0, last.message + 1)
+    const { offer } = this.cutting
+    const offered = offer && last.turn.lane.id === MAIN_LANE ? extended(piece, offer) : piece
+    const preamble = { system: offered.system, tools: offered.tools ?? piece.tools }
+    const { messages, tools } = toChatRequest({ ...preamble, messages: shown })
+    const trained = placed.flatMap(({ turn }, index) => (masks[index]?.length ? [] : [turn]))
+    return {
+      piece: number,
+      lane: last.turn.lane.id,
+      messages,
+      tools,
+      turns: placed.map(({ turn, message }, index): ExampleTurn => ({
+        message: message + messages.length - shown.length,
+        step: turn.step,
+        call: turn.position,
+        origin: originOf(turn) ?? null,
+        train: !masks[index]?.length,
+        masks: must(masks[index]),
+      })),
+      tokens: last.turn.loggedTokens + last.turn.replyTokens,
+      trainedTokens: trained.reduce((sum, turn) => sum + turn.replyTokens, 0),
+      lessons: trained.flatMap((turn) => lessonOf(turn, this.cutting.turns, this.cutting.budget) ?? []),
+      warnings: [...warnings, ...promptWarnings({ messages: shown.slice(0, -1) }, last.turn)],
+    }
+  }
+}

@@ -1,0 +1,81 @@
+import { foldOf } from '../fold'
+import type { Tool } from '../message'
+import { render, type Rendered, type RenderedMessage } from '../render'
+import type { RenderRules } from '../render-rules'
+import { laneRules } from '../request'
+import type { Trajectory } from '../trajectory'
+import { toChatMessage } from '../wire'
+import type { Turn } from './turns'
+
+/** A stretch of one lane over which the rendered context only grew. It ends with its last turn's reply. */
+export interface Piece<T extends Turn = Turn> extends Rendered {
+  /** `message` is the index of the turn's reply. The messages before it are exactly its prompt. */
+  readonly turns: readonly { readonly turn: T; readonly message: number }[]
+}
+
+export interface Posed<T extends Turn = Turn> {
+  readonly turn: T
+  readonly prompt: Rendered
+}
+
+/** Each turn with what the model saw. The default rules are those of the lane's own model. */
+export function* promptsOf<T extends Turn>(
+  trajectory: Trajectory,
+  turns: readonly T[],
+  rules?: RenderRules,
+): Generator<Posed<T>> {
+  const fold = foldOf(trajectory)
+  const ownRules = new Map<string, RenderRules>()
+  let applied = 0
+  for (const turn of turns) {
+    for (const event of trajectory.events.slice(applied, turn.position)) fold.apply(event)
+    applied = turn.position
+    const { id } = turn.lane
+    const shown = rules ?? ownRules.get(id) ?? laneRules(trajectory, id)
+    ownRules.set(id, shown)
+    yield { turn, prompt: render(fold.lane(id), shown, turn.call?.transient) }
+  }
+}
+
+export const replyOf = ({ reply }: Turn): RenderedMessage => ({
+  item: reply.id,
+  role: reply.role,
+  parts: reply.parts,
+})
+
+/** Equal as a server gets them. Most are the same objects, which spares writing them out. */
+export function isSameMessage(a: RenderedMessage, b: RenderedMessage | undefined): boolean {
+  if (a.role !== b?.role) return false
+  if (a.parts.length === b.parts.length && a.parts.every((part, index) => part === b.parts[index]))
+    return true
+  return JSON.stringify(toChatMessage(a)) === JSON.stringify(toChatMessage(b))
+}
+
+const areSameTools = (a: readonly Tool[], b: readonly Tool[]): boolean =>
+  a === b || JSON.stringify(a) === JSON.stringify(b)
+
+export const startsWith = (whole: Rendered, start: Rendered): boolean =>
+  (whole.system ?? '') === (start.system ?? '') &&
+  areSameTools(whole.tools, start.tools) &&
+  start.messages.every((message, index) => isSameMessage(message, whole.messages[index]))
+
+/**
+ * Splits a log wherever a prompt does not go on from the one before and its reply: at an op, at text that was shown to
+ * one call alone, and where a template drops reasoning. Every turn is in exactly one piece. `turns` are in order.
+ */
+export function* piecesOf<T extends Turn>(
+  trajectory: Trajectory,
+  turns: readonly T[],
+  rules?: RenderRules,
+): Generator<Piece<T>> {
+  const open = new Map<string, Rendered & { turns: { turn: T; message: number }[] }>()
+  for (const { turn, prompt } of promptsOf(trajectory, turns, rules)) {
+    const last = open.get(turn.lane.id)
+    const goesOn = last !== undefined && startsWith(prompt, last)
+    if (last && !goesOn) yield last
+    const placed = goesOn ? last.turns : []
+    placed.push({ turn, message: prompt.messages.length })
+    open.set(turn.lane.id, { ...prompt, messages: [...prompt.messages, replyOf(turn)], turns: placed })
+  }
+  yield* open.values()
+}
