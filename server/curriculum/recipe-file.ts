@@ -1,5 +1,6 @@
 import { readFile, stat } from 'node:fs/promises'
 import path from 'node:path'
+import { parse } from 'yaml'
 import { messageOf, UserError } from '@/server/engine/control'
 import { findDataset } from '@/server/store/datasets/datasets'
 import type { Store } from '@/server/store/store'
@@ -16,7 +17,6 @@ const LARGEST_FILE = 8 << 20
 
 async function readRecipeFile(file: string, size: number): Promise<Fields> {
   if (size > LARGEST_FILE) throw new UserError(`${file} is too large to be a recipe.`)
-  const { parse } = await import('yaml')
   let value: unknown
   try {
     value = parse(await readFile(file, 'utf8'))

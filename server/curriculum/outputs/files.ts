@@ -10,7 +10,8 @@ export async function writeFile(files: Files, name: string, content: string | Ui
 
 /** `comment` heads the file. Version 1.1 is PyYAML's, which would take a bare `no` for false. */
 export async function yamlText(value: object, comment = ''): Promise<string> {
-  const { stringify } = await import('yaml')
+  // The package is CommonJS, so a bundle gives a lazy import of it only as its default.
+  const { stringify } = (await import('yaml')).default
   return comment.replace(/^.+$/gm, '# $&') + (comment && '\n') + stringify(value, { version: '1.1' })
 }
 
