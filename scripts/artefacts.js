@@ -135,7 +135,10 @@ const REQUIRE = `import { createRequire as requireFor } from 'node:module'; cons
 /** sql.js looks for it in the folder of its code. */
 const SQL_WASM = 'dist/chunks/sql-wasm.wasm'
 
-/** Development dependencies are bundled, which makes an installation smaller and a start faster. */
+/**
+ * Development dependencies are bundled, which makes an installation smaller and a start faster. A dependency is
+ * what cannot be, or what the web app must share with it: Prisma knows a fragment of SQL by its class.
+ */
 async function bundle() {
   const startedAt = Date.now()
   const { build } = await import('esbuild')
@@ -146,6 +149,7 @@ async function bundle() {
       worker: 'server/jobs/worker.ts',
       'sweep-worker': 'server/compare/sweep-worker.ts',
       embedded: 'server/inference/embedded/host.ts',
+      embedder: 'server/inference/embedding/host.ts',
       recorder: 'server/live/record/worker.ts',
     },
     outdir: 'dist',
