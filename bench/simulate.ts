@@ -1,11 +1,11 @@
 // The speed of simulation once tokens are counted: a sweep, growth with a run's length, and a slider's redraw.
-// npm run -s bench -- simulate [RUNS]
+// npm run -s bench -- simulate [RUNS] [--only sweep|growth]
+import { median, range, sum } from 'd3-array'
+import { parseArgs } from 'node:util'
 import { sweepRuns } from '@/server/compare/sweep-runs'
 import { compose } from '@/server/engine/composition'
-import { must } from '@/server/engine/control'
 import { outline } from '@/server/engine/outline'
 import { figuresOf } from '@/server/engine/simulation/figures'
-import { hindsightOptimum } from '@/server/engine/simulation/optimum'
 import { withReferencePrice } from '@/server/engine/simulation/reference-price'
 import { factsAtRisk } from '@/server/engine/simulation/risk'
 import { simulate } from '@/server/engine/simulation/simulate'
@@ -13,8 +13,10 @@ import { settingsOf, type Grid } from '@/server/engine/simulation/sweep'
 import { configure, STRATEGIES } from '@/server/engine/strategies/registry'
 import { parseSetting } from '@/server/engine/strategies/setting'
 import { agentRun } from './support/agent-runs'
+import { cpuMs } from './support/cpu'
 
-const RUNS = Number(process.argv[2] ?? 1000)
+const { values, positionals } = parseArgs({ options: { only: { type: 'string' } }, allowPositionals: true })
+const RUNS = Number(positionals[0] ?? 1000)
 const OPTIONS = { budget: 32_768, prices: withReferencePrice({}) }
 
 /** Fifty settings, over every strategy. */
@@ -30,15 +32,7 @@ const GRID: Grid = [
   { strategy: 'mask+summarize', values: { 'mask.keep': [4, 8], threshold: [0.5, 0.8] } },
 ]
 
-/** The median of several rounds, after as many to warm up. Each round repeats the task `times` times. */
-function medianMs(task: () => unknown, times = 1, rounds = 7): number {
-  const all = Array.from({ length: 2 * rounds }, () => {
-    const started = performance.now()
-    for (let time = 0; time < times; time++) task()
-    return (performance.now() - started) / times
-  })
-  return must(all.slice(rounds).sort((a, b) => a - b)[rounds >> 1])
-}
+const [WARM_UPS, ROUNDS] = [3, 21]
 
 async function sweep(): Promise<void> {
   const runs = Array.from({ length: RUNS }, (_, seed) => ({ ...agentRun(seed, 100), prices: {} }))
@@ -52,41 +46,49 @@ async function sweep(): Promise<void> {
   )
 }
 
+/**
+ * Ten runs of 1,000 calls take turns with one of 10,000. Both sides then read as much input, hold as many results and
+ * meet the same compiled code and the same neighbours. CPU time counts the collector's threads, and none is forced.
+ */
 function oneRun(): void {
-  const [drawn, short, long] = [agentRun(1, 500), agentRun(1, 1000), agentRun(1, 10_000)]
+  const [drawn, long] = [agentRun(1, 500), agentRun(1, 10_000)]
+  const short = range(10).map((seed) => agentRun(seed, 1000))
   const rows = [...STRATEGIES.map(({ name }) => name), 'mask:every=1'].map((name) => {
     const configured = configure(parseSetting(name))
-    const shortMs = medianMs(() => simulate(short.skeleton, configured, OPTIONS), 10)
-    const longMs = medianMs(() => simulate(long.skeleton, configured, OPTIONS))
-    const redrawMs = medianMs(() => {
-      const simulation = simulate(drawn.skeleton, configure(parseSetting(name)), OPTIONS)
-      const { skeleton, settings, analysis } = simulation
-      return [
-        figuresOf(analysis),
-        factsAtRisk(simulation, drawn.facts),
-        compose(skeleton, [], settings),
-        outline(skeleton, settings),
-      ]
-    })
+    const rounds = range(WARM_UPS + ROUNDS)
+      .map(() => ({
+        shortMs:
+          cpuMs(() => short.map(({ skeleton }) => simulate(skeleton, configured, OPTIONS))) / short.length,
+        longMs: cpuMs(() => simulate(long.skeleton, configured, OPTIONS)),
+        redrawMs: cpuMs(() => {
+          const simulation = simulate(drawn.skeleton, configure(parseSetting(name)), OPTIONS)
+          const { skeleton, settings, analysis } = simulation
+          return [
+            figuresOf(analysis),
+            factsAtRisk(simulation, drawn.facts),
+            compose(skeleton, [], settings),
+            outline(skeleton, settings),
+          ]
+        }),
+      }))
+      .slice(WARM_UPS)
     const row = {
-      '1,000 calls, ms': shortMs,
-      '10,000 calls, ms': longMs,
-      'ratio (≤ 12)': longMs / shortMs,
-      'redraw, ms (≤ 50)': redrawMs,
+      '1,000 calls, ms': median(rounds, ({ shortMs }) => shortMs),
+      '10,000 calls, ms': median(rounds, ({ longMs }) => longMs),
+      'ratio (≤ 12)': median(rounds, ({ shortMs, longMs }) => longMs / shortMs),
+      'ratio of sums': sum(rounds, ({ longMs }) => longMs) / sum(rounds, ({ shortMs }) => shortMs),
+      'redraw, ms (≤ 50)': median(rounds, ({ redrawMs }) => redrawMs),
     }
     return [
       name,
-      Object.fromEntries(Object.entries(row).map(([title, value]) => [title, Number(value.toFixed(1))])),
+      Object.fromEntries(Object.entries(row).map(([title, value]) => [title, Number(value?.toFixed(1))])),
     ]
   })
   console.log(
     'A redraw is the computing for 500 calls: simulation, figures, facts at risk, bands and outline.',
   )
   console.table(Object.fromEntries(rows))
-  console.log(
-    `Hindsight optimum of 500 calls: ${medianMs(() => hindsightOptimum(drawn.skeleton, OPTIONS), 1, 3).toFixed(0)} ms.`,
-  )
 }
 
-oneRun()
-await sweep()
+if (values.only !== 'sweep') oneRun()
+if (values.only !== 'growth') await sweep()

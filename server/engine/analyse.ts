@@ -4,12 +4,14 @@ import { PrefixCache } from './cache/prefix-cache'
 import { must } from './control'
 import { isOwnCall } from './counts'
 import { costOf, priceOf } from './prices'
+import type { Prompt } from './prompt'
 import { Prompts } from './prompts'
 import type { Skeleton, SkeletonCall, SkeletonEvent, SkeletonLane } from './skeleton'
 
 interface LaneState {
   readonly lane: SkeletonLane
   readonly cache: LaneCache
+  readonly prompt: Prompt
   /** The last known gap, which calls without a recorded size are taken to have too. */
   gap: number
 }
@@ -19,34 +21,30 @@ export class Analyser {
   readonly prompts: Prompts
   readonly #calls: CallAnalysis[] = []
   readonly #lanes = new Map<string, LaneState>()
+  readonly #server = new PrefixCache()
+  /** That of the last event, which the next one nearly always shares. */
+  #current: LaneState | undefined
   #position = 0
 
   constructor(
-    lanes: readonly SkeletonLane[],
+    private readonly lanes: readonly SkeletonLane[],
     private readonly settings: Settings = {},
   ) {
-    const { profile, rules } = settings
-    const server = new PrefixCache()
-    this.prompts = new Prompts(lanes, { rules, block: profile?.block })
-    for (const lane of lanes) {
-      this.#lanes.set(lane.id, {
-        lane,
-        cache: new LaneCache(server, lane.model, profile),
-        gap: lane.calibration.hidden,
-      })
-    }
+    this.prompts = new Prompts(lanes, { rules: settings.rules, block: settings.profile?.block })
   }
 
   /** The size that the lane's next prompt would have now, with the tokens that are not in the log. */
   promptTokens(lane: string): number {
-    return this.prompts.lane(lane).sync().tokens + must(this.#lanes.get(lane)).gap
+    const { prompt, gap } = this.#stateOf(lane)
+    return prompt.sync().tokens + gap
   }
 
   push(event: SkeletonEvent): void {
-    const state = must(this.#lanes.get(event.lane), 'The lane')
-    const slot = this.prompts.apply(event)
-    if (event.kind === 'call') this.#calls.push(this.#call(event, state))
-    else if (event.kind === 'message') state.cache.appended(event, this.prompts.lane(event.lane))
+    const { kind, lane } = event
+    const state = this.#current?.lane.id === lane ? this.#current : (this.#current = this.#stateOf(lane))
+    const slot = this.prompts.apply(event, state.prompt)
+    if (kind === 'call') this.#calls.push(this.#call(event, state))
+    else if (kind === 'message') state.cache.appended(event, state.prompt)
     else state.cache.changed(event, slot)
     this.#position++
   }
@@ -55,12 +53,28 @@ export class Analyser {
     return { calls: this.#calls, totals: totalsOf(this.#calls) }
   }
 
+  /** Made at a lane's first use, by when a fork has its context. */
+  #stateOf(id: string): LaneState {
+    let state = this.#lanes.get(id)
+    if (state) return state
+    const lane = must(
+      this.lanes.find((candidate) => candidate.id === id),
+      'The lane',
+    )
+    const cache = new LaneCache(this.#server, lane.model, this.settings.profile)
+    this.#lanes.set(
+      id,
+      (state = { lane, cache, prompt: this.prompts.lane(id), gap: lane.calibration.hidden }),
+    )
+    return state
+  }
+
   #call(event: SkeletonCall, state: LaneState): CallAnalysis {
     const { cache } = state
     const recorded = !this.settings.ignoreRecorded && event.origin !== 'carried'
     const usage = recorded ? event.usage : undefined
     const exact = this.settings.exact?.[event.id]
-    const prompt = this.prompts.lane(event.lane).sync(event)
+    const prompt = state.prompt.sync(event)
     const transientTokens = prompt.transientTokens(event)
     const counted = prompt.tokens + transientTokens
     if (event.origin === 'carried') state.gap = event.gap ?? state.gap

@@ -40,6 +40,9 @@ export interface Slot<S extends Shape> {
 /** An op names an item that is not in the context. */
 export class FoldError extends Error {}
 
+/** So many can be passed as arguments. */
+const FEW_ITEMS = 16
+
 const slotOf = <S extends Shape>(item: S['item']): Slot<S> => ({ item, stub: undefined, released: false })
 
 /** One lane's context: the fold of its events so far. An op costs the length of the suffix that it changes. */
@@ -100,7 +103,26 @@ export class Context<S extends Shape> {
     return index
   }
 
+  /** What nearly every compaction is: neighbours, in order, give way to new items. -1 for any other splice. */
+  #replaceRun({ remove, insert }: SpliceOf<S>): number {
+    const [first] = remove
+    const start = first === undefined ? -1 : this.indexOf(first)
+    if (start < 0 || insert.length > FEW_ITEMS) return -1
+    for (let index = 1; index < remove.length; index++)
+      if (this.#slots[start + index]?.item.id !== remove[index]) return -1
+    const inserted: Slot<S>[] = []
+    for (const entry of insert) {
+      if ('keep' in entry) return -1
+      inserted.push(slotOf<S>(entry))
+    }
+    this.#slots.splice(start, remove.length, ...inserted)
+    return start
+  }
+
   #replace(splices: readonly SpliceOf<S>[]): number {
+    const simple = splices.length === 1 && splices[0] ? this.#replaceRun(splices[0]) : -1
+    if (simple >= 0) return simple
+
     const removedBy = new Map<S['id'], SpliceOf<S>>()
     const unseen = new Set<S['id']>()
     for (const splice of splices) {

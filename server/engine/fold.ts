@@ -41,9 +41,8 @@ export class Fold<S extends Shape> {
     return context
   }
 
-  /** Returns the first slot of the event's lane that changed, as `Context.apply` does. */
-  apply(event: LaneEvent<S>): number {
-    const context = this.lane(event.lane)
+  /** Returns the first slot that changed, as `Context.apply` does. Pass the lane's context if it is at hand. */
+  apply(event: LaneEvent<S>, context = this.lane(event.lane)): number {
     const changed = context.apply(event)
     if (this.#forks.size > 0) {
       for (const lane of this.#forks.get(event.id) ?? []) this.#contexts.set(lane, context.copy())

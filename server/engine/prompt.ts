@@ -49,7 +49,9 @@ export class Prompt {
 
     const length = slots.length + FIRST_ITEM_SEGMENT
     const start = Math.min(this.#stale, this.keys.length, length)
-    for (let segment = start; segment < length; segment++) this.#measure(segment)
+    if (start <= TOOLS_SEGMENT) this.#measurePreamble(TOOLS_SEGMENT, this.context.tools)
+    if (start <= SYSTEM_SEGMENT) this.#measurePreamble(SYSTEM_SEGMENT, this.context.system)
+    if (start < length) this.#measureItems(Math.max(start, FIRST_ITEM_SEGMENT))
     if (this.keys.length > length) this.keys.length = this.ends.length = this.#freedEnds.length = length
     if (start < this.#changed) this.#changed = start
     this.#stale = length
@@ -114,22 +116,24 @@ export class Prompt {
     if (!stillThere) this.#lastUser = -1
   }
 
-  #measure(segment: number): void {
-    if (segment < FIRST_ITEM_SEGMENT) {
-      return this.#measurePreamble(
-        segment,
-        segment === TOOLS_SEGMENT ? this.context.tools : this.context.system,
+  #measureItems(first: number): void {
+    const { keys, ends } = this
+    const { slots } = this.context
+    let end = this.tokensBefore(first)
+    let freed = must(this.#freedEnds[first - 1])
+    for (let index = first - FIRST_ITEM_SEGMENT; index < slots.length; index++) {
+      const { item, stub, released } = must(slots[index])
+      const reasons = !stub && index >= this.#reasoningFrom
+      const start = end
+      end += this.messageTokens(
+        stub ? stub.tokens : reasons ? item.tokens + item.reasoningTokens : item.tokens,
       )
+      if (released) freed += this.#freed(start, end)
+      const segment = index + FIRST_ITEM_SEGMENT
+      keys[segment] = stub ? stub.key : reasons ? item.keyWithReasoning : item.key
+      ends[segment] = end
+      this.#freedEnds[segment] = freed
     }
-    const { item, stub, released } = must(this.slotOf(segment))
-    const reasons = !stub && segment - FIRST_ITEM_SEGMENT >= this.#reasoningFrom
-    const start = this.tokensBefore(segment)
-    const end =
-      start +
-      this.messageTokens(stub ? stub.tokens : reasons ? item.tokens + item.reasoningTokens : item.tokens)
-    this.keys[segment] = stub ? stub.key : reasons ? item.keyWithReasoning : item.key
-    this.ends[segment] = end
-    this.#freedEnds[segment] = must(this.#freedEnds[segment - 1]) + (released ? this.#freed(start, end) : 0)
   }
 
   #measurePreamble(segment: number, sized: Sized | undefined): void {

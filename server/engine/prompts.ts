@@ -41,10 +41,10 @@ export class Prompts {
     return prompt
   }
 
-  /** Returns the first slot that changed, as `Context.apply` does. */
-  apply(event: SkeletonEvent): number {
-    const changed = this.#fold.apply(event)
-    this.lane(event.lane).touch(changed)
+  /** Returns the first slot that changed, as `Context.apply` does. Pass the lane's prompt if it is at hand. */
+  apply(event: SkeletonEvent, prompt = this.lane(event.lane)): number {
+    const changed = this.#fold.apply(event, prompt.context)
+    prompt.touch(changed)
     return changed
   }
 }

@@ -9,7 +9,15 @@ import type {
   SkeletonReplace,
 } from '../skeleton'
 import { isReply } from '../strategies/cuts'
-import type { MaskOp, Op, Policy, ReplaceOp, TransientOp } from '../strategies/strategy'
+import {
+  NO_OPS,
+  type MaskOp,
+  type Op,
+  type Policy,
+  type ReplaceOp,
+  type TransientOp,
+} from '../strategies/strategy'
+import { copyOfCall, copyOfMessage } from './copies'
 import type { LaneView } from './lane-view'
 import { madeKey, roughTokens } from './made-text'
 import { summarise } from './summaries'
@@ -59,8 +67,10 @@ export class LaneRun {
     let item = event
     if (isReply(event)) this.view.step++
     else if (this.policy.note && isObservation(event)) {
-      const { key, tokens } = this.#tape.maker.extend(event, this.policy.note(event, this.view), Infinity)
-      item = { ...event, key, keyWithReasoning: key, tokens }
+      item = copyOfMessage(
+        event,
+        this.#tape.maker.extend(event, this.policy.note(event, this.view), Infinity),
+      )
     }
     this.#appended.push(item)
     this.#tape.push(item)
@@ -83,7 +93,8 @@ export class LaneRun {
     const appended = this.#appended
     this.#appended = []
     view.pending = call
-    for (const op of this.policy.step(appended, view)) this.#apply(op, call)
+    const ops = this.policy.step(appended, view)
+    if (ops !== NO_OPS) for (const op of ops) this.#apply(op, call)
     tape.push(view.pending)
   }
 
@@ -151,11 +162,9 @@ export class LaneRun {
 
   #transient(op: TransientOp, call: SkeletonCall): void {
     this.#tape.transients.set(call.id, op)
-    this.view.pending = {
-      ...call,
-      transientTokens: call.transientTokens + roughTokens(op.text),
-      transientMessages: call.transientMessages + (op.placement === 'message' ? 1 : 0),
-    }
+    const pending = (this.view.pending = copyOfCall(call))
+    pending.transientTokens += roughTokens(op.text)
+    if (op.placement === 'message') pending.transientMessages++
   }
 
   #withTools(recorded: Sized | undefined): Sized {

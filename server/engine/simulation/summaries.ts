@@ -3,6 +3,7 @@ import { must } from '../control'
 import { MANAGE_CONTEXT_TOOL, summaryText } from '../memory/acm'
 import type { Bare, Sized, SizedItem } from '../skeleton'
 import type { SummariseOp } from '../strategies/strategy'
+import { copyOfCall } from './copies'
 import type { LaneView } from './lane-view'
 import { madeKey, roughTokens } from './made-text'
 import { SUMMARISER_LANE, type Written } from './result'
@@ -26,21 +27,17 @@ function shownTokens(view: LaneView, items: readonly number[]): number {
 /** A call that writes for the strategy. It is costed, and is not among the agent's own. */
 function addCall(view: LaneView, lane: string, outputTokens: number): void {
   const { tape, source } = view
-  const pending = must(view.pending)
-  tape.push({
-    ...pending,
-    id: tape.nextId++,
-    lane,
-    model: pending.model ?? source.model,
-    endTime: undefined,
-    status: 'ok',
-    usage: undefined,
-    reply: undefined,
-    outputTokens,
-    transientTokens: 0,
-    transientMessages: lane === source.id ? pending.transientMessages : 0,
-    auxiliary: true,
-  })
+  const call = copyOfCall(must(view.pending))
+  call.id = tape.nextId++
+  call.lane = lane
+  call.model ??= source.model
+  call.endTime = call.usage = call.reply = undefined
+  call.status = 'ok'
+  call.outputTokens = outputTokens
+  call.transientTokens = 0
+  if (lane !== source.id) call.transientMessages = 0
+  call.auxiliary = true
+  tape.push(call)
 }
 
 /** A summariser has a prompt of its own: instructions, the task and the range. So nothing of it is cached. */

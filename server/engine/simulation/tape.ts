@@ -1,5 +1,6 @@
 import { Analyser } from '../analyse'
 import type { Settings } from '../analysis'
+import { must } from '../control'
 import type { Transient } from '../events'
 import type { Role, Tag } from '../message'
 import type { Bare, Sized, SizedItem, SkeletonEvent, SkeletonLane } from '../skeleton'
@@ -40,8 +41,7 @@ export class Tape {
   /** Numbered only on demand, since most strategies never ask. */
   get steps(): Steps<Bare> {
     const steps = (this.#steps ??= new Steps(BARE_PAIRING, this.lanes))
-    for (const event of this.events.slice(this.#stepped)) steps.apply(event)
-    this.#stepped = this.events.length
+    while (this.#stepped < this.events.length) steps.apply(must(this.events[this.#stepped++]))
     return steps
   }
 

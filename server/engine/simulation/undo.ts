@@ -1,6 +1,7 @@
 import { isSummary } from '../message'
 import { insertedBy } from '../numbering'
 import type { Bare, Skeleton, SkeletonCall, SkeletonEvent, SkeletonLane, SkeletonReplace } from '../skeleton'
+import { copyOfCall, copyOfMessage } from './copies'
 
 const SUMMARISER = /summar|compact|condens|manage_context|query_memory/i
 
@@ -21,11 +22,10 @@ function summariserLanes({ lanes, events }: Skeleton): Set<string> {
 /** The size of the reply stays, since a log may count reasoning that it does not show. */
 function withoutUsage(call: SkeletonCall): SkeletonCall {
   const completionTokens = call.usage?.completionTokens
-  return {
-    ...call,
-    usage: completionTokens === undefined ? undefined : { completionTokens },
-    cost: undefined,
-  }
+  const copy = copyOfCall(call)
+  copy.usage = completionTokens === undefined ? undefined : { completionTokens }
+  copy.cost = undefined
+  return copy
 }
 
 /** What a `replace` brought that is history in its own right, and no stand-in for what it removed. */
@@ -35,7 +35,7 @@ function newHistory(event: SkeletonReplace, answered: ReadonlySet<number | undef
   return splices
     .flatMap((splice) => insertedBy<Bare>(splice))
     .filter((item) => !removes || (!isSummary(item) && answered.has(item.id)))
-    .map((item) => ({ kind: 'message', lane, origin, ...item }))
+    .map((item) => copyOfMessage({ kind: 'message', lane, origin, ...item }))
 }
 
 /**
@@ -59,7 +59,8 @@ export function recordedActions(skeleton: Skeleton, keepOps: boolean): Skeleton 
     if (dropped.has(event.lane)) continue
     if (event.kind === 'call') {
       if (event.status === 'ok' || event.reply !== undefined) events.push(withoutUsage(event))
-    } else if (keepOps || !isOp(event) || auxiliary.has(event.lane)) events.push(event)
+    } else if (event.kind === 'message') events.push(copyOfMessage(event))
+    else if (keepOps || !isOp(event) || auxiliary.has(event.lane)) events.push(event)
     else if (event.kind === 'replace') events.push(...newHistory(event, answered))
 
     if (events.length > before) lastKept.set(event.lane, events.at(-1)?.id)

@@ -6,9 +6,9 @@ export const isReply = (item: SizedItem): boolean => item.role === 'assistant' &
 
 /**
  * The slots at which a step starts and no earlier call still waits for a result. Whatever lies between the
- * head and one of them can go without parting a call from its result.
+ * head and one of them can go without parting a call from its result. The list ends with the first that is `enough`.
  */
-export function stepStarts(view: View): number[] {
+export function stepStarts(view: View, enough?: (start: number) => boolean): number[] {
   const { slots } = view
   const starts: number[] = []
   let awaited = -1
@@ -16,7 +16,10 @@ export function stepStarts(view: View): number[] {
     const { item } = must(slots[index])
     if (item.id === awaited) awaited = -1
     if (!isReply(item)) continue
-    if (awaited < 0) starts.push(index)
+    if (awaited < 0) {
+      starts.push(index)
+      if (enough?.(index)) break
+    }
     awaited = Math.max(awaited, view.lateResult(item.id) ?? -1)
   }
   return starts

@@ -13,8 +13,11 @@ export interface Block {
   readonly text: string
 }
 
+/** With the text of its level up to it, so that each new index shares nearly all its text with the last. */
+type Placed = Block & { readonly levelText: string }
+
 /** The blocks of each level, from level 0, oldest first. Their spans cover each evicted item once. */
-export type Index = readonly (readonly Block[])[]
+export type Index = readonly (readonly Placed[])[]
 
 const spanText = (from: number, to: number): string => (from === to ? `seq ${from}` : `seq ${from}–${to}`)
 
@@ -37,31 +40,30 @@ const lineOf = ({ from, to, lines }: Block): Line => ({
   last: lines.findLast((line) => line.last !== undefined)?.last,
 })
 
+function placed({ from, to, lines, text }: Block, after?: Placed): Placed {
+  return { from, to, lines, text, levelText: after ? `${after.levelText}\n${text}` : text }
+}
+
 /** When a level reaches `cap` blocks, all but the newest become one block on the next. */
 export function withBlock(index: Index, block: Block, cap: number, level = 0): Index {
   const blocks = index[level] ?? []
   const levels = [...index]
   const [oldest] = blocks
   if (!oldest || blocks.length + 1 < cap) {
-    levels[level] = [...blocks, block]
+    levels[level] = [...blocks, placed(block, blocks.at(-1))]
     return levels
   }
-  levels[level] = [block]
+  levels[level] = [placed(block)]
   const merged = blockOf(level + 1, oldest.from, blocks.at(-1)?.to ?? oldest.to, blocks.map(lineOf))
   return withBlock(levels, merged, cap, level + 1)
 }
 
-/** A sweep seldom changes more than level 0, so the text of a level is kept for as long as the level is. */
-const levelTexts = new WeakMap<readonly Block[], string>()
-
-function levelText(blocks: readonly Block[]): string {
-  let text = levelTexts.get(blocks)
-  if (text === undefined) levelTexts.set(blocks, (text = blocks.map((block) => block.text).join('\n')))
-  return text
-}
-
-export function indexText([newest = [], ...older]: Index): string {
+/** The highest level first. */
+export function indexText(index: Index): string {
   let text = ''
-  for (const blocks of older) text = `${levelText(blocks)}\n${text}`
-  return newest.reduce((all, block, index) => all + (index > 0 ? '\n' : '') + block.text, text)
+  for (const blocks of index) {
+    const level = blocks.at(-1)?.levelText ?? ''
+    text = text ? `${level}\n${text}` : level
+  }
+  return text
 }

@@ -96,20 +96,23 @@ class Scroll implements Policy {
     const hasIndex = this.#evicted > 0 && view.slots[headLength]?.item.tag === 'summary'
     const oldest = headLength + (hasIndex ? 1 : 0)
     const excess = view.tokens - this.options.target * view.budget
-    const starts = stepStarts(view)
-    for (const start of starts) {
-      const freed = view.tokensOf(headLength, start)
-      const isLast = start === starts.at(-1)
-      if (start <= oldest || (freed < excess && !isLast)) continue
+    let tried: { start: number; index: Index; text: string } | undefined
+    const evicting = (start: number): NonNullable<typeof tried> => {
+      if (tried?.start === start) return tried
       const index = withBlock(this.#index, evictedBlock(view, oldest, start), this.options.cap)
-      const text = message(index)
-      if (freed - view.tokensOfText(text) < excess && !isLast) continue
-      this.#index = index
-      this.#evicted += start - oldest
-      const splices = [{ remove: idsBetween(view, headLength, start), text, tag: 'summary' as const }]
-      return { kind: 'replace', cause: 'eviction', splices }
+      return (tried = { start, index, text: message(index) })
     }
-    return undefined
+    const isEnough = (start: number): boolean => {
+      const spare = view.tokensOf(headLength, start) - excess
+      return start > oldest && spare >= 0 && spare >= view.tokensOfText(evicting(start).text)
+    }
+    const start = stepStarts(view, isEnough).at(-1) ?? 0
+    if (start <= oldest) return undefined
+    const { index, text } = evicting(start)
+    this.#index = index
+    this.#evicted += start - oldest
+    const splices = [{ remove: idsBetween(view, headLength, start), text, tag: 'summary' as const }]
+    return { kind: 'replace', cause: 'eviction', splices }
   }
 }
 

@@ -7,9 +7,8 @@ import { defineStrategy, NO_OPS, type View } from './strategy'
 function fittingStart(view: View): number | undefined {
   const excess = view.tokens - view.budget
   if (excess <= 0) return undefined
-  const starts = stepStarts(view)
   const head = view.headLength
-  return starts.find((start) => view.tokensOf(head, start) >= excess) ?? starts.at(-1)
+  return stepStarts(view, (start) => view.tokensOf(head, start) >= excess).at(-1)
 }
 
 export const slidingWindow = defineStrategy({

@@ -1,0 +1,48 @@
+import type { Sized, SkeletonCall, SkeletonMessage } from '../skeleton'
+
+// Spreading an event is slow where events come in many layouts, as they do from the store, from another thread and
+// from earlier spreads. These copies have one layout each, which also keeps all the code that reads them fast.
+
+type Complete<Event> = { -readonly [Field in keyof Required<Event>]: Event[Field] }
+
+/** With another text, if one is given. */
+export const copyOfMessage = (message: SkeletonMessage, text?: Sized): Complete<SkeletonMessage> => ({
+  kind: 'message',
+  id: message.id,
+  lane: message.lane,
+  origin: message.origin,
+  role: message.role,
+  tag: message.tag,
+  key: text ? text.key : message.key,
+  tokens: text ? text.tokens : message.tokens,
+  keyWithReasoning: text ? text.key : message.keyWithReasoning,
+  reasoningTokens: message.reasoningTokens,
+  lines: message.lines,
+  chars: message.chars,
+  tool: message.tool,
+  answers: message.answers,
+  failed: message.failed,
+  answeredBy: message.answeredBy,
+})
+
+/** Its fields can be set before it goes on the tape. */
+export const copyOfCall = (call: SkeletonCall): Complete<SkeletonCall> => ({
+  kind: 'call',
+  id: call.id,
+  lane: call.lane,
+  origin: call.origin,
+  model: call.model,
+  time: call.time,
+  endTime: call.endTime,
+  status: call.status,
+  usage: call.usage,
+  cost: call.cost,
+  reply: call.reply,
+  outputTokens: call.outputTokens,
+  transientTokens: call.transientTokens,
+  transientMessages: call.transientMessages,
+  gap: call.gap,
+  thinking: call.thinking,
+  longLived: call.longLived,
+  auxiliary: call.auxiliary,
+})
