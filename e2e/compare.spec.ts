@@ -64,6 +64,7 @@ test('one run: arms follow their sliders, share a cursor, and come back from the
   await expectAccessible(page)
 
   await expect(page).toHaveURL(/arm=obsdrop%2Bacm/)
+  await expect(figures.last()).toContainText('hindsight optimum')
   const before = await figures.allTextContents()
   await page.reload()
   await expect(figures).toHaveText(before)

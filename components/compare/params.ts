@@ -67,8 +67,6 @@ const PARAMS = {
   facts: parseAsString,
   /** The newest observations that the optimum may not mask. */
   spare: atLeast(0).withDefault(1),
-  /** Asks for the optimum of a run so long that it is not worked out unasked. */
-  optimum: parseAsBoolean.withDefault(false),
   kv: atLeast(1),
   gpu: amount.withDefault(80),
   reserved: amount,

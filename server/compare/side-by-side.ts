@@ -8,7 +8,7 @@ import {
   type Hardware,
 } from '@/server/engine/simulation/capacity'
 import { figuresOf, type Figures } from '@/server/engine/simulation/figures'
-import { hindsightOptimum, regretOf, type Regret } from '@/server/engine/simulation/optimum'
+import { hindsightOptimum, REGRET_NOTE, regretOf, type Regret } from '@/server/engine/simulation/optimum'
 import { REFERENCE_PRICE_NOTE, withReferencePrice } from '@/server/engine/simulation/reference-price'
 import { DEFAULT_BUDGET, type Simulation } from '@/server/engine/simulation/result'
 import { factsAtRisk } from '@/server/engine/simulation/risk'
@@ -78,7 +78,7 @@ function armsOf(run: LoadedRun, order: SideBySideOrder, caveats: Set<string>): A
     for (const { kind, message } of simulation.findings) if (kind !== 'overflow') caveats.add(message)
     return { ...arm(label, figures, simulation), simulated: true, regret: regretOf(figures.cost, optimum) }
   }
-  caveats.add(CANNOT_KNOW)
+  caveats.add(CANNOT_KNOW).add(REGRET_NOTE)
   if (!optimum.fits)
     caveats.add(`No masking keeps ${run.id} within the budget, so its optimum overflows as little as it can.`)
   return [

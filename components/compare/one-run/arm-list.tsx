@@ -150,7 +150,6 @@ export function ArmList(): ReactNode {
         view: 'run',
         call: null,
         lane: null,
-        optimum: null,
         arm: specs.map((spec) => armText(withoutJob(spec.kind === 'recorded' ? { kind: 'recorded' } : spec))),
       },
       'push',

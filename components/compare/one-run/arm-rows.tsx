@@ -21,7 +21,11 @@ export function rowsOf({ ready, best, labels, base }: Comparison): ArmRow[] {
   return optimum ? [...ready, optimum] : [...ready]
 }
 
-export function ArmName({ row: { letter, title, look } }: { row: ArmRow }): ReactNode {
+export function ArmName({
+  row: { letter, title, look },
+}: {
+  row: Pick<ArmRow, 'letter' | 'title' | 'look'>
+}): ReactNode {
   return (
     <span className={styles.armName} title={title}>
       <Glyph look={look} />

@@ -1,14 +1,15 @@
 import { createContext, use } from 'react'
-import type { BareLog, Best, Terms } from '@/server/engine/arms/arm'
+import type { BareLog, Terms } from '@/server/engine/arms/arm'
 import type { LabelsByLog } from '@/server/engine/arms/divergence'
 import type { ArmSpec } from '@/server/engine/arms/spec'
 import { must } from '@/server/engine/control'
 import type { RunView } from '@/server/runs/read'
 import type { Change, Choices } from '../params'
 import type { ReadySide, Side } from './sides'
+import type { Hindsight } from './use-optimum'
 
 /** What the parts of the one-run view share. */
-export interface Comparison {
+export interface Comparison extends Hindsight {
   readonly view: RunView
   /** The log that strategies are simulated on. */
   readonly base: BareLog
@@ -16,7 +17,6 @@ export interface Comparison {
   readonly sides: readonly Side[]
   readonly ready: readonly ReadySide[]
   readonly labels: LabelsByLog
-  readonly best: Best | undefined
   readonly lane: string
   /** The most calls that an arm has in the lane. */
   readonly calls: number

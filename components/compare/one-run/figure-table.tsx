@@ -3,11 +3,12 @@ import type { Column } from '@/components/table/column'
 import { Badge } from '@/components/ui/badge'
 import { billOf, sourceOf } from '@/server/engine/arms/readings'
 import { compact, counted, dollars, percent, UNKNOWN, whole } from '@/server/engine/figures'
-import { regretOf } from '@/server/engine/simulation/optimum'
+import { REGRET_NOTE, regretOf } from '@/server/engine/simulation/optimum'
 import { CANNOT_KNOW } from '@/server/engine/simulation/simulate'
+import { OPTIMUM_LOOK } from '@/server/engine/timeline/compare/look'
 import styles from '../compare.module.css'
 import { PlainTable } from '../plain-table'
-import { ARM_COLUMN, rowsOf, type ArmRow } from './arm-rows'
+import { ARM_COLUMN, ArmName, rowsOf, type ArmRow } from './arm-rows'
 import { useComparison, type Comparison } from './comparison'
 
 const figure = (
@@ -41,7 +42,9 @@ function costOf({ arm }: ArmRow): ReactNode {
   )
 }
 
-function regretText({ arm }: ArmRow, { best, terms }: Comparison): ReactNode {
+const WORKING = 'The optimum is being worked out.'
+
+function regretText({ arm }: ArmRow, { best, bestError, terms }: Comparison): ReactNode {
   if (arm === best?.arm) return <span className="muted">{UNKNOWN}</span>
   const regret = best && arm.simulation && !terms.keepOps ? regretOf(arm.figures.cost, best) : null
   if (regret)
@@ -54,10 +57,21 @@ function regretText({ arm }: ArmRow, { best, terms }: Comparison): ReactNode {
     ? 'Its figures come from another server. Add its strategy as an arm.'
     : terms.keepOps
       ? 'The optimum starts from the run without its ops.'
-      : 'The optimum has not been worked out.'
+      : (bestError?.message ?? (best ? 'The optimum costs nothing.' : WORKING))
   return (
     <span className="muted" title={why}>
-      {UNKNOWN}
+      {why === WORKING ? '…' : UNKNOWN}
+    </span>
+  )
+}
+
+/** Holds the optimum's row until it is known, so that nothing jumps. */
+function awaited(column: Column<ArmRow>, error: Error | null): ReactNode {
+  if (column !== ARM_COLUMN) return <span className="muted">{error ? UNKNOWN : '…'}</span>
+  const title = error ? 'no optimum: the search failed' : 'working out the optimum…'
+  return (
+    <span role="status" className="muted" title={error?.message}>
+      <ArmName row={{ letter: '', title, look: OPTIMUM_LOOK }} />
     </span>
   )
 }
@@ -65,7 +79,7 @@ function regretText({ arm }: ArmRow, { best, terms }: Comparison): ReactNode {
 /** The totals of every arm, over all its lanes. */
 export function FigureTable(): ReactNode {
   const comparison = useComparison()
-  const { ready, partings, set, moveTo } = comparison
+  const { ready, best, bestError, partings, set, moveTo } = comparison
   const parting = (row: ArmRow): ReactNode => {
     const index = ready.findIndex(({ letter }) => letter === row.letter)
     const call = partings[index]
@@ -116,20 +130,22 @@ export function FigureTable(): ReactNode {
     ),
     figure('cost', 'cost', 76, 'All arms at the same prices, with the calls that write summaries', costOf),
     figure('facts', 'facts at risk', 88, 'What later actions used, and this arm took out of view', facts),
-    figure(
-      'regret',
-      'regret',
-      80,
-      'Cost beyond the hindsight optimum. It can be negative for an arm that overflows, drops or summarises.',
-      (row) => regretText(row, comparison),
-    ),
+    figure('regret', 'regret', 80, REGRET_NOTE, (row) => regretText(row, comparison)),
   ]
   return (
     <div className={styles.figures}>
-      <PlainTable label="Figures" columns={columns} rows={rowsOf(comparison)} />
+      <PlainTable
+        label="Figures"
+        columns={columns.map((column): Column<ArmRow | undefined> => ({
+          ...column,
+          cell: (row) => (row ? column.cell(row) : awaited(column, bestError)),
+        }))}
+        rows={best ? rowsOf(comparison) : [...ready, undefined]}
+      />
       {ready.some(({ arm }) => arm.simulation) && (
         <p className={styles.note}>
-          <Badge>simulated</Badge> {CANNOT_KNOW}
+          <Badge>simulated</Badge> {CANNOT_KNOW} Regret is against the cheapest masking of tool results that
+          fits the budget.
         </p>
       )}
     </div>

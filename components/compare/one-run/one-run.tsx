@@ -2,7 +2,7 @@ import { max, min } from 'd3-array'
 import type { ReactNode } from 'react'
 import { Button } from '@/components/ui/button'
 import { Empty, Loading } from '@/components/ui/states'
-import { bestArm, type BareLog } from '@/server/engine/arms/arm'
+import type { BareLog } from '@/server/engine/arms/arm'
 import { divergenceOf } from '@/server/engine/arms/divergence'
 import { armText, type ArmSpec } from '@/server/engine/arms/spec'
 import { DEFAULT_BUDGET } from '@/server/engine/simulation/result'
@@ -19,9 +19,7 @@ import { FigureTable } from './figure-table'
 import { RunPicker } from './run-picker'
 import { isReady, sideOf, specsOf, type Summaries } from './sides'
 import { useLogs, type LoadedLog } from './use-logs'
-
-/** The optimum's work grows with the square of the calls, so past this many events it waits to be asked for. */
-const LONG_RUN_EVENTS = 4500
+import { useOptimum } from './use-optimum'
 
 interface Props {
   readonly view: RunView
@@ -40,6 +38,7 @@ function Compared({ view, base, logs, specs }: Props): ReactNode {
     keepOps,
     price: price ?? undefined,
   }
+  const hindsight = useOptimum(base, terms, spare)
   const writings = useJobs<Summaries>(
     'summaries',
     specs.map((spec) => (spec.kind === 'simulated' ? spec.job : undefined)),
@@ -57,8 +56,7 @@ function Compared({ view, base, logs, specs }: Props): ReactNode {
   const within = (call: number): number => Math.max(0, Math.min(call, calls - 1))
   const comparison: Comparison = {
     ...{ view, base, terms, sides, ready, labels, lane, calls, divergence, partings, choices, set },
-    best:
-      choices.optimum || skeleton.events.length <= LONG_RUN_EVENTS ? bestArm(base, terms, spare) : undefined,
+    ...hindsight,
     cursor: within(choices.call === null ? (divergence ?? calls) : choices.call - 1),
     setArms: (next) => set({ arm: next.map(armText) }),
     moveTo: (call) => set({ call: within(call) + 1 }),

@@ -1,10 +1,10 @@
 import type { ReactNode } from 'react'
 import type { Column } from '@/components/table/column'
-import { Button } from '@/components/ui/button'
 import { Toolbar } from '@/components/ui/pane'
-import { Empty, Notice } from '@/components/ui/states'
+import { Empty, ErrorNotice, Loading, Notice } from '@/components/ui/states'
 import { maskingsOf, type Masking } from '@/server/engine/arms/readings'
 import { dollars, whole } from '@/server/engine/figures'
+import { CUT_SHORT } from '@/server/engine/simulation/optimum'
 import styles from '../compare.module.css'
 import { NumberInput } from '../number-input'
 import { PagedTable } from '../plain-table'
@@ -19,16 +19,8 @@ const estimate = (id: keyof Masking, title: string): Column<Masking> => ({
 
 /** When the cheapest schedule masks, and how much. */
 export function OptimumSchedule(): ReactNode {
-  const { best, lane, cursor, terms, choices, set, moveTo } = useComparison()
-  if (!best) {
-    return (
-      <Empty title="This run is long">
-        <p>Its optimum can take several seconds, during which the page stands still.</p>
-        <Button onClick={() => set({ optimum: true })}>Work out the optimum</Button>
-      </Empty>
-    )
-  }
-  const maskings = maskingsOf(best, lane)
+  const { best, bestError, lane, cursor, terms, choices, set, moveTo } = useComparison()
+  const maskings = best ? maskingsOf(best, lane) : []
   const columns: Column<Masking>[] = [
     {
       id: 'call',
@@ -41,7 +33,7 @@ export function OptimumSchedule(): ReactNode {
     },
     {
       id: 'observations',
-      title: 'oldest results masked',
+      title: 'results masked',
       numeric: true,
       cell: ({ observations }) => whole(observations),
     },
@@ -54,7 +46,7 @@ export function OptimumSchedule(): ReactNode {
       <Toolbar>
         <span className="truncate">
           The cheapest masking within {whole(terms.budget)} tokens costs{' '}
-          <strong>{dollars(best.cost, 'estimated')}</strong>.{' '}
+          <strong>{best ? dollars(best.cost, 'estimated') : bestError ? dollars(null) : '…'}</strong>.{' '}
           <span className="muted">It prices tokens alone, and ignores which facts are needed.</span>
         </span>
         <span className="spacer" />
@@ -63,12 +55,16 @@ export function OptimumSchedule(): ReactNode {
           <NumberInput min={0} value={choices.spare} onChange={(spare) => set({ spare })} />
         </label>
       </Toolbar>
-      {!best.fits && (
+      <ErrorNotice error={bestError} />
+      {best?.complete === false && <Notice>{CUT_SHORT}</Notice>}
+      {best?.fits === false && (
         <Notice tone="warning">
           No masking keeps this run within the budget, so the optimum overflows as little as it can.
         </Notice>
       )}
-      {maskings.length === 0 ? (
+      {!best ? (
+        !bestError && <Loading what="the optimum" />
+      ) : maskings.length === 0 ? (
         <Empty title="It masks nothing">
           In this lane, no mask would save as much as its cache break costs.
         </Empty>

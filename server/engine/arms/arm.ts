@@ -9,6 +9,7 @@ import type { Clues } from '../simulation/clues'
 import { figuresOf, type Figures } from '../simulation/figures'
 import { flatPrices, type FlatPrice } from '../simulation/flat-price'
 import { hindsightOptimum, type Optimum } from '../simulation/optimum'
+import type { OptimumOptions, OptimumPlan } from '../simulation/optimum-plan'
 import { withReferencePrice } from '../simulation/reference-price'
 import type { SimulateOptions, Simulation } from '../simulation/result'
 import { factsAtRisk, type FactAtRisk } from '../simulation/risk'
@@ -71,22 +72,19 @@ export class Arm implements Profiled {
 /** Enough for all the arms of a comparison, and a few steps of a slider. */
 const REMEMBERED = 12
 
-/** While one slider moves, the other arms and the optimum are not worked out again. */
-function memo<T>(): (log: BareLog, inputs: unknown, make: () => T) => T {
-  const bySkeleton = new WeakMap<Skeleton, Map<string, T>>()
-  return (log, inputs, make) => {
-    const known = bySkeleton.get(log.skeleton) ?? new Map<string, T>()
-    bySkeleton.set(log.skeleton, known)
-    const key = JSON.stringify([log.prices, inputs])
-    const value = known.get(key) ?? make()
-    known.delete(key)
-    known.set(key, value)
-    for (const old of [...known.keys()].slice(0, -REMEMBERED)) known.delete(old)
-    return value
-  }
-}
+const remembered = new WeakMap<Skeleton, Map<string, Arm>>()
 
-const [rememberArm, rememberBest] = [memo<Arm>(), memo<Best>()]
+/** While one slider moves, the other arms are not worked out again. */
+function rememberArm(log: BareLog, inputs: unknown, make: () => Arm): Arm {
+  const known = remembered.get(log.skeleton) ?? new Map<string, Arm>()
+  remembered.set(log.skeleton, known)
+  const key = JSON.stringify([log.prices, inputs])
+  const arm = known.get(key) ?? make()
+  known.delete(key)
+  known.set(key, arm)
+  for (const old of [...known.keys()].slice(0, -REMEMBERED)) known.delete(old)
+  return arm
+}
 
 const pricesOf = (log: BareLog, { price }: Terms): Prices =>
   price ? flatPrices(price) : withReferencePrice(log.prices)
@@ -128,9 +126,15 @@ export interface Best extends Optimum {
   readonly arm: Arm
 }
 
-/** The hindsight optimum, which never masks the newest `keep` observations. */
-export const bestArm = (log: BareLog, terms: Terms, keep: number): Best =>
-  rememberBest(log, [terms, keep], () => {
-    const optimum = hindsightOptimum(log.skeleton, { ...optionsOf(log, terms), keep })
-    return { ...optimum, arm: new Arm(log, terms.budget, optimum.simulation, optimum.simulation) }
-  })
+/** For `planOptimum`, which then never masks the newest `keep` observations. */
+export function optimumOptions(log: BareLog, terms: Terms, keep: number): OptimumOptions {
+  const { budget, profile, prices } = optionsOf(log, terms)
+  return { budget, profile, prices, keep }
+}
+
+/** The hindsight optimum, from the plan that was made with these options. */
+export function bestArm(log: BareLog, options: OptimumOptions, plan: OptimumPlan): Best {
+  const optimum = hindsightOptimum(log.skeleton, options, plan)
+  const { simulation } = optimum
+  return { ...optimum, arm: new Arm(log, simulation.budget, simulation, simulation) }
+}

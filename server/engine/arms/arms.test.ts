@@ -5,7 +5,8 @@ import { cluesOf } from '../simulation/clues'
 import { DEFAULT_GRID } from '../simulation/sweep'
 import { parseSetting } from '../strategies/setting'
 import { countWords, sketch, steps } from '../testing/sketch'
-import { bestArm, recordedArm, simulatedArm, type BareLog, type Terms } from './arm'
+import { planOptimum } from '../simulation/optimum-plan'
+import { bestArm, optimumOptions, recordedArm, simulatedArm, type BareLog, type Terms } from './arm'
 import { divergenceOf, segmentsOnlyIn } from './divergence'
 import { excludesZero, intervalScale } from './estimates'
 import { gridRowText, parseGridRow } from './grid-text'
@@ -63,7 +64,8 @@ it('curves end at the figures of the table, with the summariser’s cost', () =>
 })
 
 it('the optimum’s schedule is within the budget, and no dearer than masking', () => {
-  const best = bestArm(log, TERMS, 1)
+  const options = optimumOptions(log, TERMS, 1)
+  const best = bestArm(log, options, planOptimum(log.skeleton, options))
   const maskings = maskingsOf(best, 'main')
   expect(maskings.length).toBe(best.schedule.size)
   expect(maskings.map(({ maskedTokens, observations }) => maskedTokens / observations)).toContain(500)

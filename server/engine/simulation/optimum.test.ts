@@ -2,79 +2,56 @@ import fc from 'fast-check'
 import { expect, it } from 'vitest'
 import { PROFILES } from '../cache/profiles'
 import { measure } from '../measure'
-import type { SizedItem, Skeleton } from '../skeleton'
 import { configure } from '../strategies/registry'
 import { SEEDED } from '../testing/random-log'
 import { countWords, sketch, steps } from '../testing/sketch'
-import { following, hindsightOptimum, regretOf, type Schedule } from './optimum'
+import { CUT_SHORT, hindsightOptimum, regretOf } from './optimum'
 import { REFERENCE_PRICE } from './reference-price'
 import { simulate } from './simulate'
+import { bruteForce, smallCases } from './testing/brute-force'
 
-/** Every way to mask the oldest of the observations that the model has seen, sparing the newest `keep`. */
-function everySchedule({ events }: Skeleton, keep: number): Schedule[] {
-  const observations: SizedItem[] = []
-  let seen = 0
-  let all = [{ masked: 0, schedule: new Map<number, SizedItem[]>() }]
-  for (const event of events) {
-    if (event.kind === 'message' && event.role === 'tool') observations.push(event)
-    if (event.kind === 'message' && event.role === 'assistant') seen = observations.length
-    if (event.kind !== 'call') continue
-    const most = Math.max(0, Math.min(seen, observations.length - keep))
-    all = all.flatMap(({ masked, schedule }) =>
-      Array.from({ length: most - masked + 1 }, (_, more) => ({
-        masked: masked + more,
-        schedule: new Map([...schedule, [event.id, observations.slice(masked, masked + more)]]),
-      })),
-    )
-  }
-  return all.map(({ schedule }) => schedule)
-}
-
-const stepShapes = fc.record({
-  reply: fc.integer({ min: 2, max: 300 }),
-  reasoning: fc.constantFrom(0, 0, 150),
-  result: fc.oneof(
-    fc.integer({ min: 1, max: 20 }),
-    fc.integer({ min: 200, max: 1500 }),
-    fc.integer({ min: 200, max: 1500 }),
-  ),
-  after: fc.constantFrom('', '', '', '', '', 'parallel', 'ask', 'idle(45)'),
-})
-
-const smallRuns = fc.array(stepShapes, { minLength: 3, maxLength: 6 }).map((shapes) => {
-  const body = shapes.map(({ reply, reasoning, result, after }, index) => {
-    const n = index + 1
-    const more = after === 'parallel' ? `r${n}b:400` : after === 'ask' ? `ask${n}` : after
-    return `a${n}:${reply}+${reasoning} r${n}:${result} ${more}`
-  })
-  return measure(sketch(`system:700 user:600 ${body.join(' ')} a99`), countWords)
-})
-
-it.each(['vllm', 'sglang', 'openai', 'openai-breakpoints', 'anthropic'] as const)(
-  'equals brute force on %s',
+it.each(['sglang', 'openai-breakpoints', 'anthropic', 'vllm', 'openai'] as const)(
+  'equals brute force over all subsets on %s, but for a block that rounding may save',
   (name) => {
-    const seen = { masking: 0, infeasible: 0 }
-    const conditions = fc.record({
-      budget: fc.integer({ min: 3000, max: 6500 }),
-      keep: fc.integer({ min: 1, max: 2 }),
-      cacheRead: fc.constantFrom(0.1, 0.5),
+    const profile = PROFILES[name]
+    const seen = { masking: 0, skipping: 0, infeasible: 0 }
+    const law = fc.property(smallCases(5), ({ skeleton, terms }) => {
+      const least = bruteForce(skeleton, { ...terms, profile })
+      const { fits, complete, cost, schedule } = hindsightOptimum(skeleton, { ...terms, profile })
+      expect([fits, complete]).toEqual([least < Infinity, true])
+      if (!fits) return void seen.infeasible++
+      expect(cost).toBeGreaterThan(least - 1e-12)
+      expect(cost).toBeLessThan(least + 1e-12 + ((profile.block - 1) * REFERENCE_PRICE.input) / 1e6)
+      const masked = [...schedule.values()].flat()
+      const before = skeleton.events.filter(({ id }) => id < (masked.at(-1)?.id ?? 0))
+      if (masked.length > 0) seen.masking++
+      if (
+        before.filter((event) => 'role' in event && event.role === 'tool' && event.tokens > 20).length >=
+          masked.length &&
+        masked.length > 0
+      )
+        seen.skipping++
     })
-    const law = fc.property(smallRuns, conditions, (skeleton, { budget, keep, cacheRead }) => {
-      const options = { budget, profile: PROFILES[name], prices: { '*': { ...REFERENCE_PRICE, cacheRead } } }
-      const costs = everySchedule(skeleton, keep)
-        .map((schedule) => simulate(skeleton, following(schedule), options).analysis.totals)
-        .flatMap(({ peakTokens, cost }) => (peakTokens <= budget ? cost! : []))
-      const optimum = hindsightOptimum(skeleton, { ...options, keep })
-      expect(optimum.fits).toBe(costs.length > 0)
-      if (optimum.fits) expect(optimum.cost).toBeCloseTo(Math.min(...costs), 10)
-      if (!optimum.fits) seen.infeasible++
-      else if (optimum.schedule.size > 0) seen.masking++
-    })
-    fc.assert(law, { ...SEEDED, numRuns: 50 })
-    expect(seen.masking).toBeGreaterThan(8)
+    fc.assert(law, { ...SEEDED, numRuns: 80 })
+    expect(seen.masking).toBeGreaterThan(15)
+    expect(seen.skipping).toBeGreaterThan(2)
     expect(seen.infeasible).toBeGreaterThan(0)
   },
 )
+
+it('skips a small old result to mask a large new one', () => {
+  const run = 'user:500 a1 r1:60 a2:2000 r2:5 a3 r3:3000 a4 r4:5 a5 r5:2000 a6'
+  const { schedule, fits } = hindsightOptimum(measure(sketch(run), countWords), { budget: 6000 })
+  expect([fits, [...schedule.values()].flat().map(({ tokens }) => tokens)]).toEqual([true, [3000]])
+})
+
+it('says so when it cuts its search short, and still fits the budget', () => {
+  const skeleton = measure(sketch(`user:1000 ${steps(1, 90, 5, 100)} a91`), countWords)
+  const prices = { '*': { ...REFERENCE_PRICE, cacheRead: 0 } }
+  const { complete, fits, simulation } = hindsightOptimum(skeleton, { budget: 10_000, prices })
+  expect([complete, fits]).toEqual([false, true])
+  expect(simulation.caveats).toContain(CUT_SHORT)
+})
 
 it('leaves no masking that fits the budget with a negative regret', () => {
   const skeleton = measure(sketch(`user:1000 ${steps(1, 60, 50, 700)} a61`), countWords)

@@ -1,58 +1,194 @@
+import { bisectRight } from 'd3-array'
 import { must } from '../control'
 
-/** One call of a lane, as a function of how many of the oldest observations are masked. */
+// The search for a lane's cheapest masks, over any subsets of its observations. Two exchanges make it small:
+//
+// 1. A mask breaks the cache at its place, so all that can be masked after it costs nothing more, and should go too.
+// 2. To go back for an observation costs more than to have started the earlier break at it.
+//
+// So each break masks a run of observations that ends at the newest one allowed, and what it skips stays for good.
+// The past then matters only by where the last run ended, the tokens that were skipped, and the cost. Which to skip
+// is a knapsack, so for each end the search keeps the Pareto front of skipped tokens against cost.
+//
+// The second exchange fails where the cache breaks anyway, so there the search does go back.
+
+/** A schedule up to some call, by its newest run of masks: observations `first` to `end`, without `end`. */
+export interface Plan {
+  /** The index in the lane of the call before which it masks them. */
+  readonly call: number
+  readonly first: number
+  readonly end: number
+  /** The tokens that all its masks save, and those that the observations skipped before `end` would have. */
+  readonly saved: number
+  readonly skipped: number
+  /** The plan that it continues. */
+  readonly earlier: Plan | undefined
+  /** The one that holds its masks before `first`. It is `earlier`, unless this one went back. */
+  readonly below: Plan | undefined
+  /** The newest of those below that skips nothing, if this one skips. */
+  readonly solid: Plan | undefined
+  cost: number
+}
+
+/** One call of a lane. Its sizes are those with nothing masked. */
 export interface Stage {
-  /** The most that can be masked by now. It never falls. */
+  /** How many observations can be masked by now. It never falls. */
   readonly most: number
-  promptTokens(masked: number): number
-  /** The cache hit if no mask is new at this call. */
-  keptHit(masked: number): number
-  /** The cache hit if new masks follow this many old ones. */
-  brokenHit(before: number): number
+  readonly promptTokens: number
+  readonly cachedTokens: number
+  /** If the cache breaks here with no new mask: the observations that come before the break. */
+  readonly intact: number | undefined
+  /** What one more token is sure to cost in the calls after this one. */
+  readonly upkeep: number
+  /** The cache hit if new masks start at this observation, and `below` holds the masks before it. */
+  hitBefore(first: number, below: Plan): number
   cost(promptTokens: number, cachedTokens: number): number
 }
 
-/** A prompt that cannot fit the budget must be as small as it can be. */
-function limitOf(stage: Stage, budget: number): number {
-  let least = Infinity
-  for (let masked = 0; masked <= stage.most; masked++) least = Math.min(least, stage.promptTokens(masked))
-  return Math.max(budget, least)
+/** A break is tried at so many of the newest observations, and at the oldest. */
+const MOST_STARTS = 64
+const [FEWEST_PLANS, MOST_PLANS] = [64, 4096]
+
+/** Plans with one `end`, by rising skipped tokens and falling worth: cost, with the upkeep of those tokens. */
+class Front {
+  readonly plans: Plan[] = []
+
+  constructor(private readonly upkeep: number) {}
+
+  beats(skipped: number, cost: number): boolean {
+    const rival = this.plans[this.#after(skipped) - 1]
+    return rival !== undefined && this.#worth(rival) <= cost + this.upkeep * skipped
+  }
+
+  add(plan: Plan): void {
+    const start = this.#after(plan.skipped - 1)
+    let end = start
+    while (end < this.plans.length && this.#worth(must(this.plans[end])) >= this.#worth(plan)) end++
+    this.plans.splice(start, end - start, plan)
+  }
+
+  #worth({ cost, skipped }: Plan): number {
+    return cost + this.upkeep * skipped
+  }
+
+  #after(skipped: number): number {
+    let [low, high] = [0, this.plans.length]
+    while (low < high) {
+      const middle = (low + high) >> 1
+      if (must(this.plans[middle]).skipped <= skipped) low = middle + 1
+      else high = middle
+    }
+    return low
+  }
 }
 
-/**
- * How many observations to have masked at each call, for the least cost within the budget.
- *
- * `best[m]` is the cheapest way to reach a call with `m` masked. It comes from `m` at the call before, with
- * the cache intact, or from some `b < m`, with the cache broken at observation `b`. What a hit saves does not
- * depend on `m`, so the best `b` is a running minimum, and the whole is O(calls × observations).
- */
-export function cheapestSchedule(stages: Iterable<Stage>, budget: number): number[] {
-  let best = Float64Array.of(0)
-  const origins: Int32Array[] = []
-  for (const stage of stages) {
-    const limit = limitOf(stage, budget)
-    const next = new Float64Array(stage.most + 1).fill(Infinity)
-    const origin = new Int32Array(stage.most + 1)
-    let from = -1
-    for (let masked = 0; masked <= stage.most; masked++) {
-      const tokens = stage.promptTokens(masked)
-      const viaBreak = (before: number): number =>
-        (best[before] ?? Infinity) + stage.cost(tokens, stage.brokenHit(before))
-      if (masked > 0 && (from < 0 || viaBreak(masked - 1) < viaBreak(from))) from = masked - 1
-      if (tokens > limit) continue
-      const stay = (best[masked] ?? Infinity) + stage.cost(tokens, stage.keptHit(masked))
-      const move = from < 0 ? Infinity : viaBreak(from)
-      next[masked] = Math.min(stay, move)
-      origin[masked] = stay <= move ? masked : from
+/** Evenly spread, and with the last. */
+const spread = <T>(all: readonly T[], most: number): T[] =>
+  all.filter(
+    (_, index) => Math.floor(((index + 1) * most) / all.length) > Math.floor((index * most) / all.length),
+  )
+
+export class Search {
+  /** False once a limit on its work has made it leave out a schedule that might have been the cheapest. */
+  complete = true
+  #plans: Plan[] = [
+    {
+      call: -1,
+      first: 0,
+      end: 0,
+      saved: 0,
+      skipped: 0,
+      earlier: undefined,
+      below: undefined,
+      solid: undefined,
+      cost: 0,
+    },
+  ]
+  #call = 0
+
+  constructor(
+    /** What masking the first so many observations saves. It rises, and it grows with the lane. */
+    private readonly savings: readonly number[],
+    private readonly budget: number,
+    private readonly calls: number,
+    /** How many plans it may hold, summed over the calls. */
+    private work: number,
+  ) {}
+
+  step(stage: Stage): void {
+    const all = must(this.savings[stage.most])
+    // A prompt that cannot fit the budget must be as small as it can be.
+    const needed = Math.min(stage.promptTokens - this.budget, all)
+    const front = new Front(stage.upkeep)
+    for (const plan of this.#plans) {
+      const hit = stage.cachedTokens - this.#savedBefore(plan, stage.intact ?? plan.end)
+      this.#tryBreaks(plan, hit, stage, all - needed, front)
+      plan.cost += stage.cost(stage.promptTokens - plan.saved, hit)
     }
-    best = next
-    origins.push(origin)
+    const kept = this.#plans.filter(
+      ({ saved, skipped, cost }) => saved >= needed && !front.beats(skipped, cost),
+    )
+    this.#plans = this.#thinned([...kept, ...front.plans])
+    this.work -= this.#plans.length
+    this.#call++
   }
-  let masked = best.indexOf(best.reduce((least, cost) => Math.min(least, cost)))
-  const schedule: number[] = []
-  for (const origin of origins.toReversed()) {
-    schedule.push(masked)
-    masked = must(origin[masked])
+
+  /** The cheapest plan's runs of masks, in order. A run may cover observations that are masked already. */
+  cheapest(): Plan[] {
+    const runs: Plan[] = []
+    let plan = this.#plans.reduce((best, other) => (other.cost < best.cost ? other : best))
+    for (; plan.earlier; plan = plan.earlier) runs.push(plan)
+    return runs.reverse()
   }
-  return schedule.reverse()
+
+  #tryBreaks(plan: Plan, hit: number, stage: Stage, mostSkipped: number, front: Front): void {
+    const { savings } = this
+    const end = stage.most
+    const attempt = (first: number, below: Plan): void => {
+      const skipped = must(savings[first]) - below.saved
+      if (first >= end || skipped > mostSkipped) return
+      const saved = must(savings[end]) - skipped
+      const cost =
+        plan.cost + stage.cost(stage.promptTokens - saved, Math.min(hit, stage.hitBefore(first, below)))
+      if (front.beats(skipped, cost)) return
+      const solid = skipped > 0 ? (below.solid ?? below) : undefined
+      front.add({ call: this.#call, first, end, saved, skipped, earlier: plan, below, solid, cost })
+    }
+    if (plan.solid) attempt(plan.solid.end, plan.solid)
+    let [left, until] = [MOST_STARTS, end]
+    for (let below: Plan | undefined = plan; below && left > 0; below = below.below) {
+      attempt(below.end, below)
+      const last = bisectRight(savings, mostSkipped + below.saved) - 1
+      for (let first = Math.min(until - 1, last); first > below.end; first--) {
+        if (left-- > 0) attempt(first, below)
+        else {
+          this.complete = false
+          break
+        }
+      }
+      if (stage.intact === undefined || below.skipped === 0) return
+      until = below.first
+      left--
+    }
+  }
+
+  #savedBefore(plan: Plan, observation: number): number {
+    let below = plan
+    while (below.first > observation && below.skipped > 0) below = must(below.below)
+    return must(this.savings[Math.min(observation, below.end)]) - below.skipped
+  }
+
+  /** Those that skip nothing have first claim, since they are what `mask` can do. */
+  #thinned(plans: Plan[]): Plan[] {
+    const share = Math.floor(this.work / (this.calls - this.#call))
+    const most = Math.min(MOST_PLANS, Math.max(FEWEST_PLANS, share))
+    if (plans.length <= most) return plans
+    this.complete = false
+    const solid = spread(
+      plans.filter(({ skipped }) => skipped === 0),
+      most >> 1,
+    )
+    const skipping = plans.filter(({ skipped }) => skipped > 0)
+    return [...solid, ...spread(skipping, most - solid.length)]
+  }
 }

@@ -1,0 +1,134 @@
+import type { CallAnalysis } from '../analysis'
+import { roundedHit } from '../cache/prefix-cache'
+import type { CacheProfile } from '../cache/profiles'
+import { must } from '../control'
+import { isObservation } from '../message'
+import { costOf, type Price } from '../prices'
+import { FIRST_ITEM_SEGMENT, type Prompt } from '../prompt'
+import type { SizedItem } from '../skeleton'
+import { isReply } from '../strategies/cuts'
+import { maskOf } from '../strategies/mask'
+import { roughTokens } from './made-text'
+import type { Plan, Stage } from './schedule'
+
+/** A call of the run with nothing masked, analysed with no rounding. */
+export interface PricedCall {
+  readonly call: CallAnalysis
+  /** Absent for a call that is not billed. */
+  readonly price: Price | undefined
+  readonly upkeep: number
+}
+
+/** An observation whose stub is smaller than it. No other is worth masking. */
+interface Maskable {
+  readonly item: SizedItem
+  /** Among all the lane's observations. */
+  readonly rank: number
+  readonly segment: number
+  /** The index of the last call that did not see it. */
+  readonly callBefore: number
+}
+
+/** The end of a call's prompt, which a breakpoint profile caches. */
+interface Entry {
+  readonly segments: number
+  readonly position: number
+  readonly time: number
+}
+
+/** One lane with nothing masked, from which the sizes under any masks follow by subtraction. */
+export class Stages {
+  readonly maskable: Maskable[] = []
+  /** What masking the first so many of them saves. */
+  readonly savings = [0]
+  readonly #entries: Entry[] = []
+  #observations = 0
+  #seen = 0
+  #most = 0
+  /** Counts messages as a breakpoint's reach does, with a run of tool results as one. */
+  #position = 0
+  #afterResult = false
+  #longLived = false
+
+  constructor(
+    private readonly profile: CacheProfile,
+    private readonly keep: number,
+  ) {}
+
+  append(item: SizedItem, prompt: Prompt): void {
+    if (item.role !== 'tool' || !this.#afterResult) this.#position++
+    this.#afterResult = item.role === 'tool'
+    if (isReply(item)) this.#seen = this.#observations
+    if (!isObservation(item)) return
+    const rank = this.#observations++
+    const saving = prompt.messageTokens(item.tokens) - prompt.messageTokens(roughTokens(maskOf(item).stub))
+    if (saving <= 0) return
+    const segment = prompt.context.slots.length - 1 + FIRST_ITEM_SEGMENT
+    this.maskable.push({ item, rank, segment, callBefore: this.#entries.length - 1 })
+    this.savings.push(must(this.savings.at(-1)) + saving)
+  }
+
+  /** The stage reads `prompt`, so it holds until the next event. */
+  stage({ call, price, upkeep }: PricedCall, prompt: Prompt): Stage {
+    const { profile, maskable } = this
+    const { event, promptTokens, cachedTokens, completionTokens, gapTokens } = call
+    const allowed = Math.min(this.#seen, this.#observations - this.keep)
+    while ((maskable[this.#most]?.rank ?? Infinity) < allowed) this.#most++
+    const time = Math.max(event.time ?? 0, this.#entries.at(-1)?.time ?? 0)
+    this.#entries.push({ segments: prompt.keys.length, position: this.#position, time })
+    this.#longLived = event.longLived ?? this.#longLived
+    const longLifetime = this.#longLived ? profile.longLifetime : undefined
+
+    const startOf = ({ segment }: Maskable): number => gapTokens + prompt.tokensBefore(segment)
+    return {
+      most: this.#most,
+      promptTokens,
+      cachedTokens,
+      intact: call.cacheBreak && maskable.findLastIndex((each) => startOf(each) < cachedTokens) + 1,
+      upkeep,
+      hitBefore: (first, below) =>
+        profile.lookBack === undefined
+          ? startOf(must(maskable[first])) - below.saved
+          : gapTokens + this.#entryBefore(first, below, prompt, longLifetime ?? profile.lifetime),
+      cost(tokens, live) {
+        if (!price) return 0
+        const hit = roundedHit(live, tokens, profile)
+        const written = profile.lookBack !== undefined && tokens >= profile.minimum ? tokens - hit : 0
+        return costOf(
+          {
+            promptTokens: tokens,
+            cachedTokens: hit,
+            cacheWriteTokens: written,
+            longCacheWriteTokens: longLifetime ? written : 0,
+            completionTokens,
+          },
+          price,
+        )
+      },
+    }
+  }
+
+  /**
+   * Where only the ends of prompts are cached: the last one before an observation. An end that came before the
+   * newest run of masks was lost with it, and what is left then is the end that this run fell back on.
+   */
+  #entryBefore(first: number, plan: Plan, prompt: Prompt, lifetime: number): number {
+    const head = prompt.tokensBefore(FIRST_ITEM_SEGMENT)
+    const reach = this.profile.lookBack ?? 0
+    const lasts = (from: number, to: number): boolean =>
+      must(this.#entries[to]).time - must(this.#entries[from]).time <= lifetime
+    let { callBefore } = must(this.maskable[first])
+    for (let below = plan, reader = this.#entries.length - 1; ; below = must(below.below)) {
+      const entry = this.#entries[callBefore]
+      if (!entry || this.#position - entry.position >= reach) return head
+      if (callBefore >= below.call) {
+        // The call after its own renewed it.
+        const isLive = lasts(callBefore, callBefore + 1) && lasts(callBefore + 1, reader)
+        return isLive ? prompt.tokensBefore(entry.segments) - below.saved : head
+      }
+      if (!lasts(below.call, reader)) return head
+      reader = below.call
+      callBefore = must(this.maskable[below.first]).callBefore
+    }
+  }
+}
