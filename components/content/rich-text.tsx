@@ -7,14 +7,23 @@ import Markdown, { type Components } from 'react-markdown'
 import remarkGfm from 'remark-gfm'
 import styles from './content.module.css'
 
-const lowlight = createLowlight(common)
+const lowlight = createLowlight()
+
+/** Setting up every grammar takes longer than a frame, so that waits for a name that is an alias or unknown. */
+function isKnown(language: string): boolean {
+  if (lowlight.registered(language)) return true
+  const grammar = Object.hasOwn(common, language) ? common[language] : undefined
+  if (grammar) lowlight.register(language, grammar)
+  else if (lowlight.listLanguages().length < Object.keys(common).length) lowlight.register(common)
+  return lowlight.registered(language)
+}
 
 /** Some grammars and Markdown itself are superlinear on odd input, so longer text stays plain. */
 const MOST_CHARACTERS = 20_000
 const LONG_LINE = /[^\n]{4000}/
 
 function highlighted(code: string, language: string | undefined): ReactNode {
-  if (!language || !lowlight.registered(language) || LONG_LINE.test(code)) return code
+  if (!language || !isKnown(language) || LONG_LINE.test(code)) return code
   return toJsxRuntime(lowlight.highlight(language, code), { Fragment, jsx, jsxs })
 }
 

@@ -1,4 +1,4 @@
-import { useMemo } from 'react'
+import { useDeferredValue, useMemo } from 'react'
 import { useShadowFigures } from '@/components/replay/use-results'
 import { useHits, useSkeleton } from '@/components/run/queries'
 import { useRun } from '@/components/run/run-state'
@@ -30,7 +30,8 @@ function useGhost(previewing: boolean): Annotations['ghost'] {
 
 export function useAnnotations(preview: Profiled | undefined): Annotations {
   const { id, run, lane, budget, findings, params } = useRun()
-  const { hits } = useHits(id, params.trace || params.q)
+  // Tracing folds the whole run, and the match itself should be on screen first.
+  const hits = useDeferredValue(useHits(id, params.trace || params.q).hits)
   const ghost = useGhost(preview !== undefined)
   const measured = useShadowFigures()
   const shadow = preview ? undefined : measured

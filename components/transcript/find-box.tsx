@@ -1,7 +1,8 @@
-import { useEffect, useEffectEvent, useMemo, useRef, type KeyboardEvent, type ReactNode } from 'react'
+import { useEffectEvent, useLayoutEffect, useMemo, useRef, type KeyboardEvent, type ReactNode } from 'react'
 import { useCommands } from '@/components/commands/registry'
 import { useHits } from '@/components/run/queries'
 import { useRun } from '@/components/run/run-state'
+import { useTRPCClient } from '@/components/trpc'
 import { whole } from '@/server/engine/figures'
 import { positionOf } from '@/server/engine/locate'
 import styles from './find-box.module.css'
@@ -27,12 +28,15 @@ export function FindBox(): ReactNode {
   }
 
   const showFirst = useEffectEvent(() => index < 0 && move(1))
-  useEffect(() => {
+  useLayoutEffect(() => {
     if (!settled || !numbers || !typed.current) return
     typed.current = false
     showFirst()
   }, [numbers, settled])
 
+  // The server reads the run into memory while the reader types.
+  const client = useTRPCClient()
+  const ready = (): void => void client.runs.find.query({ id, query: '' }).catch(() => undefined)
   const focus = (): void => input.current?.select()
   useCommands('Find', [
     { title: 'Find in this run', keys: '/', run: focus },
@@ -51,6 +55,7 @@ export function FindBox(): ReactNode {
         placeholder="Find"
         value={params.q}
         spellCheck={false}
+        onFocus={ready}
         onKeyDown={onKeyDown}
         onChange={({ target }) => {
           typed.current = true

@@ -7,6 +7,7 @@ import { VirtualList } from '@/components/ui/virtual-list'
 import { stepOf } from '@/server/engine/locate'
 import { transcriptOf, type Row } from '@/server/engine/transcript'
 import { TranscriptRow } from './transcript-row'
+import { useTextsAhead } from './use-texts-ahead'
 
 const keyOf = (row: Row): number => row.number
 
@@ -21,6 +22,7 @@ export function Transcript(): ReactNode {
   const [chosen, setChosen] = useState<ReadonlyMap<number, boolean>>(new Map())
 
   const current = rowOf.get(params.item ?? call?.event.id ?? -1) ?? -1
+  useTextsAhead(id, rows, current)
   const currentNumber = rows[current]?.number
   const isOpen = (number: number): boolean =>
     (params.item !== null && number === currentNumber) ||

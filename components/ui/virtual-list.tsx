@@ -1,4 +1,4 @@
-import { useVirtualizer } from '@tanstack/react-virtual'
+import { defaultRangeExtractor, useVirtualizer, type Range } from '@tanstack/react-virtual'
 import { useCallback, useLayoutEffect, useRef, type ReactNode } from 'react'
 import styles from './layout.module.css'
 
@@ -31,11 +31,21 @@ export function VirtualList<T>({
     (index: number) => (keyOf && index < items.length ? keyOf(items[index] as T) : index),
     [items, keyOf],
   )
+  const followed = useRef(-1)
+  // When the list is about to jump, the rows that it leaves are not worth laying out once more.
+  const rangeExtractor = (range: Range): number[] => {
+    const isFar = follow < range.startIndex - range.overscan || follow > range.endIndex + range.overscan
+    if (follow < 0 || follow === followed.current || !isFar) return defaultRangeExtractor(range)
+    const length = range.endIndex - range.startIndex
+    const startIndex = Math.max(0, Math.min(follow - lead, range.count - 1 - length))
+    return defaultRangeExtractor({ ...range, startIndex, endIndex: startIndex + length })
+  }
   const list = useVirtualizer({
     count: items.length,
     getScrollElement: () => scroller.current,
     estimateSize: () => estimate,
     getItemKey,
+    rangeExtractor,
     overscan: 4,
     useFlushSync: false,
   })
@@ -43,6 +53,7 @@ export function VirtualList<T>({
   useLayoutEffect(() => {
     const element = scroller.current
     const top = follow < 0 ? undefined : list.measurementsCache[follow]?.start
+    followed.current = follow
     if (!element || top === undefined) return
     // A row stays where it is if its start is in the upper part of the screen; else it goes near the top.
     const seen = top >= element.scrollTop && top <= element.scrollTop + element.clientHeight * 0.7

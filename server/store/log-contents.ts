@@ -152,6 +152,9 @@ interface Loaded {
 /** Sized in characters. A log too large for it is read anew each time. */
 const loaded = new LRUCache<string, Loaded>({ maxSize: 160e6, sizeCalculation: ({ size }) => size })
 
+/** Each key typed into the find box asks for the log, and they all wait for one reading. */
+const reading = new Map<string, Promise<Loaded>>()
+
 async function readLog(store: Store, logId: string): Promise<Loaded> {
   const { header, lanes } = await readPart(store, logId, 'head')
   const extra = await readPart(store, logId, 'metadata')
@@ -178,9 +181,11 @@ export async function loadTrajectory(store: Store, id: string): Promise<Trajecto
   for (let version = await versionOf(store, id); ;) {
     const known = loaded.get(version)
     if (known) return known.trajectory
-    const log = await readLog(store, id)
-    // It takes several queries, so a write in between could mix two revisions.
     const before = version
+    const pending = reading.get(before) ?? readLog(store, id).finally(() => reading.delete(before))
+    reading.set(before, pending)
+    const log = await pending
+    // It takes several queries, so a write in between could mix two revisions.
     version = await versionOf(store, id)
     if (version !== before) continue
     loaded.set(version, log)
