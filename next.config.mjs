@@ -24,7 +24,8 @@ export default function config(phase) {
     }),
     turbopack: {},
     images: { unoptimized: true },
-    experimental: { serverMinification: false },
+    // A page's code is loaded at its first request, so pages that nobody opens take no memory.
+    experimental: { serverMinification: false, preloadEntriesOnStart: false },
     serverExternalPackages: [
       'libsql',
       'pg',

@@ -4,7 +4,7 @@ import { setupLink } from '@/server/access/links'
 import { accessSettings, type AccessOptions } from '@/server/access/settings'
 import { openFront } from '@/server/api/http/front'
 import { listen } from '@/server/api/http/server'
-import { startJobThreads } from '@/server/jobs/threads'
+import { startJobThreadsOnDemand } from '@/server/jobs/threads'
 import { hasAccounts } from '@/server/store/access/accounts'
 import { openStore } from '@/server/store/open'
 import { databaseLocation } from '@/server/store/paths'
@@ -44,7 +44,7 @@ export async function serve(paths: readonly string[], options: ServeOptions): Pr
     const { importPaths } = await import('./import')
     await importPaths(store, paths, {})
   }
-  startJobThreads(location, options.jobs === false ? { only: 'tied' } : {})
+  void startJobThreadsOnDemand(store, options.jobs === false ? { only: 'tied' } : {})
   answer = around(await loadWebApp({ httpServer: server, hostname: host, port, dev }))
   if (hasSignIn && !(await hasAccounts(store)))
     await print(

@@ -2,9 +2,13 @@ import path from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { Worker } from 'node:worker_threads'
 import { messageOf } from '@/server/engine/control'
+import { dialectOf } from '@/server/store/dialect'
+import { hasUnfinishedJob } from '@/server/store/jobs'
 import { packageRoot } from '@/server/store/paths'
+import type { Store } from '@/server/store/store'
 import type { Duty } from './dispatch'
 import type { Queue } from './kind'
+import { JobChanges } from './signal'
 
 export interface WorkerOrders extends Duty {
   readonly location: string
@@ -16,6 +20,7 @@ const THREADS: readonly (readonly Queue[])[] = [
   ['import', 'sweep'],
   ['edit', 'model'],
 ]
+const POLL_MS = 1000
 const RESTART_MS = 2000
 /** A thread that is too busy to answer by then leaves its jobs to be taken over. */
 const STOP_MS = 5000
@@ -55,4 +60,18 @@ export function startJobThreads(location: string, duty: Duty = {}): JobThreads {
       await Promise.race([stopped, sleep(STOP_MS)])
     },
   }
+}
+
+/**
+ * Starts them once there is a job. They hold a third of the server's memory, and reading runs needs none of them.
+ * On PostgreSQL they start at once, since its queue tells them of jobs.
+ */
+export async function startJobThreadsOnDemand(store: Store, duty: Duty): Promise<void> {
+  if (dialectOf(store) === 'sqlite') {
+    const changes = new JobChanges()
+    // If the table cannot be read, the threads will say why.
+    while (!(await hasUnfinishedJob(store).catch(() => true))) await changes.next(POLL_MS)
+    changes.close()
+  }
+  startJobThreads(store.location, duty)
 }

@@ -293,3 +293,7 @@ export async function updateJob(claim: Claim, { status, ...fields }: JobUpdate):
   if (!job) return 'lapsed'
   return job.cancelRequested ? 'cancelled' : 'held'
 }
+
+/** Whether any project has a job that has not ended. */
+export const hasUnfinishedJob = async ({ db }: Store): Promise<boolean> =>
+  (await db.job.findFirst({ where: { status: { in: UNFINISHED } }, select: { id: true } })) !== null
