@@ -2,12 +2,13 @@
 // npm run build && npm run -s bench -- inspector
 import { chromium as browserType, type Browser, type Page } from '@playwright/test'
 import { median, quantile } from 'd3-array'
-import { readFileSync, statSync, writeFileSync } from 'node:fs'
+import { statSync, writeFileSync } from 'node:fs'
 import path from 'node:path'
 import { PleatServer } from '@/e2e/pleat-server'
 import { chromium } from '@/scripts/testing/tools'
 import { must } from '@/server/engine/control'
 import { Chats } from './support/chats'
+import { settle, tabMegabytes } from './support/processes'
 
 const CALLS = 5000
 const OPENINGS = 5
@@ -25,6 +26,7 @@ async function open(
   url: string,
 ): Promise<{ page: Page; ms: number; dataKb: number; codeKb: number }> {
   const page = await browser.newPage({ bypassCSP: true, viewport: { width: 1440, height: 900 } })
+  await settle(browser)
   await page.addInitScript(WATCH_TIMELINE)
   await page.goto(url)
   const ms = Number(await (await page.waitForFunction('window.drawnAt')).jsonValue())
@@ -69,17 +71,6 @@ const frameRate = (page: Page, step: string): Promise<number> =>
     for (let frame = 0; frame < ${FRAMES}; frame++) { ${step}; now = await new Promise(requestAnimationFrame) }
     return ${FRAMES} * 1000 / (now - started)
   })()`)
-
-/** The proportional set size of the tab's process, which shares its libraries with the browser's others. Linux only. */
-async function tabMegabytes(browser: Browser): Promise<number> {
-  const { processInfo } = await (await browser.newBrowserCDPSession()).send('SystemInfo.getProcessInfo')
-  const sizes = processInfo
-    .filter(({ type }) => type === 'renderer')
-    .map(
-      ({ id }) => Number(/^Pss:\s+(\d+)/m.exec(readFileSync(`/proc/${id}/smaps_rollup`, 'utf8'))?.[1]) / 1024,
-    )
-  return Math.max(...sizes)
-}
 
 const pleat = new PleatServer()
 const browser = await browserType.launch({ executablePath: must(await chromium(), 'chromium') })
