@@ -6,9 +6,15 @@ import type { JobStatus } from '@/server/store/jobs'
 const TITLES: Readonly<Record<string, string>> = {
   import: 'Import',
   move: 'Move runs',
+  findSecret: 'Look for a secret',
   edit: 'Edit a branch',
   replay: 'Replay one step',
   replaySet: 'Replay',
+  judge: 'Judge runs',
+  extract: 'Extract lessons',
+  trial: 'Try a bank on tasks',
+  embedBank: 'Embed a bank',
+  importBank: 'Import a bank',
   checkEndpoint: 'Check an endpoint',
   downloadModel: 'Download a model',
   exact: 'Count exactly',
@@ -16,6 +22,7 @@ const TITLES: Readonly<Record<string, string>> = {
   summaries: 'Write summaries',
   clues: 'Trace facts',
   examples: 'Load the examples',
+  dataset: 'Build a data set',
   importChanges: 'Import from a watched folder',
 } satisfies Partial<Record<JobName, string>>
 

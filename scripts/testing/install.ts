@@ -1,6 +1,7 @@
 /** Installs the programs and models that tests use, so that no test's time limit has to cover a download. */
 import {
   chromium,
+  embeddingModel,
   llamaServer,
   postgresPrograms,
   qwenTokenizer,
@@ -12,6 +13,7 @@ import {
 
 const tools = {
   chromium,
+  embeddingModel,
   llamaServer,
   postgresPrograms,
   smallModel,

@@ -8,7 +8,13 @@ import { createServer, type AddressInfo } from 'node:net'
 import path from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { optional } from './cache'
-import { installQwenTokenizer, installRandomModel, installSmallModel, installSmallTokenizer } from './models'
+import {
+  installEmbeddingModel,
+  installQwenTokenizer,
+  installRandomModel,
+  installSmallModel,
+  installSmallTokenizer,
+} from './models'
 import {
   installChromium,
   installLlamaServer,
@@ -72,6 +78,9 @@ export const qwenTokenizer = (): Found => optional('The Qwen3 tokenizer', NEEDS_
 
 /** A tiny GGUF with random weights and Qwen3's tokenizer and template, for tests of token counts and caches. */
 export const randomModel = (): Found => optional('The random-weight model', NEEDS_PYTHON, installRandomModel)
+
+/** A folder with all-MiniLM-L6-v2, for PLEAT_EMBEDDER_DIR. */
+export const embeddingModel = (): Found => optional('The embedding model', NEEDS_HUB, installEmbeddingModel)
 
 export interface LlamaServerOptions {
   /** `small`, the default, is `smallModel`, and `random` is `randomModel`. */

@@ -1,4 +1,5 @@
 import { accessRouter } from './routers/access'
+import { bankRouter } from './routers/bank'
 import { branchesRouter } from './routers/branches'
 import { draftsRouter } from './routers/drafts'
 import { examplesRouter } from './routers/examples'
@@ -17,6 +18,7 @@ import { jobsRouter } from './routers/jobs'
 import { compareRouter } from './routers/compare'
 import { kernelRouter } from './routers/kernel'
 import { projectsRouter } from './routers/projects'
+import { purgeRouter } from './routers/purge'
 import { tableRouter } from './routers/table'
 import { teacherRouter } from './routers/teacher'
 import { router } from './trpc'
@@ -44,6 +46,8 @@ export const appRouter = router({
   prices: pricesRouter,
   jobs: jobsRouter,
   kernel: kernelRouter,
+  purge: purgeRouter,
+  bank: bankRouter,
 })
 
 export type AppRouter = typeof appRouter

@@ -1,10 +1,15 @@
 import type { Command } from 'commander'
+import { bankCommand } from './commands/bank'
+import { mcpCommand } from './commands/mcp'
 import { importCommand } from './commands/import'
 import { listCommand } from './commands/list'
 import { inspectCommand } from './commands/inspect'
 import { convertCommand } from './commands/convert'
+import { doctorCommand } from './commands/doctor'
+import { datasetCommand } from './commands/dataset'
 import { endpointCommand } from './commands/endpoint'
 import { exportCommand } from './commands/export'
+import { purgeCommand } from './commands/purge'
 import { recordCommand } from './commands/record'
 import { replayCommand } from './commands/replay'
 import { reportCommand } from './commands/report'
@@ -13,7 +18,10 @@ import { compareCommand } from './commands/compare'
 import { simulateCommand } from './commands/simulate'
 import { strategiesCommand } from './commands/strategies'
 import { sweepCommand } from './commands/sweep'
+import { backupCommand, restoreCommand } from './commands/backup'
+import { workerCommand } from './commands/worker'
 import { teachCommand } from './commands/teach'
+import { userCommand } from './commands/user'
 
 /**
  * To add a command, write a file in `commands/` and list it here. Its action imports the code that it needs,
@@ -30,9 +38,18 @@ export const COMMANDS: readonly Command[] = [
   sweepCommand,
   replayCommand,
   teachCommand,
+  bankCommand,
+  mcpCommand,
+  datasetCommand,
   convertCommand,
   exportCommand,
   reportCommand,
   recordCommand,
   endpointCommand,
+  purgeCommand,
+  userCommand,
+  workerCommand,
+  backupCommand,
+  restoreCommand,
+  doctorCommand,
 ]

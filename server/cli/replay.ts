@@ -13,6 +13,7 @@ import { setJobSchema, type SetJob } from '@/server/replay/order'
 import type { SetResult } from '@/server/replay/results'
 import { UNMANAGED } from '@/server/replay/setup'
 import { mcpServerNamed } from '@/server/replay/tools/mcp-config'
+import type { Endpoint } from '@/server/store/endpoints'
 import { findUnfinishedJob } from '@/server/store/jobs'
 import { withStore } from '@/server/store/open'
 import { storeHolding } from '@/server/store/projects'
@@ -36,6 +37,8 @@ export interface ReplayOptions extends Partial<
     | 'ask'
     | 'judge'
     | 'allowUnanswered'
+    | 'bank'
+    | 'recall'
   >
 > {
   readonly mode: SetJob['mode']
@@ -54,7 +57,10 @@ export interface ReplayOptions extends Partial<
 
 type Managed = Pick<SetJob, 'setting' | 'strategyFiles'> & { readonly configured: Configured }
 
-async function strategyOf({ strategy: named, set = [] }: ReplayOptions): Promise<Managed> {
+export async function strategyOf({
+  strategy: named,
+  set = [],
+}: Pick<ReplayOptions, 'strategy' | 'set'>): Promise<Managed> {
   if (named === undefined) {
     if (set.length > 0) throw new UserError('--set needs --strategy.')
     return { configured: UNMANAGED, strategyFiles: [] }
@@ -86,6 +92,10 @@ function orderOf(ids: readonly string[], options: ReplayOptions, managed: Manage
   return data
 }
 
+/** The embedded model's file, or a server that was named by a loopback URL and not saved for the team. */
+const isOnThisMachine = ({ id, kind, baseUrl }: Endpoint): boolean =>
+  kind === 'embedded' || (id === '' && /^https?:\/\/(localhost|127\.|\[::1\])/i.test(baseUrl))
+
 export async function replay(ids: readonly string[], options: ReplayOptions): Promise<void> {
   const managed = await strategyOf(options)
   const order = orderOf(ids, options, managed)
@@ -98,11 +108,13 @@ export async function replay(ids: readonly string[], options: ReplayOptions): Pr
 
     const unfinished = await findUnfinishedJob(store, 'replaySet', { input: order })
     printError(unfinished ? `Resuming job ${unfinished}.` : estimateText(estimate))
+    const here =
+      order.strategyFiles.length > 0 || order.mcp !== undefined || isOnThisMachine(backend.endpoint)
     const job = await attend(
       store,
       'replaySet',
       replaySetJob,
-      unfinished ?? (await enqueue(store, 'replaySet', order)),
+      unfinished ?? (await enqueue(store, 'replaySet', order, { here })),
     )
     const result = (job.result ?? { replays: [], failed: [] }) as SetResult
     if (options.json)

@@ -1,25 +1,33 @@
 import { LRUCache } from 'lru-cache'
 import { z } from 'zod'
 import { analyse } from '@/server/engine/analyse'
+import { must } from '@/server/engine/control'
 import { figuresOf } from '@/server/engine/simulation/figures'
 import {
   compareGroups,
   GROUPINGS,
+  type CompareOptions,
   type Comparison,
   type Grouping,
   type Sample,
 } from '@/server/engine/stats/groups'
 import { recordedStrategy } from '@/server/engine/strategies/recognise'
 import { runRowOf, type RunRow } from '@/server/runs/read'
+import { armsOfTrial } from '@/server/store/bank/trials'
 import { loadSkeleton } from '@/server/store/log-contents'
 import { getLog, type LogRow } from '@/server/store/logs'
 import type { Store } from '@/server/store/store'
 import { parseTags } from '@/server/store/table/changes'
+import { readLogs } from '@/server/store/table/page'
 import type { LoadedRun } from './run'
 import { selectedLogs, selectionSchema } from './selection'
 
 export const groupingSchema = selectionSchema.extend({
   by: z.enum(GROUPINGS).default('strategy'),
+  trial: z
+    .string()
+    .optional()
+    .describe("A bank's trial. Its rollouts are the runs, and its arms the groups."),
   baseline: z.string().optional(),
   k: z.int().min(1).optional(),
 })
@@ -43,21 +51,44 @@ async function groupsOf(store: Store, log: LogRow, by: Grouping): Promise<string
   return tags.length > 0 ? tags : [UNTAGGED]
 }
 
-async function samplesOf(store: Store, logs: readonly LogRow[], by: Grouping): Promise<Sample[]> {
+async function samplesOf(
+  logs: readonly LogRow[],
+  groups: (log: LogRow) => Promise<string[]>,
+): Promise<Sample[]> {
   const samples: Sample[] = []
   for (const log of logs) {
     const { id, task, outcome, modelCalls: steps, promptTokens: tokens, peakTokens, cost } = runRowOf(log)
-    for (const group of await groupsOf(store, log, by))
+    for (const group of await groups(log))
       samples.push({ id, group, task, outcome, steps, tokens, peakTokens, cost })
   }
   return samples
+}
+
+/** A run with no task id is still the same task in both arms. */
+async function compareArms(
+  store: Store,
+  trial: string,
+  { baseline, k }: CompareOptions,
+): Promise<Comparison> {
+  const arms = await armsOfTrial(store, trial)
+  const logs = (await readLogs(store, [...arms.keys()])).map((log) => ({
+    ...log,
+    task: log.task ?? log.runId,
+  }))
+  const samples = await samplesOf(logs, async ({ id }) => [must(arms.get(id))])
+  return compareGroups(samples, {
+    k,
+    baseline: baseline ?? samples.find(({ group }) => group === 'no memory')?.group,
+  })
 }
 
 export async function compareStored(
   store: Store,
   order: z.output<typeof groupingSchema>,
 ): Promise<Comparison> {
-  return compareGroups(await samplesOf(store, await selectedLogs(store, order), order.by), order)
+  if (order.trial !== undefined) return compareArms(store, order.trial, order)
+  const logs = await selectedLogs(store, order)
+  return compareGroups(await samplesOf(logs, (log) => groupsOf(store, log, order.by)), order)
 }
 
 export interface Peer extends RunRow {

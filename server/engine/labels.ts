@@ -1,4 +1,5 @@
 import { calledActions, writtenAction } from './actions'
+import { lessonsLabel } from './bank/injection'
 import { textOf, type Item } from './message'
 import { numbering } from './numbering'
 import type { Trajectory } from './trajectory'
@@ -37,7 +38,12 @@ export function labelsOf(trajectory: Trajectory): string[] {
   return numbered.map((entry) => {
     if ('parts' in entry) return itemLabel(entry, writesActions)
     if (entry.kind === 'preamble')
-      return line(entry.system ?? entry.tools?.map(({ name }) => name).join(', ') ?? '')
+      return line(
+        lessonsLabel(entry.system ?? '') ??
+          entry.system ??
+          entry.tools?.map(({ name }) => name).join(', ') ??
+          '',
+      )
     if (entry.kind === 'mask') return line(entry.stub)
     return entry.kind === 'call' ? line(entry.error ?? textOf(entry.discarded ?? [])) : ''
   })

@@ -1,10 +1,13 @@
 import type { JobKind } from './kind'
+import { embedBankJob, extractJob, importBankJob, judgeJob, trialJob } from './kinds/bank'
 import { cluesJob } from './kinds/clues'
+import { datasetJob } from './kinds/dataset'
 import { editJob } from './kinds/edit'
 import { checkEndpointJob, downloadModelJob } from './kinds/endpoints'
 import { examplesJob } from './kinds/examples'
 import { importJob } from './kinds/import'
 import { moveJob } from './kinds/move'
+import { findSecretJob, purgeJob } from './kinds/purge'
 import { replayJob } from './kinds/replay'
 import { replaySetJob } from './kinds/replay-set'
 import { exactJob } from './kinds/exact'
@@ -19,8 +22,15 @@ import { importChangesJob } from './kinds/watch'
 export const JOB_KINDS = {
   import: importJob,
   move: moveJob,
+  findSecret: findSecretJob,
+  purge: purgeJob,
   edit: editJob,
   teach: teachJob,
+  judge: judgeJob,
+  extract: extractJob,
+  trial: trialJob,
+  embedBank: embedBankJob,
+  importBank: importBankJob,
   replay: replayJob,
   replaySet: replaySetJob,
   checkEndpoint: checkEndpointJob,
@@ -30,6 +40,7 @@ export const JOB_KINDS = {
   summaries: summariesJob,
   clues: cluesJob,
   sweep: sweepJob,
+  dataset: datasetJob,
   examples: examplesJob,
   receiveTraces: receiveTracesJob,
   buildTraces: buildTracesJob,

@@ -104,13 +104,21 @@ export class Agent {
     const isLate = ({ name }: Request): number => Number(name === MANAGE_CONTEXT_TOOL.name)
     const done: [Request, MessageEvent][] = []
     for (const [index, request] of requests.toSorted((a, b) => isLate(a) - isLate(b)).entries()) {
-      const answer = await answerRequest(sources, `${key}/tool/${this.steps}/${index}`, request, reply)
+      const answer =
+        (await answerRequest(sources, `${key}/tool/${this.steps}/${index}`, request, reply)) ??
+        this.#heldBack()
       if (!answer) return false
       const result = this.#observe(observation(request, answer))
       if (answer.answeredBy === 'pleat' && !answer.isError) done.push([request, result])
     }
     for (const [request, result] of done) sources.sessions.settle(request, reply, result)
     return true
+  }
+
+  /** A call that would end the run, such as `submit`, is a final answer too, and the next follow-up answers it. */
+  #heldBack(): Answer | undefined {
+    const said = this.#followUps.shift()
+    return said === undefined ? undefined : { content: [text(said)], answeredBy: 'pleat' }
   }
 
   /** A recorded user answered other words than these, so what they said may be stale. */

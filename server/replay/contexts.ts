@@ -38,7 +38,13 @@ export async function* contextsOf(
   if (first < 0) return
   const stage = new Stage(log, first, lane, laneRules(log, lane), 'shadow')
   const view = new StageView(stage, budgetOf(regime, log), log)
-  const steering = new Steering(stage, view, regime.configured, auxiliary(stage, caller, 'Summariser'))
+  const steering = new Steering(
+    stage,
+    view,
+    regime.configured,
+    auxiliary(stage, caller, 'Summariser'),
+    regime.lessons,
+  )
   const replies = new Map(
     log.events.flatMap((event) => (event.kind === 'message' ? [[event.id, event] as const] : [])),
   )

@@ -33,7 +33,7 @@ function checked({ log, lane, position }: Fork, allowUnanswered: boolean): strin
 }
 
 function rolloutsOf(subject: Subject, fork: Fork): Rollout[] {
-  const { job, order, id, runId, run, configured, price, isEdited } = subject
+  const { job, order, id, runId, run, configured, price, isEdited, lessons, reflect } = subject
   const recorded = recordedFork(run, fork)
   const samples = samplesOf(order)
   const controls = isEdited && order.control ? 1 : 0
@@ -45,7 +45,8 @@ function rolloutsOf(subject: Subject, fork: Fork): Rollout[] {
   })
   const common = { ...order, recorded, allowance, maxSteps: order.limits.steps ?? REPLAY_DEFAULTS.steps }
   const label = [id !== runId && subject.name, subject.strategy].filter(Boolean).join(', ')
-  const nameOf = (index: number): string => `Sample ${index + 1}${label && ` of ${label}`}`
+  const nameOf = (index: number): string =>
+    `Sample ${index + 1}${label && ` of ${label}`}${lessons ? ', with memory' : ''}`
   return [
     ...Array.from({ length: samples }, (_, index): Rollout => ({
       ...common,
@@ -55,11 +56,13 @@ function rolloutsOf(subject: Subject, fork: Fork): Rollout[] {
       parent: id,
       fork,
       configured,
+      lessons,
+      reflect,
     })),
     ...Array.from({ length: controls }, (): Rollout => ({
       ...common,
       ...arm('control', 0),
-      name: `Control for ${label}`,
+      name: label ? `Control for ${label}` : 'Control, with no memory',
       control: true,
       parent: runId,
       fork: recorded,
@@ -95,9 +98,11 @@ export async function continueLog(
     job.backend.capabilities.scopes === 'exclusive' ? Promise.allSettled(samples) : Promise.resolve()
   const controls = rollouts.filter(({ control }) => control).map((control) => turn.then(() => run(control)))
   const results = await allThrough([...samples, ...controls])
-  const undecided = order.outcomeBy === 'reference' && log.header.referenceAnswer === undefined
+  const undecided =
+    !subject.reflect && order.outcomeBy === 'reference' && log.header.referenceAnswer === undefined
   const notes = new Set([
     ...warnings,
+    ...(subject.lessons?.notes ?? []),
     ...results.flatMap((result) => result.notes),
     ...(undecided ? ['The run has no reference answer, so a rollout that finishes has no outcome.'] : []),
   ])

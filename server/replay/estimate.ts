@@ -7,6 +7,7 @@ import type { Skeleton } from '@/server/engine/skeleton'
 import { configure, type Configured } from '@/server/engine/strategies/registry'
 import type { Backend } from '@/server/inference/backend'
 import { backendFor } from '@/server/inference/backend-for'
+import { getBank } from '@/server/store/bank/banks'
 import { loadSkeleton } from '@/server/store/log-contents'
 import { getLog } from '@/server/store/logs'
 import type { Store } from '@/server/store/store'
@@ -70,7 +71,8 @@ async function callsFor(
 ): Promise<Call[]> {
   const { runId } = await getLog(store, id)
   const edited = callsOf(await loadSkeleton(store, id), configured, order, backend)
-  const paired = order.control && (id !== runId || configured.strategy !== UNMANAGED.strategy)
+  const paired =
+    order.control && (id !== runId || configured.strategy !== UNMANAGED.strategy || order.bank !== undefined)
   const control = paired ? callsOf(await loadSkeleton(store, runId), UNMANAGED, order, backend) : []
   const firstEdit = Math.max(
     0,
@@ -104,6 +106,7 @@ export async function estimateReplay(
   backend: Backend,
 ): Promise<Estimate> {
   const { model } = backend.endpoint
+  if (order.bank !== undefined) await getBank(store, order.bank)
   const { price } = allowanceOf(order.limits, await priceFor(store, model), 1)
   const ids = [...new Set(order.ids)]
   const chosen = ids.filter((_, index) => index % Math.ceil(ids.length / MOST_LOGS) === 0)

@@ -68,6 +68,8 @@ export const setOrderSchema = z.object({
   judge: z.string().optional().describe("The judge's endpoint. The default is the agent's."),
   followUps: z.array(z.string()).default([]),
   allowUnanswered: z.boolean().default(false),
+  bank: z.string().max(200).optional().describe('The id or name of a bank whose lessons are injected.'),
+  recall: count.max(50).optional().describe('How many past tasks they come from. The default is 1.'),
 })
 
 /** Only the command line may name files of code for the job to run. */

@@ -1,3 +1,4 @@
+import type { Summariser } from '@/server/compare/summariser'
 import { must } from '@/server/engine/control'
 import type { ReplayEdit } from '@/server/engine/edits/replay'
 import type { MessageEvent } from '@/server/engine/events'
@@ -5,6 +6,8 @@ import { textOf } from '@/server/engine/message'
 import { renderRulesFor, type RenderRules } from '@/server/engine/render-rules'
 import { laneRules } from '@/server/engine/request'
 import { isHead } from '@/server/engine/steps'
+import type { Trajectory } from '@/server/engine/trajectory'
+import { recordUses } from '@/server/store/bank/uses'
 import { Waiting } from '@/server/store/journal'
 import { Agent } from './agent'
 import { auxiliary } from './auxiliary'
@@ -42,6 +45,10 @@ export interface Rollout
   readonly scope: string
   readonly maxSteps: number
   readonly allowance: Allowance
+  /** Has the last word on the outcome, however it ended. The judge's calls join the branch. */
+  readonly reflect?:
+    | ((ended: { id: string; log: Trajectory; ending: Ending; judge: Summariser }) => Promise<Verdict>)
+    | undefined
   onNews?(news: Partial<RolloutSoFar>): void
 }
 
@@ -104,7 +111,7 @@ class Run {
     ))
     const model = (name: string): ReturnType<typeof auxiliary> => auxiliary(stage, caller, name)
     this.#view = new StageView(stage, budget)
-    this.#steering = new Steering(stage, this.#view, configured, model('Summariser'))
+    this.#steering = new Steering(stage, this.#view, configured, model('Summariser'), rollout.lessons)
     this.#sessions = new Sessions(
       SERVER_TOOLS,
       { stage, budget, params: configured.params, signal, model },
@@ -117,12 +124,13 @@ class Run {
   async result(): Promise<RolloutResult> {
     let ending: Ending | undefined
     try {
-      ending = await this.#play()
+      ending = await this.#reflectOn(await this.#play())
     } finally {
       await Promise.all([this.#sessions.close(), this.#mcp?.close()])
       await this.#branch.write(this.#edit(ending))
     }
-    const { id: branchId, name, control, fork } = this.rollout
+    const { id: branchId, name, control, fork, lessons } = this.rollout
+    if (lessons) await recordUses(this.job.store, branchId, lessons.items)
     const { steps, notes } = must(this.#agent)
     const written = this.stage.events.slice(fork.position)
     const stale = written.filter((event) => event.kind === 'message' && event.answeredBy === 'stale').length
@@ -169,6 +177,19 @@ class Run {
       throw error
     }
     return { exitReason: 'finished', ...(await this.#verdict()) }
+  }
+
+  async #reflectOn(ending: Ending): Promise<Ending> {
+    const { id, scope, reflect } = this.rollout
+    const { journal, signal, judge: backend } = this.job
+    // A rollout that has used up its allowance is still judged.
+    const meter = new Meter({ price: undefined })
+    const judge = auxiliary(
+      this.stage,
+      new Caller({ backend, journal, signal, scope, meter }, `${id}/reflect`),
+      'Judge',
+    )
+    return { ...ending, ...(await reflect?.({ id, log: this.stage.trajectory, ending, judge })) }
   }
 
   async #sources(): Promise<Sources> {

@@ -1,3 +1,4 @@
+import type { Recall } from '@/server/bank/recall'
 import { UserError } from '@/server/engine/control'
 import { pricesFor } from '@/server/engine/list-prices'
 import { priceOf, type Price } from '@/server/engine/prices'
@@ -27,6 +28,8 @@ export interface Regime {
   readonly configured: Configured
   /** The default is the run's own, or else the one that simulation takes. */
   readonly budget?: number | undefined
+  /** Lessons for the system prompt. */
+  readonly lessons?: Recall | undefined
 }
 
 /** The context as it comes. */

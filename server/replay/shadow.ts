@@ -69,9 +69,11 @@ class Shadow {
 
   /** Each pass plays the log anew, and finds the summaries of the first in the journal. */
   #contexts(arm: Arm): AsyncGenerator<Posed> {
-    const { log, run, order, configured } = this.subject
+    const { log, run, order, configured, lessons } = this.subject
     const [played, regime]: [Trajectory, Regime] =
-      arm === 'edited' ? [log, { configured, budget: order.budget }] : [run, { configured: UNMANAGED }]
+      arm === 'edited'
+        ? [log, { configured, lessons, budget: order.budget }]
+        : [run, { configured: UNMANAGED }]
     return contextsOf(played, order.lane, regime, this.#caller('summaries', arm))
   }
 
@@ -186,6 +188,6 @@ export async function shadowLog(subject: Subject, onCall: (sent: number) => void
     stopped,
     tokens,
     cost,
-    notes: [...shadow.notes],
+    notes: [...(subject.lessons?.notes ?? []), ...shadow.notes],
   }
 }

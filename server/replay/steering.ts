@@ -1,4 +1,6 @@
+import type { Recall } from '@/server/bank/recall'
 import { EmptySummary, type Summariser } from '@/server/compare/summariser'
+import { withLessons } from '@/server/engine/bank/injection'
 import { unreachable } from '@/server/engine/control'
 import type { MessageEvent, Transient } from '@/server/engine/events'
 import { isObservation, textOf, type Tool } from '@/server/engine/message'
@@ -29,6 +31,14 @@ export function offer(stage: Stage, wanted: readonly Tool[]): void {
     stage.add({ kind: 'preamble', system: [system, ...missing].join('\n\n').trimStart() })
 }
 
+/** Puts lessons at the end of the system prompt, unless they are there. The op says where they came from. */
+function inject(stage: Stage, { bank, block, items }: Recall): void {
+  const { system: before = '' } = stage.context
+  const system = withLessons(before, block)
+  const recalled = items.map(({ id, task, score }) => ({ id, task, score }))
+  if (system !== before) stage.add({ kind: 'preamble', system, extra: { bank: { name: bank, recalled } } })
+}
+
 /** Runs a strategy on a stage, and carries out its ops on the real text. */
 export class Steering {
   /** What the strategy found worth saying. */
@@ -41,6 +51,7 @@ export class Steering {
     private readonly view: StageView,
     private readonly configured: Configured,
     private readonly summariser: Summariser,
+    private readonly lessons?: Recall,
   ) {
     this.#policy = configured.strategy.start(configured.params)
   }
@@ -55,6 +66,7 @@ export class Steering {
   async prepare(recorded: readonly Transient[] = []): Promise<readonly Transient[]> {
     const { view } = this
     offer(this.stage, this.configured.strategy.tools ?? [])
+    if (this.lessons) inject(this.stage, this.lessons)
     const appended = view.slots
       .map(({ item }) => item)
       .filter((item) => !this.#seen.has(item.id) && !SELF_APPLYING.has(item.tool))

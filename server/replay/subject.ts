@@ -1,3 +1,4 @@
+import { recallFor, type Recall } from '@/server/bank/recall'
 import type { Price } from '@/server/engine/prices'
 import type { Configured } from '@/server/engine/strategies/registry'
 import { settingText } from '@/server/engine/strategies/setting'
@@ -6,6 +7,7 @@ import { loadTrajectory } from '@/server/store/log-contents'
 import { getLog } from '@/server/store/logs'
 import type { SetOrder } from './order'
 import type { ReplayResult } from './results'
+import type { Rollout } from './rollout'
 import { UNMANAGED, type ReplayJob } from './setup'
 
 export interface Commission {
@@ -13,6 +15,7 @@ export interface Commission {
   readonly order: SetOrder
   readonly configured: Configured
   readonly price: Price | undefined
+  readonly reflect?: Rollout['reflect']
 }
 
 /** One log of a set, ready to be replayed. */
@@ -25,17 +28,24 @@ export interface Subject extends Commission {
   /** The recorded run, which is `log` unless that is a branch. */
   readonly run: Trajectory
   readonly strategy: string | null
-  /** True for a branch, and for any log under a strategy. Only then is there something for a control to show. */
+  readonly lessons: Recall | undefined
+  /** True for a branch, and for any log under a strategy or with lessons. Only then is there something for a control to show. */
   readonly isEdited: boolean
   readonly heading: Pick<ReplayResult, 'id' | 'name' | 'endpoint' | 'model' | 'strategy'>
 }
 
 export async function loadSubject(commission: Commission, id: string): Promise<Subject> {
-  const { store, backend } = commission.job
+  const { id: jobId, store, backend, journal, signal } = commission.job
   const { runId, revision, name } = await getLog(store, id)
   const log = await loadTrajectory(store, id)
   const run = id === runId ? log : await loadTrajectory(store, runId)
-  const { setting } = commission.order
+  const { setting, bank, recall } = commission.order
+  const lessons =
+    bank === undefined
+      ? undefined
+      : await journal.once(`${jobId}/${id}/lessons`, () =>
+          recallFor(store, { bank, recall }, { runId, log }, signal),
+        )
   const strategy =
     setting && commission.configured.strategy !== UNMANAGED.strategy ? settingText(setting) : null
   const heading = { id, name, strategy, endpoint: backend.endpoint.name, model: backend.endpoint.model }
@@ -48,7 +58,8 @@ export async function loadSubject(commission: Commission, id: string): Promise<S
     log,
     run,
     strategy,
-    isEdited: id !== runId || strategy !== null,
+    lessons,
+    isEdited: id !== runId || strategy !== null || Boolean(lessons?.block),
     heading,
   }
 }

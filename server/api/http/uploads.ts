@@ -39,20 +39,29 @@ async function receiveForm(store: Store, uploadId: string, request: Request): Pr
   }
 }
 
+/** Stores a form's files for the job that `start` queues, and gives its id. They are dropped if either fails. */
+export async function withUpload(
+  store: Store,
+  request: Request,
+  start: (uploadId: string) => Promise<string>,
+): Promise<string> {
+  const uploadId = newId()
+  try {
+    if ((await receiveForm(store, uploadId, request)) === 0) throw new UserError('The upload holds no file.')
+    return await start(uploadId)
+  } catch (error) {
+    await discardUpload(store, uploadId)
+    throw error
+  }
+}
+
 /**
  * Takes a multipart form whose file names are relative paths, and gives the id of a job whose result is
  * an `ImportReport`. `?column=field=name` maps a column, as `pleat import --column` does.
  */
 export async function startImport(store: Store, request: Request): Promise<string> {
   const columns = parseColumns(new URL(request.url).searchParams.getAll('column'))
-  const uploadId = newId()
-  try {
-    if ((await receiveForm(store, uploadId, request)) === 0) throw new UserError('The upload holds no file.')
-    return await enqueue(store, 'import', { uploadId, columns })
-  } catch (error) {
-    await discardUpload(store, uploadId)
-    throw error
-  }
+  return withUpload(store, request, (uploadId) => enqueue(store, 'import', { uploadId, columns }))
 }
 
 export const receiveFiles: Handler = async (store, request) =>

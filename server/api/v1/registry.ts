@@ -1,4 +1,6 @@
 import type { Operation } from './operation'
+import { downloadBank, importBank, listBanks, queryBank } from './operations/bank'
+import { downloadBuild, listBuilds } from './operations/datasets'
 import { listGrades, listRubrics } from './operations/grades'
 import { listProjects } from './operations/projects'
 import { exportRun, getReport, listBranches, listRuns } from './operations/runs'
@@ -15,4 +17,10 @@ export const OPERATIONS: readonly Operation[] = [
   exportRun,
   listGrades,
   listRubrics,
+  listBuilds,
+  downloadBuild,
+  listBanks,
+  queryBank,
+  importBank,
+  downloadBank,
 ]

@@ -27,7 +27,7 @@ const ATTEMPTS = 3
 const REPLY_TOKENS = 4096
 const LIMITS = [4000, 1000, 250, 80]
 
-function parse<Reply>(said: string, schema: z.ZodType<Reply>): Result<Reply> {
+export function parseReply<Reply>(said: string, schema: z.ZodType<Reply>): Result<Reply> {
   try {
     // A server that cannot enforce a schema may wrap the object in prose or a fence.
     const { data, error } = schema.safeParse(
@@ -68,7 +68,7 @@ export async function ask<Reply, Value>(
       limits.shift()
       continue
     }
-    const parsed = parse(saidIn(reply.parts), question.schema)
+    const parsed = parseReply(saidIn(reply.parts), question.schema)
     const value = parsed.ok ? await question.accept(parsed.value, model) : parsed
     if (value.ok) return value
     problem = value.reason

@@ -1,0 +1,131 @@
+import type { Lesson, Method, Outcome } from '@/server/engine/bank/lesson'
+import { must, ok, refuse, type Result } from '@/server/engine/control'
+import { hashText } from '@/server/engine/hash'
+import type { Trajectory } from '@/server/engine/trajectory'
+import { backendFor } from '@/server/inference/backend-for'
+import { getBank, writableBank } from '@/server/store/bank/banks'
+import { appendRecords, isDrawnFrom, itemIdOf, type RecordDetail } from '@/server/store/bank/records'
+import { PERSON, readVerdicts } from '@/server/store/bank/verdicts'
+import { loadTrajectory } from '@/server/store/log-contents'
+import type { Store } from '@/server/store/store'
+import { accountOf, lackOf } from './account'
+import { catchUp } from './embedding'
+import { isJudged, judgeLog } from './judge'
+import type { ExtractOrder } from './order'
+import { extracting } from './questions'
+import { study, type Reader } from './study'
+import { eachLog, readerOf, type Failed, type Work } from './work'
+
+/** How a run ended, and who says so. */
+export interface Signal {
+  readonly outcome: Outcome
+  readonly decidedBy: NonNullable<RecordDetail['decidedBy']>
+  readonly reason?: string | undefined
+}
+
+export interface Material {
+  /** Names the record, so it must be the same each time that the job runs. */
+  readonly key: string
+  readonly method: Exclude<Method, 'import'>
+  readonly runs: readonly { readonly id: string; readonly log: Trajectory }[]
+  /** Needed for a single run. A contrast is drawn without verdicts. */
+  readonly signal?: Signal | undefined
+}
+
+export interface Drawn extends Pick<RecordDetail, 'decidedBy'> {
+  readonly recordId: string
+  readonly outcome: Outcome | null
+  readonly items: readonly (Lesson & { readonly id: string })[]
+  /** The parts in which the runs were read. 0 if they fitted the window. */
+  readonly parts: number
+}
+
+/** Extracts items from some runs of one task, and appends them with their vectors. */
+export async function draw(
+  work: Work,
+  reader: Reader,
+  { bank, items }: { readonly bank: string; readonly items?: number | undefined },
+  { key, method, runs, signal }: Material,
+): Promise<Result<Drawn>> {
+  const accounts = runs.map(({ log }) => accountOf(log))
+  const lack = accounts.map(lackOf).find(Boolean)
+  if (lack) return refuse(lack)
+  const from =
+    method === 'single' ? must(signal).outcome : method === 'sequential' ? 'refinement' : 'contrast'
+  const known =
+    signal && `The run ended in ${signal.outcome}.${signal.reason ? ` A judge said: ${signal.reason}` : ''}`
+  const studied = await study(reader, accounts, extracting(from, items, known))
+  if (!studied.ok) return studied
+
+  const { parts, value } = studied.value
+  const id = hashText(`${work.id}/${key}`)
+  const [outcome, decidedBy] = [signal?.outcome ?? null, signal?.decidedBy]
+  const detail = { model: reader.backend.endpoint.model, analysis: value.analysis, decidedBy, parts }
+  const task = { taskId: must(runs[0]).log.header.task ?? null, query: must(accounts[0]).task }
+  const record = {
+    id,
+    ...task,
+    method,
+    outcome,
+    detail,
+    lessons: value.lessons,
+    sources: runs.map((run) => run.id),
+  }
+  await appendRecords(work.store, bank, [record])
+  await catchUp(work.store, (await getBank(work.store, bank)).spaceId, { signal: work.signal })
+  const drawn = value.lessons.map((lesson, position) => ({ id: itemIdOf(id, position), ...lesson }))
+  return ok({ recordId: id, outcome, decidedBy, items: drawn, parts })
+}
+
+/** A person's verdict, else the run's own outcome, else a judge's latest, else a new one. */
+async function signalOf(store: Store, judge: Reader, id: string, log: Trajectory): Promise<Result<Signal>> {
+  const verdicts = await readVerdicts(store, id)
+  const person = verdicts.find((each) => each.judge === PERSON)
+  if (person) return ok({ outcome: person.verdict, decidedBy: 'person' })
+  const { outcome } = log.header
+  if (outcome) return ok({ outcome, decidedBy: (await isJudged(store, id)) ? 'judge' : 'recorded' })
+  const judged = verdicts[0] ? ok(verdicts[0]) : await judgeLog(store, judge, id, accountOf(log))
+  if (!judged.ok) return refuse(`The judge gave no verdict. ${judged.reason}`)
+  return ok({ outcome: judged.value.verdict, decidedBy: 'judge', reason: judged.value.reason })
+}
+
+type Named = Omit<Failed, 'error'>
+
+export interface ExtractReport {
+  readonly bank: string
+  readonly extracted: readonly (Named & Drawn)[]
+  /** The runs that the bank had been drawn from already. */
+  readonly skipped: readonly Named[]
+  readonly failed: readonly Failed[]
+}
+
+/** Draws a record from each run. One that gives nothing is listed with its cause, and an endpoint that fails ends it all. */
+export async function extractRuns(order: ExtractOrder, work: Work): Promise<ExtractReport> {
+  const { store, journal } = work
+  const backend = await backendFor(store, { url: order.endpoint, model: order.model })
+  const judge = order.judge === undefined ? backend : await backendFor(store, order.judge)
+  const { id: bank } = await writableBank(store, order.bank)
+  const results = await eachLog(work, order.ids, async (named): Promise<(Named & Drawn) | Failed | Named> => {
+    const { id } = named
+    if (!order.again && (await journal.once(`${id}/known`, () => isDrawnFrom(store, bank, id)))) return named
+    const log = await loadTrajectory(store, id)
+    const signal = await journal.once(`${id}/signal`, () =>
+      signalOf(store, readerOf(work, judge, `${id}/judge`, order), id, log),
+    )
+    if (!signal.ok) return { ...named, error: signal.reason }
+    const material = { key: id, method: 'single', runs: [{ id, log }], signal: signal.value } as const
+    const drawn = await draw(
+      work,
+      readerOf(work, backend, `${id}/extract`, order),
+      { ...order, bank },
+      material,
+    )
+    return drawn.ok ? { ...named, ...drawn.value } : { ...named, error: drawn.reason }
+  })
+  return {
+    bank,
+    extracted: results.filter((result) => 'items' in result),
+    skipped: results.filter((result) => !('items' in result || 'error' in result)),
+    failed: results.filter((result) => 'error' in result),
+  }
+}

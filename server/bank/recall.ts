@@ -1,0 +1,45 @@
+import { lessonBlock } from '@/server/engine/bank/injection'
+import { taskTextOf } from '@/server/engine/bank/task-text'
+import type { Trajectory } from '@/server/engine/trajectory'
+import type { Store } from '@/server/store/store'
+import { recalledOf, retrieve, type Recalled } from './retrieve'
+
+/** What a replay is shown from a bank. */
+export interface Recall {
+  readonly bank: string
+  readonly items: readonly Recalled[]
+  /** For the system prompt. Empty if nothing was retrieved. */
+  readonly block: string
+  readonly notes: readonly string[]
+}
+
+/** A replay is an evaluation, so it gets nothing that was drawn from its own task. */
+export async function recallFor(
+  store: Store,
+  { bank, recall: k }: { readonly bank: string; readonly recall?: number | undefined },
+  { runId, log }: { readonly runId: string; readonly log: Trajectory },
+  signal?: AbortSignal,
+): Promise<Recall> {
+  const text = taskTextOf(log)
+  if (!text)
+    return { bank, items: [], block: '', notes: ['The run states no task, so no lessons were retrieved.'] }
+  const found = await retrieve(store, {
+    bank,
+    text,
+    k,
+    evaluating: { taskId: log.header.task, runId },
+    signal,
+  })
+  const items = recalledOf(found)
+  const notes = [
+    items.length === 0 &&
+      `The bank “${found.bank.name}” has no item from another task, so nothing was injected.`,
+    found.pending > 0 && `${found.pending} texts of the bank have no vector yet, and were not searched.`,
+  ]
+  return {
+    bank: found.bank.name,
+    items,
+    block: lessonBlock(items),
+    notes: notes.filter((note) => note !== false),
+  }
+}

@@ -1,0 +1,103 @@
+import { ok, refuse, type Result } from '@/server/engine/control'
+import type { Trajectory } from '@/server/engine/trajectory'
+import { continueLog } from '@/server/replay/continue'
+import { setJobSchema, type SetJob } from '@/server/replay/order'
+import { isLogsOwn } from '@/server/replay/replay-set'
+import type { RolloutResult, RolloutSoFar } from '@/server/replay/results'
+import type { Rollout } from '@/server/replay/rollout'
+import { loadSubject, type Commission } from '@/server/replay/subject'
+import { UNANSWERED } from '@/server/replay/tools/environment'
+import type { Arm } from '@/server/store/bank/trials'
+import { loadTrajectory } from '@/server/store/log-contents'
+import { accountOf } from './account'
+import type { Signal } from './extract'
+import { saveJudgement } from './judge'
+import type { TrialOrder } from './order'
+import { CHECK_AGAIN, CHECK_FIRST } from './prompts'
+import { judging, type Judgement } from './questions'
+import type { Recall } from './recall'
+import { study } from './study'
+
+/** Parallel rollouts that were all alike would have nothing to contrast. */
+const SAMPLING_TEMPERATURE = 0.7
+
+/** Endings that are Pleat's doing, and say nothing about the agent. */
+const CUT_SHORT = [UNANSWERED.exitReason, 'cost limit', 'empty summary']
+
+/** The replay that each task of a trial gets. */
+export function replayOrderOf(order: TrialOrder): SetJob {
+  const { method, k, limits, control } = order
+  return setJobSchema.parse({
+    ...order,
+    mode: 'continue',
+    control: false,
+    samples: method === 'parallel' ? k : 1,
+    temperature: order.temperature ?? (method === 'parallel' ? SAMPLING_TEMPERATURE : undefined),
+    followUps: method === 'sequential' ? [CHECK_FIRST, ...Array<string>(k - 2).fill(CHECK_AGAIN)] : [],
+    limits: { ...limits, cost: limits.cost && limits.cost / (control ? 2 : 1) },
+  })
+}
+
+/** One task cannot be replayed, which need not stop the others. */
+export class Unplayable extends Error {}
+
+export interface Played extends RolloutResult {
+  readonly id: string
+  readonly log: Trajectory
+  /** What to learn by, or why there is nothing. */
+  readonly signal: Result<Signal>
+}
+
+/** The judge's calls join the rollout's branch, and its verdict is the outcome where nothing else gives one. */
+function reflectionOf({ job }: Commission, order: TrialOrder): Rollout['reflect'] {
+  return async ({ id, log, ending, judge }) => {
+    if (CUT_SHORT.includes(ending.exitReason) || (ending.outcome && !order.judgeAll)) return {}
+    const question = judging(ending.exitReason === 'finished' ? undefined : ending.exitReason)
+    const studied = await study({ ...order, ...judge }, [accountOf(log)], question)
+    await job.journal.once(`${id}/judgement`, () => (studied.ok ? ok(studied.value.value) : studied))
+    return studied.ok && !ending.outcome ? { outcome: studied.value.value.verdict, decidedBy: 'judge' } : {}
+  }
+}
+
+async function signalOf(
+  { job }: Commission,
+  { branchId, outcome, exitReason }: RolloutResult,
+): Promise<Result<Signal>> {
+  const judged = await job.journal.read<Result<Judgement>>(`${branchId}/judgement`)
+  if (judged?.ok) {
+    await saveJudgement(job.store, branchId, job.judge.endpoint.model, judged.value)
+    return ok({ outcome: judged.value.verdict, decidedBy: 'judge', reason: judged.value.reason })
+  }
+  if (judged) return refuse(`The judge gave no verdict. ${judged.reason}`)
+  if (outcome) return ok({ outcome, decidedBy: 'recorded' })
+  return refuse(`The rollout was cut short (${exitReason}), so it was not judged.`)
+}
+
+/** Retrieves if the arm has memory, acts, and judges. The two arms differ in nothing else. */
+export async function playArm(
+  commission: Commission,
+  order: TrialOrder,
+  { id, arm, onNews }: { id: string; arm: Arm; onNews: (rollouts: readonly RolloutSoFar[]) => void },
+): Promise<{ played: Played[]; recall: Recall | undefined; notes: readonly string[] }> {
+  const { job } = commission
+  const subject = await loadSubject(
+    {
+      ...commission,
+      job: { ...job, id: `${job.id}/${arm}` },
+      order: { ...commission.order, bank: arm === 'memory' ? order.bank : undefined },
+      reflect: reflectionOf(commission, order),
+    },
+    id,
+  )
+  const { rollouts, notes } = await continueLog(subject, onNews).catch((error: unknown) => {
+    throw isLogsOwn(error) ? new Unplayable(error.message) : error
+  })
+  const played = []
+  for (const rollout of rollouts) {
+    const log = await loadTrajectory(job.store, rollout.branchId)
+    played.push({ ...rollout, id: rollout.branchId, log, signal: await signalOf(commission, rollout) })
+  }
+  return { played, recall: subject.lessons, notes }
+}
+
+export const isCutShort = ({ exitReason }: RolloutResult): boolean => CUT_SHORT.includes(exitReason)

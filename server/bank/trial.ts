@@ -1,0 +1,167 @@
+import { queryKeyOf, taskTextOf } from '@/server/engine/bank/task-text'
+import { must, refuse, UserError, type Result } from '@/server/engine/control'
+import { settingText } from '@/server/engine/strategies/setting'
+import { commissionOf, type SetContext } from '@/server/replay/replay-set'
+import type { Commission } from '@/server/replay/subject'
+import { writableBank } from '@/server/store/bank/banks'
+import { addTrial, writeTrialTask, type Arm } from '@/server/store/bank/trials'
+import { loadTrajectory } from '@/server/store/log-contents'
+import { getLog } from '@/server/store/logs'
+import type { Store } from '@/server/store/store'
+import { cut } from '@/server/teaching/model/material'
+import { accountOf } from './account'
+import { draw, type Drawn, type Material } from './extract'
+import type { TrialOrder } from './order'
+import { choosing } from './questions'
+import { isCutShort, playArm, replayOrderOf, Unplayable, type Played } from './rollouts'
+import { study } from './study'
+import { roundsOf, type TrialHeading, type TrialRollout, type TrialTask } from './trial-record'
+import { eachLog, readerOf, type Failed } from './work'
+
+export interface TrialReport {
+  readonly trial: string
+  readonly bank: string
+  readonly tasks: number
+  /** The tasks that added nothing to the bank. */
+  readonly failed: readonly Failed[]
+}
+
+type Found = Pick<TrialTask, 'rollouts' | 'recalled' | 'best' | 'notes'> & { readonly drawn: Result<Drawn> }
+
+const TASK_CHARS = 2000
+
+const shown = (
+  arm: Arm,
+  { id, name, log, outcome, decidedBy, exitReason }: Pick<Played, 'id' | 'name' | 'log'> & Partial<Played>,
+): TrialRollout => ({
+  ...{ logId: id, name, arm, rounds: roundsOf(log) },
+  ...{ outcome: outcome ?? null, decidedBy: decidedBy ?? null, exitReason: exitReason ?? null },
+})
+
+/** The runs of each task, by the first of them. A run with no task id is known by its text. */
+async function byTask(store: Store, ids: readonly string[]): Promise<Map<string, string[]>> {
+  const tasks = new Map<string, string[]>()
+  for (const id of new Set(ids)) {
+    const key = (await getLog(store, id)).task ?? queryKeyOf(taskTextOf(await loadTrajectory(store, id)))
+    tasks.set(key, [...(tasks.get(key) ?? []), id])
+  }
+  return new Map([...tasks.values()].map((runs) => [must(runs[0]), runs]))
+}
+
+class Trial {
+  constructor(
+    private readonly order: TrialOrder,
+    private readonly context: SetContext,
+    private readonly commission: Commission,
+  ) {}
+
+  /** Retrieve, act, judge, extract and append, and then the same task with no memory. */
+  async play(id: string): Promise<Found> {
+    const { order, context, commission } = this
+    const arm = (name: Arm): ReturnType<typeof playArm> =>
+      playArm(commission, order, { id, arm: name, onNews: (rollouts) => context.partial({ rollouts }) })
+    const { played, recall, notes } = await arm('memory')
+    const usable = played.filter((rollout) => !isCutShort(rollout))
+    const { signal } = must(played[0])
+    const learned =
+      order.method === 'parallel'
+        ? await this.#contrast(id, usable, 'Fewer than two rollouts ran to their end.')
+        : {
+            best: null,
+            notes: [],
+            drawn: signal.ok ? await this.#draw({ key: id, runs: played, signal: signal.value }) : signal,
+          }
+    const control = order.control ? (await arm('no memory')).played : []
+    return {
+      ...learned,
+      rollouts: [
+        ...played.map((each) => shown('memory', each)),
+        ...control.map((each) => shown('no memory', each)),
+      ],
+      recalled: recall?.items.map(({ id, title, score }) => ({ id, title, score })) ?? [],
+      notes: [...notes, ...learned.notes],
+    }
+  }
+
+  /** Self-contrast with no rollouts. */
+  async compare(ids: readonly string[]): Promise<Found> {
+    const { store } = this.context
+    const runs = []
+    for (const id of ids.slice(0, this.order.k))
+      runs.push({ id, name: (await getLog(store, id)).name, log: await loadTrajectory(store, id) })
+    const learned = await this.#contrast(
+      must(ids[0]),
+      runs,
+      'A contrast takes two runs of a task, and it has one.',
+    )
+    const more =
+      ids.length > runs.length
+        ? [`Only the first ${runs.length} of its ${ids.length} runs were read. Raise k for more.`]
+        : []
+    const rollouts = runs.map((run) => shown('no memory', { ...run, outcome: run.log.header.outcome }))
+    return { ...learned, rollouts, recalled: [], notes: [...more, ...learned.notes] }
+  }
+
+  async #contrast(
+    key: string,
+    runs: Material['runs'],
+    tooFew: string,
+  ): Promise<Pick<Found, 'best' | 'drawn' | 'notes'>> {
+    if (runs.length < 2) return { best: null, notes: [], drawn: refuse(tooFew) }
+    const judge = readerOf(this.context, this.commission.job.judge, `${key}/choose`, this.order)
+    const chosen = await study(
+      judge,
+      runs.map(({ log }) => accountOf(log)),
+      choosing(runs.length),
+    )
+    const drawn = await this.#draw({ key, runs })
+    if (!chosen.ok) return { best: null, notes: [`The judge chose no rollout. ${chosen.reason}`], drawn }
+    const { best, reason } = chosen.value.value
+    return { best: { logId: must(runs[best - 1]).id, reason }, notes: [], drawn }
+  }
+
+  #draw(material: Omit<Material, 'method'>): Promise<Result<Drawn>> {
+    const { order, context, commission } = this
+    const reader = readerOf(context, commission.job.backend, `${material.key}/extract`, order)
+    return draw(context, reader, order, { ...material, method: order.method })
+  }
+}
+
+/** Takes the tasks in order, so that each can retrieve what the earlier ones taught. */
+export async function runTrial(asked: TrialOrder, context: SetContext): Promise<TrialReport> {
+  const { id: trialId, store } = context
+  const commission = await commissionOf(replayOrderOf(asked), context)
+  const order = { ...asked, bank: (await writableBank(store, asked.bank)).id }
+  const { method, k, setting } = order
+  const groups = method === 'contrast' ? await byTask(store, order.ids) : undefined
+  if (groups && [...groups.values()].every(({ length }) => length < 2))
+    throw new UserError(
+      'A contrast takes two or more runs of one task, and these are all of different tasks.',
+    )
+  const ids = [...(groups?.keys() ?? new Set(order.ids))]
+  const heading: TrialHeading = {
+    ...{ method, k, tasks: ids.length, control: order.control && !groups },
+    ...{ model: commission.job.backend.endpoint.model, strategy: setting ? settingText(setting) : null },
+  }
+  await addTrial(store, trialId, order.bank, heading)
+
+  const trial = new Trial(order, context, commission)
+  const results = await eachLog(context, ids, async ({ id, name }) => {
+    const log = await loadTrajectory(store, id)
+    const { drawn, ...found } = await (groups ? trial.compare(must(groups.get(id))) : trial.play(id)).catch(
+      (error: unknown): Found => {
+        if (!(error instanceof Unplayable)) throw error
+        return { rollouts: [], recalled: [], best: null, notes: [], drawn: refuse(error.message) }
+      },
+    )
+    const task: TrialTask = {
+      ...{ id, name: log.header.task ?? name, text: cut(taskTextOf(log), TASK_CHARS), ...found },
+      ...(drawn.ok
+        ? { recordId: drawn.value.recordId, error: null }
+        : { recordId: null, error: drawn.reason }),
+    }
+    await writeTrialTask(store, trialId, ids.indexOf(id), task)
+    return task.error === null ? [] : [{ id, name: task.name, error: task.error }]
+  })
+  return { trial: trialId, bank: order.bank, tasks: ids.length, failed: results.flat() }
+}

@@ -1,0 +1,33 @@
+import { accuracyOf, type Accuracy } from '@/server/engine/bank/accuracy'
+import type { Outcome } from '@/server/engine/bank/lesson'
+import {
+  PERSON,
+  readVerdicts,
+  removeVerdict,
+  writeVerdict,
+  type StoredVerdict,
+} from '@/server/store/bank/verdicts'
+import type { Store } from '@/server/store/store'
+
+/** A person's verdict comes before a judge's and before the recorded outcome. Null takes it back. */
+export const overrule = (store: Store, id: string, outcome: Outcome | null): Promise<void> =>
+  outcome === null
+    ? removeVerdict(store, id, PERSON)
+    : writeVerdict(store, id, { judge: PERSON, outcome, reason: '', comparable: false })
+
+export interface VerdictRow extends StoredVerdict {
+  readonly overruled: Outcome | null
+}
+
+/** All that judges have said in a project, newest first, with each judge's accuracy. */
+export async function judgeRecord(store: Store): Promise<{ verdicts: VerdictRow[]; accuracy: Accuracy[] }> {
+  const all = await readVerdicts(store)
+  const people = new Map(
+    all.filter(({ judge }) => judge === PERSON).map(({ logId, verdict }) => [logId, verdict]),
+  )
+  const models = all.filter(({ judge }) => judge !== PERSON)
+  return {
+    verdicts: models.map((each) => ({ ...each, overruled: people.get(each.logId) ?? null })),
+    accuracy: accuracyOf(models),
+  }
+}
