@@ -1,4 +1,6 @@
 import { useState, type ReactNode } from 'react'
+import { Needs, useMay } from '@/components/access/role'
+import { Needs } from '@/components/access/role'
 import { useCommands } from '@/components/commands/registry'
 import { ReplayDialog } from '@/components/replay/replay-dialog'
 import { NewQueueButton } from '@/components/queues/new-queue'
@@ -9,6 +11,7 @@ import { whole } from '@/server/engine/figures'
 import type { Project } from '@/server/store/projects'
 import { CsvButton } from './csv-button'
 import type { View } from './params'
+import { PurgeButton } from './purge-button'
 import styles from './runs.module.css'
 import { TagDialog } from './tag-dialog'
 import type { Bulk } from './use-bulk'
@@ -33,11 +36,15 @@ export function BulkBar({ view, selection, bulk, projects }: Props): ReactNode {
   const [verb, key, removal] = view.params.deleted
     ? (['Restore', 'r', bulk.restore] as const)
     : (['Delete', 'd', bulk.remove] as const)
-  useCommands('Checked runs', [
+  const [mayWrite, mayMove] = [useMay('teacher'), useMay('admin')]
+  const writes = [
     { title: 'Tag the checked runs', keys: 't', run: () => setTagging(true) },
     { title: 'Replay the checked runs', run: () => setReplaying(true) },
     { title: `${verb} the checked runs`, keys: key, run: () => bulk.busy || removal() },
-    ...others.map((project) => ({
+  ]
+  useCommands('Checked runs', [
+    ...(mayWrite ? writes : []),
+    ...(mayMove ? others : []).map((project) => ({
       title: `Move the checked runs to ${project.name}`,
       run: () => bulk.move(project),
     })),
@@ -47,28 +54,41 @@ export function BulkBar({ view, selection, bulk, projects }: Props): ReactNode {
     <div className={styles.bulk}>
       <Toolbar>
         <strong>{whole(selection.count)} checked</strong>
-        <Button hint="t" disabled={bulk.busy} onClick={() => setTagging(true)}>
-          Tag
-        </Button>
-        <Menu label="Move to">
-          {others.map((project) => (
-            <MenuItem key={project.id} onClick={() => bulk.move(project)}>
-              {project.name}
-            </MenuItem>
-          ))}
-          {others.length === 0 && (
-            <p className={styles.aside}>Create another project first, in the menu at the top left.</p>
-          )}
-        </Menu>
-        {!view.params.deleted && <Button onClick={() => setReplaying(true)}>Replay</Button>}
+        <Needs role="teacher">
+          <Button hint="t" disabled={bulk.busy} onClick={() => setTagging(true)}>
+            Tag
+          </Button>
+        </Needs>
+        <Needs role="admin">
+          <Menu label="Move to">
+            {others.map((project) => (
+              <MenuItem key={project.id} onClick={() => bulk.move(project)}>
+                {project.name}
+              </MenuItem>
+            ))}
+            {others.length === 0 && (
+              <p className={styles.aside}>Create another project first, in the menu at the top left.</p>
+            )}
+          </Menu>
+        </Needs>
+        <Needs role="teacher">
+          {!view.params.deleted && <Button onClick={() => setReplaying(true)}>Replay</Button>}
+        </Needs>
         {ids && ids.length > 1 && ids.length <= MOST_IN_A_LINK && (
           <LinkButton href={`/compare?ids=${ids.join()}`}>Compare</LinkButton>
         )}
         <NewQueueButton project={view.project} filter={selection.filter} variant="plain" />
         <CsvButton view={view} filter={selection.filter} variant="plain" />
-        <Button hint={key} disabled={bulk.busy} onClick={removal}>
-          {verb}
-        </Button>
+        <Needs role="teacher">
+          <Button hint={key} disabled={bulk.busy} onClick={removal}>
+            {verb}
+          </Button>
+        </Needs>
+        {view.params.deleted && (
+          <Needs role="admin">
+            <PurgeButton project={view.project} selection={selection} />
+          </Needs>
+        )}
         {selection.count < selection.total && (
           <Button variant="quiet" onClick={selection.selectAll}>
             Check all {whole(selection.total)} that match

@@ -16,6 +16,7 @@ import { estimateTokens, type CountTokens } from '@/server/engine/tokens'
 import type { Trajectory } from '@/server/engine/trajectory'
 import type { PreparedLog } from '@/server/store/commit'
 import { loadSkeleton, loadTrajectory, packContents } from '@/server/store/log-contents'
+import { countPurges } from '@/server/store/purge/history'
 import { searchIndex } from '@/server/store/search/search'
 import type { Store } from '@/server/store/store'
 import { pricesOf } from './prices'
@@ -37,7 +38,7 @@ export const countTokens: CountTokens = (text) => {
 
 interface Built {
   readonly id: string
-  readonly branch?: Branch
+  readonly branch?: Branch | undefined
   readonly trajectory: Trajectory
   readonly skeleton: Skeleton
   readonly warnings?: readonly string[] | undefined
@@ -47,7 +48,8 @@ function* searchableTexts(trajectory: Trajectory): Generator<string> {
   for (const entry of numbering(trajectory)) yield searchableText(entry)
 }
 
-async function prepareLog(
+/** Analyses a log and stores its texts, ahead of `commitRun`. */
+export async function prepareLog(
   store: Store,
   { id, branch, trajectory, skeleton, warnings = [] }: Built,
 ): Promise<PreparedLog> {
@@ -56,6 +58,7 @@ async function prepareLog(
   const findings = findingsOf(subject)
   const summary = { ...summarise(trajectory, analysis), findings: findings.length }
   const compactions = branch ? [] : reviewCompactions(subject, findings)
+  const purges = await countPurges(store.db)
   const contents = await packContents(store, trajectory, {
     skeleton,
     labels: labelsOf(trajectory),
@@ -63,7 +66,7 @@ async function prepareLog(
     warnings,
   })
   const indexed = branch ? undefined : await searchIndex.prepare(store, searchableTexts(trajectory))
-  return { id, branch, summary, compactions, indexed, ...contents }
+  return { id, branch, summary, compactions, indexed, purges, ...contents }
 }
 
 export interface Change {

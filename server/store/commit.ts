@@ -4,11 +4,13 @@ import type { Branch, Comment, Grade } from '@/server/engine/run'
 import { insertRows } from './bulk'
 import { writeComment } from './comments'
 import { insertCompactions } from './compactions'
+import { transactionOn } from './dialect'
 import { writeGrade } from './grades'
 import type { IdentityColumns } from './identities'
 import type { PackedContents } from './log-contents'
 import type { LogRow } from './logs'
 import { touchProject } from './projects'
+import { countPurges } from './purge/history'
 import { insertRubric } from './rubrics'
 import { searchIndex } from './search/search'
 import { linkSources } from './sources'
@@ -27,6 +29,8 @@ export interface PreparedLog extends PackedContents {
   readonly compactions: readonly CompactionReview[]
   /** From `searchIndex.prepare`. Absent for a branch, which is not searched. */
   readonly indexed: string | undefined
+  /** From `countPurges`, before its texts were stored. */
+  readonly purges?: number
 }
 
 /** Changes to a run and its branches that are made together or not at all. */
@@ -88,6 +92,8 @@ async function writeLog(store: Store, tx: Transaction, write: RunWrite, log: Pre
 async function apply(store: Store, tx: Transaction, write: RunWrite): Promise<boolean> {
   const { runId, edition, identity } = write
   const isNew = edition === undefined
+  const purges = write.logs[0]?.purges
+  if (purges !== undefined && purges !== (await countPurges(tx))) return false
   if (!isNew) {
     const data = { edition: { increment: 1 }, ...(write.restore && { deletedAt: null }) }
     if ((await tx.log.updateMany({ where: { id: runId, edition }, data })).count === 0) return false
@@ -112,7 +118,7 @@ const isKeyTaken = (error: unknown): boolean =>
 /** False, with nothing written, if another writer changed the run or stored the same one first. */
 export async function commitRun(store: Store, write: RunWrite): Promise<boolean> {
   try {
-    return await store.db.$transaction((tx) => apply(store, tx, write))
+    return await transactionOn(store, write.runId, (tx) => apply(store, tx, write))
   } catch (error) {
     if (isKeyTaken(error)) return false
     throw error

@@ -3,6 +3,8 @@ import { batches } from './bulk'
 import { Prisma } from './generated/client'
 import { getLog } from './logs'
 import { touchProject } from './projects'
+import { shareRubricsOfRun } from './rubrics'
+import { countPurges } from './purge/history'
 import type { Store, Transaction } from './store'
 import { hashesIn } from './texts'
 
@@ -30,7 +32,7 @@ async function copyTexts({ db, projectId }: Store, runId: string, target: string
   for (const batch of batches([...hashes])) {
     await db.$executeRaw`
       INSERT INTO "Text" ("projectId", "hash", "bytes") SELECT ${target}, "hash", "bytes" FROM "Text"
-      WHERE "projectId" = ${projectId} AND "hash" IN (${Prisma.join(batch)}) ON CONFLICT DO NOTHING`
+      WHERE "projectId" = ${projectId} AND "hash" IN (${Prisma.join(batch)}) ORDER BY "hash" ON CONFLICT DO NOTHING`
   }
 }
 
@@ -50,14 +52,17 @@ export async function moveRun(store: Store, runId: string, target: Store): Promi
   const { projectId } = target
   const { edition } = await getLog(store, runId)
   if (await hasTwin(store.db, runId, projectId)) return false
+  const purges = await countPurges(store.db)
   await copyTexts(store, runId, projectId)
   return store.db.$transaction(async (tx) => {
     if (await hasTwin(tx, runId, projectId)) return false
+    if (purges !== (await countPurges(tx))) return undefined
     const held = await tx.log.updateMany({
       where: { id: runId, edition },
       data: { edition: { increment: 1 } },
     })
     if (held.count === 0) return undefined
+    await shareRubricsOfRun({ ...store, db: tx }, runId, projectId)
     await tx.log.updateMany({ where: { runId }, data: { projectId } })
     for (const table of MOVED_TABLES) {
       await tx.$executeRaw`UPDATE ${Prisma.raw(`"${table}"`)} SET "projectId" = ${projectId}

@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto'
 import { UserError } from '@/server/engine/control'
 import { insertRows } from './bulk'
+import type { Source } from './generated/client'
 import { deleteChunks, readChunks, writeChunks, type Chunks } from './source-chunks'
 import { newId, ownerOf, type Store, type Transaction } from './store'
 
@@ -106,19 +107,19 @@ function storedSource(store: Store, path: string, segments: readonly Segment[]):
   }
 }
 
+export async function openSource(store: Store, source: Source): Promise<StoredSource> {
+  const segments = [source]
+  for (let id = source.baseId; id !== null; id = segments.at(-1)?.baseId ?? null) {
+    segments.push(await store.db.source.findUniqueOrThrow({ where: { id } }))
+  }
+  return storedSource(store, source.path, segments.reverse())
+}
+
 /** The files that a run was read from. */
 export async function sourcesOf(store: Store, runId: string): Promise<StoredSource[]> {
   const where = { logId: runId, log: { projectId: store.projectId } }
   const links = await store.db.logSource.findMany({ where, select: { source: true } })
-  const sources = []
-  for (const { source } of links) {
-    const segments = [source]
-    for (let id = source.baseId; id !== null; id = segments.at(-1)?.baseId ?? null) {
-      segments.push(await store.db.source.findUniqueOrThrow({ where: { id } }))
-    }
-    sources.push(storedSource(store, source.path, segments.reverse()))
-  }
-  return sources
+  return Promise.all(links.map(({ source }) => openSource(store, source)))
 }
 
 export async function sourcePathsOf({ db }: Store, runId: string): Promise<string[]> {

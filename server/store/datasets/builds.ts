@@ -160,14 +160,20 @@ export async function withdrawBuilds(
   store: Store,
   logIds: readonly string[],
   reason: string,
+  /** Builds to withdraw whatever they hold. */
+  buildIds: readonly string[] = [],
 ): Promise<WithdrawnBuild[]> {
   const withdrawn: WithdrawnBuild[] = []
-  if (logIds.length === 0) return withdrawn
+  if (logIds.length + buildIds.length === 0) return withdrawn
   await store.db.datasetBuild.deleteMany({ where: { number: null } })
-  for (const batch of batches(logIds)) {
+  const holders = [
+    ...Array.from(batches(logIds), (batch) => ({ logs: { some: { logId: { in: batch } } } })),
+    ...Array.from(batches(buildIds), (batch) => ({ id: { in: batch } })),
+  ]
+  for (const holder of holders) {
     await store.db.$transaction(async (db) => {
       const builds = await db.datasetBuild.findMany({
-        where: { ...FINISHED, withdrawn: null, logs: { some: { logId: { in: batch } } } },
+        where: { ...FINISHED, withdrawn: null, ...holder },
         select: { id: true, number: true, dataset: { select: { name: true } } },
         orderBy: [{ datasetId: 'asc' }, { number: 'asc' }],
       })

@@ -1,0 +1,61 @@
+import { useMutation, useQueryClient } from '@tanstack/react-query'
+import { useState, type ReactNode } from 'react'
+import { useJob } from '@/components/replay/use-job'
+import { useTRPC } from '@/components/trpc'
+import { Button } from '@/components/ui/button'
+import { Dialog } from '@/components/ui/dialog'
+import { ErrorNotice, Notice } from '@/components/ui/states'
+import { counted } from '@/server/engine/figures'
+import { describePurge } from '@/server/engine/purge-report'
+import type { JobResult } from '@/server/jobs/queue'
+import styles from './runs.module.css'
+import type { Selection } from './use-selection'
+
+interface Props {
+  readonly project: string
+  readonly selection: Selection
+}
+
+/** Erases the checked runs, which are deleted ones, after asking. */
+export function PurgeButton({ project, selection }: Props): ReactNode {
+  const trpc = useTRPC()
+  const queries = useQueryClient()
+  const [isOpen, setOpen] = useState(false)
+  const [report, setReport] = useState<JobResult<'purge'>>()
+  const job = useJob<JobResult<'purge'>>(async (result) => setReport(result))
+  const purge = useMutation(trpc.purge.runs.mutationOptions({ onSuccess: job.follow }))
+  const busy = purge.isPending || job.running
+  const close = (): void => {
+    setOpen(false)
+    if (!report && !busy) return
+    selection.clear()
+    void queries.invalidateQueries()
+  }
+  return (
+    <>
+      <Button onClick={() => setOpen(true)}>Purge</Button>
+      {isOpen && (
+        <Dialog title="Purge runs" width={480} onClose={close}>
+          {report ? (
+            <p role="status">{[describePurge(report), ...report.notes].join(' ')}</p>
+          ) : (
+            <div className={styles.form}>
+              <Notice tone="warning">
+                This erases {counted(selection.count, 'run')} with all branches, grades, comments and lessons,
+                drops the source files, and withdraws the builds that hold any of it. It cannot be undone.
+              </Notice>
+              <ErrorNotice error={purge.error ?? job.error} />
+              <Button
+                variant="primary"
+                disabled={busy}
+                onClick={() => purge.mutate({ project, filter: selection.filter })}
+              >
+                {busy ? 'Purging…' : 'Purge for good'}
+              </Button>
+            </div>
+          )}
+        </Dialog>
+      )}
+    </>
+  )
+}

@@ -1,0 +1,125 @@
+'use client'
+
+import { useMutation, useQuery, useQueryClient } from '@tanstack/react-query'
+import { useState, type ReactNode } from 'react'
+import { useJob } from '@/components/replay/use-job'
+import { useTRPC } from '@/components/trpc'
+import { Button } from '@/components/ui/button'
+import { Dialog } from '@/components/ui/dialog'
+import { Field } from '@/components/ui/field'
+import { ErrorNotice, Notice } from '@/components/ui/states'
+import { counted } from '@/server/engine/figures'
+import { describePurge } from '@/server/engine/purge-report'
+import type { JobResult } from '@/server/jobs/queue'
+import styles from './settings.module.css'
+
+type Found = JobResult<'findSecret'>
+
+function Holders({ listed, runs, sources }: Found): ReactNode {
+  return (
+    <Notice tone="warning">
+      It is in {counted(runs, 'run')} and {counted(sources, 'source file')}. The runs keep their branches and
+      grades, the files are dropped, and builds that hold them are withdrawn. This cannot be undone.
+      <ul className={styles.holders}>
+        {listed.map(({ id, name }) => (
+          <li key={id} className="truncate">
+            <a href={`/runs/${id}`}>{name}</a>
+          </li>
+        ))}
+        {runs > listed.length && <li>and {counted(runs - listed.length, 'more run')}</li>}
+      </ul>
+    </Notice>
+  )
+}
+
+function SecretForm({ onPurged }: { onPurged: (report: JobResult<'purge'>) => Promise<void> }): ReactNode {
+  const trpc = useTRPC()
+  const [secret, setSecret] = useState('')
+  const [found, setFound] = useState<Found>()
+  const finding = useJob<Found>(async (result) => setFound(result))
+  const purging = useJob(onPurged)
+  const find = useMutation(trpc.purge.find.mutationOptions({ onSuccess: finding.follow }))
+  const purge = useMutation(trpc.purge.secret.mutationOptions({ onSuccess: purging.follow }))
+  const busy = find.isPending || finding.running || purge.isPending || purging.running
+  const doing = purging.state?.progress?.message ?? (found ? 'Purging' : 'Reading every run')
+  return (
+    <form
+      className={styles.section}
+      onSubmit={(event) => {
+        event.preventDefault()
+        ;(found ? purge : find).mutate({ secret })
+      }}
+    >
+      <Field label="The secret, exactly as it leaked">
+        <textarea
+          className={styles.secret}
+          rows={3}
+          value={secret}
+          readOnly={busy}
+          spellCheck={false}
+          autoComplete="off"
+          onChange={({ target }) => {
+            setSecret(target.value)
+            setFound(undefined)
+          }}
+        />
+      </Field>
+      {found && <Holders {...found} />}
+      <ErrorNotice error={find.error ?? finding.error ?? purge.error ?? purging.error} />
+      <Button type="submit" variant="primary" disabled={busy}>
+        {busy ? `${doing}…` : found ? 'Purge it for good' : 'Find it'}
+      </Button>
+    </form>
+  )
+}
+
+export function PurgeSection(): ReactNode {
+  const queries = useQueryClient()
+  const { data: history = [], error } = useQuery(useTRPC().purge.history.queryOptions({}))
+  const [isOpen, setOpen] = useState(false)
+  const [report, setReport] = useState<JobResult<'purge'>>()
+  const onPurged = async (result: JobResult<'purge'>): Promise<void> => {
+    setReport(result)
+    setOpen(false)
+    await queries.invalidateQueries()
+  }
+  return (
+    <section aria-label="Purges" className={styles.section}>
+      <header>
+        <h2>Purges</h2>
+        <Button onClick={() => setOpen(true)}>Purge a secret</Button>
+      </header>
+      <p className="muted">
+        Takes a leaked key or password out of this project’s runs, branches, search index and data sets. To
+        erase a whole run, delete it, then purge it from the deleted runs.
+      </p>
+      <ErrorNotice error={error} />
+      {report && <Notice>{[describePurge(report), ...report.notes].join(' ')}</Notice>}
+      {history.length > 0 && (
+        <table className={styles.table}>
+          <thead>
+            <tr>
+              <th>When</th>
+              <th>Who</th>
+              <th>What</th>
+            </tr>
+          </thead>
+          <tbody>
+            {history.map(({ id, createdAt, author, kind, runs }) => (
+              <tr key={id}>
+                <td>{new Date(createdAt).toLocaleString()}</td>
+                <td>{author}</td>
+                <td>{kind === 'secret' ? `A secret, from ${counted(runs, 'run')}` : counted(runs, 'run')}</td>
+              </tr>
+            ))}
+          </tbody>
+        </table>
+      )}
+      {isOpen && (
+        <Dialog title="Purge a secret" onClose={() => setOpen(false)}>
+          <SecretForm onPurged={onPurged} />
+        </Dialog>
+      )}
+    </section>
+  )
+}

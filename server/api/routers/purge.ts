@@ -1,0 +1,36 @@
+import { runFilterSchema } from '@/server/engine/run-query'
+import { secretSchema } from '@/server/engine/secret'
+import { enqueue } from '@/server/jobs/queue'
+import { listPurges } from '@/server/store/purge/history'
+import { encrypt } from '@/server/store/secrets'
+import { matchingRunIds } from '@/server/store/table/filter'
+import { allow, router, scope } from '../trpc'
+
+const withSecret = scope.extend({ secret: secretSchema })
+
+export const purgeRouter = router({
+  history: allow('admin')
+    .input(scope)
+    .query(({ ctx }) => listPurges(ctx.store)),
+
+  /** A mutation, so that the secret travels in the body and not in an address. */
+  find: allow('admin')
+    .input(withSecret)
+    .mutation(async ({ ctx, input }) => ({
+      jobId: await enqueue(ctx.store, 'findSecret', { sealed: encrypt(input.secret) }),
+    })),
+
+  secret: allow('admin')
+    .input(withSecret)
+    .mutation(async ({ ctx, input }) => ({
+      jobId: await enqueue(ctx.store, 'purge', { sealed: encrypt(input.secret) }),
+    })),
+
+  /** Only deleted runs, so that no one slip erases a run. */
+  runs: allow('admin')
+    .input(scope.extend({ filter: runFilterSchema }))
+    .mutation(async ({ ctx: { store }, input }) => {
+      const ids = await matchingRunIds(store, { ...input.filter, deleted: true })
+      return { jobId: await enqueue(store, 'purge', { ids }) }
+    }),
+})

@@ -1,0 +1,77 @@
+import { text } from 'node:stream/consumers'
+import { UserError } from '@/server/engine/control'
+import { counted } from '@/server/engine/figures'
+import { describePurge } from '@/server/engine/purge-report'
+import { secretSchema } from '@/server/engine/secret'
+import { finishPurge, purgeRuns, purgeSecret, type Purged } from '@/server/runs/purge/purge'
+import { secretFrom, traceSecret } from '@/server/runs/purge/trace'
+import { getLog } from '@/server/store/logs'
+import { withStore } from '@/server/store/open'
+import { inProject, listProjects, storeHolding } from '@/server/store/projects'
+import type { Store } from '@/server/store/store'
+import { oneLine, print, printError, printJson } from './output'
+
+export interface PurgeOptions {
+  readonly project?: string
+  readonly yes?: boolean
+  readonly json?: boolean
+}
+
+async function finish(store: Store, parts: readonly Purged[], { json }: PurgeOptions): Promise<void> {
+  const report = {
+    runs: parts.flatMap(({ runs }) => runs),
+    sources: parts.reduce((sum, { sources }) => sum + sources, 0),
+    builds: parts.flatMap(({ builds }) => builds),
+    notes: await finishPurge(store),
+  }
+  await (json ? printJson(report) : print([describePurge(report), ...report.notes].join('\n')))
+}
+
+/** Not from an argument, which the shell's history and other users' process lists would keep. */
+async function readSecret(): Promise<string> {
+  if (process.stdin.isTTY) printError('Paste the secret, then press Enter and Ctrl+D.')
+  const { data, error } = secretSchema.safeParse(await text(process.stdin))
+  if (error) throw new UserError(error.issues[0]?.message ?? '')
+  return data
+}
+
+async function showHolders(stores: readonly Store[], secret: string, { json }: PurgeOptions): Promise<void> {
+  const runs = []
+  let sources = 0
+  for (const store of stores) {
+    const traces = await traceSecret(store, await secretFrom(store, secret))
+    runs.push(...traces.runs)
+    sources += traces.sourceIds.length
+  }
+  if (json) return printJson({ runs: runs.map(({ id }) => id), sources })
+  for (const { id, name } of runs) await print(`${id}  ${oneLine(name)}`)
+  await print(
+    `It is in ${counted(runs.length, 'run')} and ${counted(sources, 'source file')}. Add --yes to purge it.`,
+  )
+}
+
+export async function purgeGivenSecret(options: PurgeOptions): Promise<void> {
+  const secret = await readSecret()
+  await withStore(async (usual) => {
+    const keys = options.project ? [options.project] : (await listProjects(usual)).map(({ id }) => id)
+    const stores = await Promise.all(keys.map((key) => inProject(usual, key)))
+    if (!options.yes) return showHolders(stores, secret, options)
+    const parts = []
+    for (const store of stores) parts.push(await purgeSecret(store, secret))
+    await finish(usual, parts, options)
+  })
+}
+
+export function purgeNamedRuns(ids: readonly string[], options: PurgeOptions): Promise<void> {
+  return withStore(async (usual) => {
+    const byProject = new Map<string, string[]>()
+    for (const id of ids) {
+      const { projectId, runId } = await getLog(await storeHolding(usual, id), id)
+      if (runId !== id) throw new UserError(`${id} is a branch. Its run is ${runId}.`)
+      byProject.set(projectId, [...(byProject.get(projectId) ?? []), id])
+    }
+    const parts = []
+    for (const [projectId, runIds] of byProject) parts.push(await purgeRuns({ ...usual, projectId }, runIds))
+    await finish(usual, parts, options)
+  })
+}
