@@ -1,5 +1,6 @@
 /** Installs the programs and models that tests use, so that no test's time limit has to cover a download. */
 import {
+  apiPython,
   chromium,
   embeddingModel,
   llamaServer,
@@ -12,6 +13,7 @@ import {
 } from './tools'
 
 const tools = {
+  apiPython,
   chromium,
   embeddingModel,
   llamaServer,

@@ -1,0 +1,3 @@
+import { downloadBuild } from '@/server/api/v1/operations/datasets'
+
+export const GET = downloadBuild.route

@@ -1,0 +1,3 @@
+import { listBuilds } from '@/server/api/v1/operations/datasets'
+
+export const GET = listBuilds.route
