@@ -12,13 +12,16 @@ const CALL = {
   function: { name: 'read', arguments: '{"line":12345}' },
 } as const
 
+/** llama.cpp does not normalise Unicode as the model's own tokenizer does, so it would differ on other words. */
+const isPlainWord = (word: string): boolean => /^ ?\p{L}+$/u.test(word) && word === word.normalize('NFKC')
+
 /** A conversation that makes the template write each of its special tokens, around words from the whole vocabulary. */
 async function probeText(tokenizer: ChatTokenizer): Promise<string> {
   const stride = Math.ceil(tokenizer.vocabularySize / SAMPLED_WORDS)
   const words: string[] = []
   for (let id = tokenizer.vocabularySize - 1; id >= 0; id -= stride) words.push(await tokenizer.decode([id]))
   const messages: ChatMessage[] = [
-    { role: 'user', content: words.filter((word) => /^ ?\p{L}+$/u.test(word)).join(',') },
+    { role: 'user', content: words.filter(isPlainWord).join(',') },
     { role: 'assistant', content: null, tool_calls: [CALL] },
     { role: 'tool', content: 'return 0', tool_call_id: CALL.id },
     { role: 'assistant', content: 'Done.', reasoning_content: 'It returns zero.' },

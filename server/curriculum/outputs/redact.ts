@@ -83,7 +83,9 @@ export const redactText = (text: string): string => new Redactor().text(text, ''
 /** Covers the messages, the tools and the source. An image's bytes are left alone. */
 export function redact(example: Example): { example: Example; changes: readonly Redaction[] } {
   const redactor = new Redactor()
-  const clean = mapStrings(example, (text, field, name) => {
+  // The source comes last, so that the numbers in the messages do not depend on it.
+  const { source, ...taught } = example
+  const clean = mapStrings({ ...taught, source }, (text, field, name) => {
     if (field === 'id' || (name === 'url' && text.startsWith('data:'))) return text
     if (name !== 'arguments') return redactor.text(text, field)
     return inArguments(text, (inner, key) => redactor.named(inner, field, key))

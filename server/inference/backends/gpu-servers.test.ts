@@ -156,6 +156,36 @@ describe.each(SERVERS)('$kind', ({ kind, reasoning, tokenize, overflow, flags })
     expect(fits(name, score!)).toMatchObject({ ...fields, cache_salt: 'arm' })
   })
 
+  it('gives the likeliest tokens at chosen positions', async () => {
+    const lists = [[{ id: 7, logprob: -1 }], [{ id: 5, logprob: -2 }], [{ id: 4, logprob: -3 }]]
+    const maps = lists.map((list) =>
+      Object.fromEntries(list.map(({ id, logprob }) => [id, { logprob, rank: 1 }])),
+    )
+    const ranked =
+      kind === 'vllm'
+        ? fits('CompletionResponse', {
+            ...{ model: 'm', usage: USAGE },
+            choices: [{ index: 0, text: '', prompt_logprobs: [null, { 2: { logprob: -9 } }, ...maps] }],
+          })
+        : {
+            meta_info: {
+              input_top_logprobs: [
+                null,
+                ...lists.map((list) => list.map(({ id, logprob }) => [logprob, id, null])),
+              ],
+            },
+          }
+    const { baseUrl, requests } = await scriptedServer(answers(200, ranked))
+    const ids = [1, 2, 3, 7, 8]
+    const answer = await backendOf(kind, baseUrl).tokens!.top({ ids, positions: [2, 4], count: 1 })
+    expect(answer).toMatchObject({ top: [lists[0], lists[2]] })
+    const [name, fields] =
+      kind === 'vllm'
+        ? ['CompletionRequest', { prompt: ids, prompt_logprobs: 1, max_tokens: 1 }]
+        : ['GenerateReqInput', { input_ids: ids, logprob_start_len: 1, top_logprobs_num: 1 }]
+    expect(fits(name, requests[0]!.body)).toMatchObject(fields)
+  })
+
   it('gives an overflow as an outcome', async () => {
     const { baseUrl } = await scriptedServer(answers(400, fits('ErrorResponse', overflow)))
     const reply = await backendOf(kind, baseUrl).chat(CONTEXT, { maxTokens: 9 })

@@ -44,10 +44,10 @@ export async function trlSetup(
   { rows }: Totals,
   more: object = {},
 ): Promise<Setup> {
-  const command = `trl ${trainer} --config trl.yaml${model ? '' : ' --model_name_or_path MODEL'}`
+  // `datasets` names a folder's data after the last part of its path, so "." does not load.
+  const command = `trl ${trainer} --config trl.yaml --dataset_name "$PWD"${model ? '' : ' --model_name_or_path MODEL'}`
   const config = {
     model_name_or_path: model,
-    dataset_name: '.',
     output_dir: '../trained',
     max_length: null,
     ...more,

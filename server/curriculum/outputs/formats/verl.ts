@@ -94,18 +94,19 @@ export const verl: Output = {
         const { model } = context
         const length = roomFor(longest, model !== undefined)
         const command = `torchrun --standalone -m verl.trainer.sft_trainer --config-dir . --config-name verl${model ? '' : ' model.path=MODEL'}`
+        // verl drops a last, partial batch, in validation too, and its default is 256 rows.
+        const batch = 2 ** Math.min(5, Math.floor(Math.log2(Math.max(1, rows.train))))
         const config = {
           defaults: ['sft_trainer_engine', '_self_'],
           ...(model && { model: { path: model } }),
           data: {
             train_files: data.train,
-            val_files: data.validation ?? null,
+            val_files: rows.validation >= batch ? data.validation : null,
             custom_cls: { path: 'pleat_dataset.py', name: 'PleatDataset' },
             max_length: length,
             max_token_len_per_gpu: length,
             truncation: 'error',
-            // verl drops the last, partial batch, and its default is 256.
-            train_batch_size: 2 ** Math.min(5, Math.floor(Math.log2(Math.max(1, rows.train)))),
+            train_batch_size: batch,
           },
           trainer: { project_name: 'pleat', default_local_dir: '../trained', logger: ['console'] },
         }

@@ -1,0 +1,173 @@
+/** Small shell tasks, played by a scripted teacher under SWE-MeM's own notes and `compress` tool. */
+import { shuffler } from 'd3-array'
+import { randomInt } from 'd3-random'
+import { must } from '@/server/engine/control'
+import type { CallEvent, MessageEvent } from '@/server/engine/events'
+import { LogBuilder } from '@/server/engine/log-builder'
+import { COMPRESS_TOOL } from '@/server/engine/memory/swe-mem'
+import { text, toolCallsOf, type Part } from '@/server/engine/message'
+import { withSuffix } from '@/server/engine/render'
+import { renderRulesFor } from '@/server/engine/render-rules'
+import { configure } from '@/server/engine/strategies/registry'
+import type { Trajectory } from '@/server/engine/trajectory'
+import { toChatRequest, type ChatRequest } from '@/server/engine/wire'
+import { Stage } from '@/server/replay/stage'
+import { StageView } from '@/server/replay/stage-view'
+import { compress } from '@/server/replay/tools/compress'
+import { InvalidCall, type ToolSession } from '@/server/replay/tools/tool'
+
+export interface Kind {
+  readonly unit: string
+  readonly command: string
+}
+
+export interface Task {
+  readonly id: string
+  readonly kind: Kind
+  readonly files: readonly { readonly name: string; readonly size: number }[]
+  /** How many commands come before the moment that is asked about. */
+  readonly steps: number
+}
+
+export function randomTask(
+  id: string,
+  kinds: readonly Kind[],
+  names: readonly string[],
+  random: () => number,
+): Task {
+  const between = (least: number, most: number): number => randomInt.source(random)(least, most + 1)()
+  const steps = between(4, 5)
+  const files = shuffler(random)([...names]).slice(0, steps + between(1, 2))
+  const kind = must(kinds[between(0, kinds.length - 1)])
+  return { id, kind, steps, files: files.map((name) => ({ name, size: between(10, 99) })) }
+}
+
+const { strategy, params } = configure({ strategy: 'swe-mem', params: {} })
+const noteFor = must(strategy.start(params).note)
+
+const NO_MODEL = (): never => {
+  throw new Error('These runs call no model')
+}
+
+export class Play {
+  readonly #stage: Stage
+  readonly #view: StageView
+  readonly #tool: ToolSession
+  #done = 0
+
+  constructor(
+    readonly task: Task,
+    readonly budget: number,
+  ) {
+    const log = new LogBuilder()
+    log.main.preamble({ system: 'Answer with one shell command at a time.', tools: [COMPRESS_TOOL] })
+    const names = task.files.map(({ name }) => name).join(', ')
+    log.main.message({ role: 'user', parts: [text(`Add up the ${task.kind.unit} of: ${names}`)] })
+    const head = log.finish({ name: task.id, task: task.id, format: 'bench', fidelity: 'captured', budget })
+    const stage = (this.#stage = new Stage(
+      head,
+      head.events.length,
+      log.main.id,
+      renderRulesFor(undefined),
+      task.id,
+    ))
+    this.#view = new StageView(stage, budget)
+    this.#tool = compress.open({
+      stage,
+      budget,
+      params: {},
+      signal: new AbortController().signal,
+      model: NO_MODEL,
+    })
+  }
+
+  /** The same history whatever the budget, but for the notes that say how much of it is left. */
+  static atMoment(task: Task, budget: number): Play {
+    const play = new Play(task, budget)
+    while (play.#done < task.steps) play.#command()
+    return play
+  }
+
+  /** The budget of which this share is left at the task's moment. */
+  static budgetLeaving(task: Task, share: number): number {
+    return Math.floor(Play.atMoment(task, 999).#view.tokens / (1 - share))
+  }
+
+  get shareLeft(): number {
+    return 1 - this.#view.tokens / this.budget
+  }
+
+  get request(): ChatRequest {
+    return toChatRequest(this.#stage.render())
+  }
+
+  get nextCommand(): string {
+    return `${this.task.kind.command} ${this.task.files[this.#done]?.name}`
+  }
+
+  /** The teacher compresses as soon as less than this share is left, and spares the two newest steps. */
+  async teach(pressureShare: number): Promise<Trajectory> {
+    const { files, kind } = this.task
+    for (let compressed = false; this.#done < files.length; this.#command()) {
+      if (compressed || this.shareLeft >= pressureShare) continue
+      const end = this.#done - 2
+      const facts = files.slice(0, end).map(({ name, size }) => `${name} has ${size} ${kind.unit}`)
+      const fields = {
+        analysis: 'Few tokens are left.',
+        start_step_number: 1,
+        end_step_number: end,
+        content: `${facts.join(', and ')}.`,
+        remaining_work: 'Count the other files.',
+      }
+      const source = JSON.stringify(fields).replace(/":/g, '": ').replace(/,"/g, ', "')
+      const refusal = await this.tryCall([
+        { type: 'tool_call', id: 'call_1', name: compress.name, arguments: source },
+      ])
+      if (refusal) throw new Error(refusal)
+      compressed = true
+    }
+    this.#reply([text(`Total: ${files.reduce((sum, { size }) => sum + size, 0)}`)])
+    const { header, ...log } = this.#stage.trajectory
+    return { header: { ...header, outcome: 'success' }, ...log }
+  }
+
+  /** Hands a reply's call to the tool that replay uses. Undefined if it was carried out, and else why not. */
+  async tryCall(parts: Part[]): Promise<string | undefined> {
+    const call = toolCallsOf(parts).find(({ name }) => name === compress.name)
+    if (!call) return 'It is not a call of compress.'
+    const reply = this.#reply(parts)
+    try {
+      const content = [text((await this.#tool.call(call, reply)).text)]
+      const result: Part = { type: 'tool_result', callId: call.id, name: call.name, content }
+      this.#tool.settle?.(
+        reply,
+        this.#stage.add<MessageEvent>({ kind: 'message', role: 'tool', parts: [result] }),
+      )
+      return undefined
+    } catch (error) {
+      if (error instanceof InvalidCall) return error.message
+      throw error
+    }
+  }
+
+  #reply(parts: Part[]): MessageEvent {
+    const id = this.#stage.newId()
+    this.#stage.add<CallEvent>({ kind: 'call', status: 'ok', reply: id })
+    return this.#stage.add<MessageEvent>({ kind: 'message', role: 'assistant', parts }, id)
+  }
+
+  #command(): void {
+    const stage = this.#stage
+    this.#reply([text(this.nextCommand)])
+    const parts = [text(String(must(this.task.files[this.#done++]).size))]
+    const seen: MessageEvent = {
+      kind: 'message',
+      id: stage.newId(),
+      lane: stage.lane,
+      role: 'user',
+      tag: 'observation',
+      parts,
+    }
+    stage.write({ ...seen, parts: withSuffix(parts, noteFor(stage.size(seen), this.#view) ?? '') })
+  }
+}
