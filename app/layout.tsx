@@ -2,10 +2,12 @@ import '@fontsource-variable/inter/index.css'
 import '@fontsource-variable/jetbrains-mono/index.css'
 import './globals.css'
 import type { Metadata } from 'next'
-import { cookies } from 'next/headers'
+import { cookies, headers } from 'next/headers'
 import type { ReactNode } from 'react'
+import { VisitorProvider } from '@/components/access/account'
 import { Providers } from '@/components/shell/providers'
 import { TopBar } from '@/components/shell/top-bar'
+import { visitorOf } from '@/server/access/visitor'
 import { paletteCss } from '@/server/engine/timeline/palette'
 
 export const metadata: Metadata = {
@@ -15,15 +17,18 @@ export const metadata: Metadata = {
 
 export default async function RootLayout({ children }: { children: ReactNode }): Promise<ReactNode> {
   const theme = (await cookies()).get('pleat-theme')?.value
+  const visitor = await visitorOf(new Headers(await headers()))
   return (
-    <html lang="en" data-theme={theme}>
+    <html lang="en" data-theme={theme} data-account={visitor?.me?.id}>
       <head>
         <style>{paletteCss()}</style>
       </head>
       <body>
         <Providers>
-          <TopBar />
-          <main>{children}</main>
+          <VisitorProvider visitor={visitor}>
+            {(!visitor || visitor.me) && <TopBar />}
+            <main>{children}</main>
+          </VisitorProvider>
         </Providers>
       </body>
     </html>

@@ -12,22 +12,36 @@ const CLI = path.join(import.meta.dirname, '../dist/cli.js')
 export class PleatServer {
   readonly folder = mkdtempSync(path.join(tmpdir(), 'pleat-e2e-'))
   dataDir = path.join(this.folder, 'data')
+  /** Without it, the SQLite file in the data folder. */
+  databaseUrl: string | undefined
   url = ''
+  /** All that it has printed since it last started. */
+  output = ''
   #port = 0
   #process: ChildProcess | undefined
+  #starts = 0
+
+  /** `program` is the command line of this checkout, unless an installed one is given. */
+  constructor(private readonly program = CLI) {}
+
+  /** It has been running since it was first started. */
+  get isInFirstRun() {
+    return this.#starts === 1 && this.#process?.exitCode === null && this.#process.signalCode === null
+  }
 
   async start(...args: string[]) {
+    this.#starts++
     this.#port ||= await freePort()
     this.url = `http://127.0.0.1:${this.#port}`
-    const child = spawn(process.execPath, [CLI, 'serve', '--port', `${this.#port}`, ...args], {
+    const child = spawn(process.execPath, [this.program, 'serve', '--port', `${this.#port}`, ...args], {
       env: this.#env,
     })
     this.#process = child
-    let output = ''
+    this.output = ''
     await new Promise((resolve, reject) => {
-      child.stderr.on('data', (chunk) => (output += chunk))
-      child.stdout.on('data', (chunk) => (output += chunk).includes(this.url) && resolve(undefined))
-      child.once('exit', () => reject(new Error(`Pleat did not start:\n${output}`)))
+      child.stderr.on('data', (chunk) => (this.output += chunk))
+      child.stdout.on('data', (chunk) => (this.output += chunk).includes(this.url) && resolve(undefined))
+      child.once('exit', () => reject(new Error(`Pleat did not start:\n${this.output}`)))
     })
   }
 
@@ -50,7 +64,7 @@ export class PleatServer {
 
   /** Runs a command on the same data, and gives its standard output. */
   async cli(...args: string[]) {
-    const { stdout } = await promisify(execFile)(process.execPath, [CLI, ...args], {
+    const { stdout } = await promisify(execFile)(process.execPath, [this.program, ...args], {
       env: this.#env,
       maxBuffer: 2 ** 30,
     })
@@ -64,6 +78,6 @@ export class PleatServer {
   }
 
   get #env() {
-    return { ...process.env, DATABASE_URL: undefined, PLEAT_DATA_DIR: this.dataDir }
+    return { ...process.env, DATABASE_URL: this.databaseUrl, PLEAT_DATA_DIR: this.dataDir }
   }
 }

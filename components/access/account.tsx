@@ -1,22 +1,27 @@
 'use client'
 
 import { createContext, use, type ReactNode } from 'react'
-import type { Role } from '@/server/engine/roles'
+import type { Me, Visitor } from '@/server/access/visitor'
 
-/** Who is signed in, as of the page's loading. */
-export interface Me {
-  readonly name: string
-  readonly email: string
-  readonly owner: boolean
-  /** By project. */
-  readonly roles: Readonly<Record<string, Role>>
+const VisitorContext = createContext<Visitor | undefined>(undefined)
+
+export function VisitorProvider({
+  visitor,
+  children,
+}: {
+  visitor: Visitor | undefined
+  children: ReactNode
+}): ReactNode {
+  return <VisitorContext value={visitor}>{children}</VisitorContext>
 }
 
-const MeContext = createContext<Me | undefined>(undefined)
+/** As of the page's loading. Undefined on a server without accounts. */
+export const useVisitor = (): Visitor | undefined => use(VisitorContext)
 
-export function MeProvider({ me, children }: { me: Me | undefined; children: ReactNode }): ReactNode {
-  return <MeContext value={me}>{children}</MeContext>
+export const useMe = (): Me | undefined => useVisitor()?.me
+
+/** True without accounts too, where the one user may do everything. */
+export function useIsOwner(): boolean {
+  const visitor = useVisitor()
+  return visitor === undefined || visitor.me?.owner === true
 }
-
-/** Undefined on a server without accounts. */
-export const useMe = (): Me | undefined => use(MeContext)

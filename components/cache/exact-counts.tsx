@@ -2,6 +2,7 @@
 
 import { useMutation, useQuery, useQueryClient } from '@tanstack/react-query'
 import type { ReactNode, SubmitEvent } from 'react'
+import { Needs } from '@/components/access/role'
 import { useJob } from '@/components/replay/use-job'
 import { useTRPC } from '@/components/trpc'
 import { Button } from '@/components/ui/button'
@@ -32,29 +33,31 @@ export function ExactCounts({ logId }: { logId: string }): ReactNode {
     ? `Call ${whole(progress.done)} of ${whole(progress.total)}…`
     : 'Loading the tokenizer…'
   return (
-    <form className={styles.exact} onSubmit={submit}>
-      <Field label="Tokenizer, for exact counts">
-        <input
-          key={tokenizer}
-          name="tokenizer"
-          required
-          spellCheck={false}
-          placeholder="A Hugging Face name or a folder"
-          defaultValue={tokenizer ?? ''}
-        />
-      </Field>
-      <div className={styles.row}>
-        <Button type="submit" disabled={start.isPending || job.running}>
-          Count
-        </Button>
-        {job.running && <Button onClick={job.cancel}>Stop</Button>}
-        {!job.running && calls > 0 && <Button onClick={() => remove.mutate({ id: logId })}>Forget</Button>}
-        <span role="status" className="muted">
-          {job.running ? counting : calls > 0 && `${counted(calls, 'call')} counted`}
-        </span>
-      </div>
-      <p className="muted">Where the log records a count, that one is shown.</p>
-      <ErrorNotice error={start.error ?? job.error ?? remove.error} />
-    </form>
+    <Needs role="teacher" to="count exact tokens">
+      <form className={styles.exact} onSubmit={submit}>
+        <Field label="Tokenizer, for exact counts">
+          <input
+            key={tokenizer}
+            name="tokenizer"
+            required
+            spellCheck={false}
+            placeholder="A Hugging Face name or a folder"
+            defaultValue={tokenizer ?? ''}
+          />
+        </Field>
+        <div className={styles.row}>
+          <Button type="submit" disabled={start.isPending || job.running}>
+            Count
+          </Button>
+          {job.running && <Button onClick={job.cancel}>Stop</Button>}
+          {!job.running && calls > 0 && <Button onClick={() => remove.mutate({ id: logId })}>Forget</Button>}
+          <span role="status" className="muted">
+            {job.running ? counting : calls > 0 && `${counted(calls, 'call')} counted`}
+          </span>
+        </div>
+        <p className="muted">Where the log records a count, that one is shown.</p>
+        <ErrorNotice error={start.error ?? job.error ?? remove.error} />
+      </form>
+    </Needs>
   )
 }

@@ -1,5 +1,6 @@
 import { useMutation, useQuery, useQueryClient } from '@tanstack/react-query'
 import { useRef, type ReactNode } from 'react'
+import { Needs } from '@/components/access/role'
 import { useCommands } from '@/components/commands/registry'
 import { useRun } from '@/components/run/run-state'
 import { useTRPC } from '@/components/trpc'
@@ -71,14 +72,16 @@ function CommentCard({ comment }: { comment: PlacedComment }): ReactNode {
         <span className="muted truncate spacer">
           {author} · {whenText(createdAt)}
         </span>
-        {mine && (
-          <Button
-            variant="quiet"
-            onClick={() => confirm('Delete this comment?') && remove.mutate({ id, comment: comment.id })}
-          >
-            Delete
-          </Button>
-        )}
+        <Needs role="teacher">
+          {mine && (
+            <Button
+              variant="quiet"
+              onClick={() => confirm('Delete this comment?') && remove.mutate({ id, comment: comment.id })}
+            >
+              Delete
+            </Button>
+          )}
+        </Needs>
       </header>
       <Quote quote={quote} />
       <p>{text}</p>
@@ -166,7 +169,9 @@ export function CommentsPanel(): ReactNode {
           <CommentCard key={comment.id} comment={comment} />
         ))}
       </div>
-      <Composer />
+      <Needs role="teacher" to="comment">
+        <Composer />
+      </Needs>
     </>
   )
 }

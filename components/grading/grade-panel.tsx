@@ -1,5 +1,6 @@
 import { useQuery } from '@tanstack/react-query'
 import type { ReactNode } from 'react'
+import { Needs } from '@/components/access/role'
 import { useRun, type RunState } from '@/components/run/run-state'
 import { useTRPC } from '@/components/trpc'
 import { Toolbar } from '@/components/ui/pane'
@@ -12,6 +13,7 @@ import { compactionName, type CompressionRange } from '@/server/engine/timeline/
 import { sentenceCase } from '@/server/engine/titles'
 import { GradeForm } from './grade-form'
 import { GradeRecord } from './grade-record'
+import styles from './grading.module.css'
 import { latestVersions, RubricSelect, versionKey } from './rubric-select'
 import { useAuthor } from './use-author'
 
@@ -89,6 +91,7 @@ export function GradePanel(): ReactNode {
       grade.rubric === rubric.id &&
       grade.rubricVersion === rubric.version,
   )
+  const record = <GradeRecord rubric={rubric} grades={given} withheld={withheld} />
   const slot = JSON.stringify([author, id, target, versionKey(rubric)])
   return (
     <>
@@ -102,19 +105,29 @@ export function GradePanel(): ReactNode {
         <RubricSelect rubrics={rubrics} value={rubric} onChange={(next) => choose(versionKey(next))} />
       </Toolbar>
       {subject ? (
-        <GradeForm
-          key={slot}
-          slot={slot}
-          title={`${subject.title} of ${view.name}`}
-          rubric={rubric}
-          saved={given.find(({ mine, ruling }) => mine && !ruling)}
-          writeOf={(said) => ({
-            kind: 'grade',
-            input: { id, target, rubric: rubric.id, rubricVersion: rubric.version, ...said },
-          })}
+        <Needs
+          role="teacher"
+          to="grade"
+          otherwise={
+            <div className={styles.comments} tabIndex={0}>
+              {given.length + withheld === 0 ? <Empty title="No grades yet" /> : record}
+            </div>
+          }
         >
-          <GradeRecord rubric={rubric} grades={given} withheld={withheld} />
-        </GradeForm>
+          <GradeForm
+            key={slot}
+            slot={slot}
+            title={`${subject.title} of ${view.name}`}
+            rubric={rubric}
+            saved={given.find(({ mine, ruling }) => mine && !ruling)}
+            writeOf={(said) => ({
+              kind: 'grade',
+              input: { id, target, rubric: rubric.id, rubricVersion: rubric.version, ...said },
+            })}
+          >
+            {record}
+          </GradeForm>
+        </Needs>
       ) : (
         <Empty title="Nothing to grade yet">
           {rubric.appliesTo === 'step'

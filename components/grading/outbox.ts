@@ -1,5 +1,6 @@
 import type { inferRouterInputs } from '@trpc/server'
 import { useSyncExternalStore } from 'react'
+import { pageAccount } from '@/components/access/session'
 import type { AppRouter } from '@/server/api/root'
 import type { Rubric } from '@/server/engine/rubrics'
 import type { Saved } from '@/server/teaching/grades'
@@ -25,8 +26,12 @@ export interface Pending {
   readonly refusal?: string | undefined
 }
 
-/** A key for each write, so that two tabs never write over each other's. */
-const PREFIX = 'pleat outbox '
+/** A key for each write, so that two tabs never write over each other's. The first admin keeps those from before accounts. */
+function prefix(): string {
+  const account = pageAccount() ?? 'local'
+  return account === 'local' ? 'pleat outbox ' : `pleat outbox/${account} `
+}
+
 const NONE: readonly Pending[] = []
 const listeners = new Set<() => void>()
 /** What this tab wrote. It also stands in when the browser refuses to store. */
@@ -40,7 +45,7 @@ function changed(): void {
 
 export function readOutbox(): Pending[] {
   const stored = Object.keys(localStorage).flatMap((key) => {
-    const json = key.startsWith(PREFIX) && typeof own.get(key) !== 'object' && localStorage.getItem(key)
+    const json = key.startsWith(prefix()) && typeof own.get(key) !== 'object' && localStorage.getItem(key)
     return json ? (JSON.parse(json) as Pending) : []
   })
   const unstored = [...own.values()].filter((pending) => pending !== 'stored')
@@ -58,7 +63,7 @@ export function keep(pending: Pending): void {
 }
 
 export function post(pending: Omit<Pending, 'key'>): void {
-  const key = `${PREFIX}${Date.now()} ${String(own.size).padStart(6, '0')} ${Math.random()}`
+  const key = `${prefix()}${Date.now()} ${String(own.size).padStart(6, '0')} ${Math.random()}`
   own.set(key, 'stored')
   keep({ ...pending, key })
 }

@@ -1,5 +1,7 @@
 import dynamic from 'next/dynamic'
 import { useState, type ReactNode } from 'react'
+import { useMe } from '@/components/access/account'
+import { AccountMenu } from '@/components/access/account-menu'
 import { useCommands } from '@/components/commands/registry'
 import { Button } from '@/components/ui/button'
 import { counted } from '@/server/engine/figures'
@@ -12,14 +14,32 @@ import { useSender } from './use-sender'
 // It brings zod with it, which not every page should have to load.
 const PersonDialog = dynamic(() => import('./person-dialog'), { loading: () => null })
 
+/** Without accounts, a browser says who is working. */
+function NameButton(): ReactNode {
+  const author = useAuthor()
+  const [isNaming, setNaming] = useState(false)
+  useCommands('You', [{ title: 'Change your name', run: () => setNaming(true) }])
+  return (
+    <>
+      <Button
+        variant="quiet"
+        title="Change your name"
+        aria-label={`Your name: ${author ?? ''}`}
+        onClick={() => setNaming(true)}
+      >
+        <span className={styles.name}>{author}</span>
+      </Button>
+      {isNaming && <PersonDialog onClose={() => setNaming(false)} />}
+    </>
+  )
+}
+
 /** For the top bar: who is working, and what of their work has not reached the server. */
 export function Person(): ReactNode {
-  const author = useAuthor()
+  const me = useMe()
   const outbox = useOutbox()
-  const [isNaming, setNaming] = useState(false)
   const [asked, setAsked] = useState<{ key: string; isOpen: boolean }>()
   useSender(outbox)
-  useCommands('You', [{ title: 'Change your name', run: () => setNaming(true) }])
 
   const stuck = outbox.findLast(isStuck)
   const isOpen = stuck && (asked?.key === stuck.key ? asked.isOpen : isOwn(stuck.key))
@@ -37,15 +57,7 @@ export function Person(): ReactNode {
           </span>
         )
       )}
-      <Button
-        variant="quiet"
-        title="Change your name"
-        aria-label={`Your name: ${author ?? ''}`}
-        onClick={() => setNaming(true)}
-      >
-        <span className={styles.name}>{author}</span>
-      </Button>
-      {isNaming && <PersonDialog onClose={() => setNaming(false)} />}
+      {me ? <AccountMenu me={me} unsaved={outbox.length} /> : <NameButton />}
       {isOpen && (
         <StuckDialog
           stuck={stuck}

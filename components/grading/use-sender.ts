@@ -32,7 +32,11 @@ async function sendAll(client: TRPCClient<AppRouter>, refresh: () => Promise<unk
       if (saved?.conflict) keep({ ...pending, theirs: saved.grade })
       else drop(pending)
     } catch (error) {
-      if (!isTRPCClientError<AppRouter>(error) || error.data?.code !== 'BAD_REQUEST') return
+      if (
+        !isTRPCClientError<AppRouter>(error) ||
+        !['BAD_REQUEST', 'FORBIDDEN'].includes(error.data?.code ?? '')
+      )
+        return
       keep({ ...pending, refusal: error.message })
     }
   }

@@ -1,5 +1,6 @@
 import { useMutation, useQueryClient } from '@tanstack/react-query'
 import type { ReactNode } from 'react'
+import { useMay } from '@/components/access/role'
 import { useTRPC } from '@/components/trpc'
 import { Button } from '@/components/ui/button'
 import { percent } from '@/server/engine/figures'
@@ -27,7 +28,7 @@ export function useJobAction({ id, status }: Job): JobAction | undefined {
   const onSettled = useRefresh()
   const cancel = useMutation(jobs.cancel.mutationOptions({ onSettled }))
   const retry = useMutation(jobs.retry.mutationOptions({ onSettled }))
-  if (status === 'done') return undefined
+  if (!useMay('teacher') || status === 'done') return undefined
   const [label, mutation] = hasStopped(status) ? (['Retry', retry] as const) : (['Cancel', cancel] as const)
   return {
     label,

@@ -1,6 +1,7 @@
 import { useMutation } from '@tanstack/react-query'
 import Link from 'next/link'
 import { useState, type ReactNode } from 'react'
+import { Needs } from '@/components/access/role'
 import { useTRPC } from '@/components/trpc'
 import { Button } from '@/components/ui/button'
 import { Field } from '@/components/ui/field'
@@ -25,28 +26,30 @@ export function QuestionForm({ jobId, question }: { jobId: string; question: Ope
         )}
       </p>
       <pre tabIndex={0}>{detail}</pre>
-      {input !== undefined && (
-        <Field label={input}>
-          <textarea
-            rows={3}
-            spellCheck={false}
-            value={text}
-            onChange={({ target }) => setText(target.value)}
-          />
-        </Field>
-      )}
-      <div className={styles.buttons}>
-        {choices.map(({ id, label, input: takesText }) => (
-          <Button
-            key={id}
-            variant={takesText ? 'primary' : 'plain'}
-            disabled={answer.isPending}
-            onClick={() => answer.mutate({ id: jobId, key, choice: id, text: takesText ? text : '' })}
-          >
-            {label}
-          </Button>
-        ))}
-      </div>
+      <Needs role="teacher" to="answer">
+        {input !== undefined && (
+          <Field label={input}>
+            <textarea
+              rows={3}
+              spellCheck={false}
+              value={text}
+              onChange={({ target }) => setText(target.value)}
+            />
+          </Field>
+        )}
+        <div className={styles.buttons}>
+          {choices.map(({ id, label, input: takesText }) => (
+            <Button
+              key={id}
+              variant={takesText ? 'primary' : 'plain'}
+              disabled={answer.isPending}
+              onClick={() => answer.mutate({ id: jobId, key, choice: id, text: takesText ? text : '' })}
+            >
+              {label}
+            </Button>
+          ))}
+        </div>
+      </Needs>
       <ErrorNotice error={answer.error} />
     </section>
   )

@@ -1,4 +1,5 @@
 import type { ReactNode } from 'react'
+import { Needs } from '@/components/access/role'
 import { useRun } from '@/components/run/run-state'
 import { Console } from './console'
 import { WorkingMemory } from './working-memory'
@@ -8,7 +9,9 @@ export default function KernelPane(): ReactNode {
   return (
     <>
       {call && <WorkingMemory call={call.event.id} />}
-      <Console key={id} />
+      <Needs role="teacher" to="run code in the console">
+        <Console key={id} />
+      </Needs>
     </>
   )
 }

@@ -5,6 +5,7 @@ import { clsx } from 'clsx'
 import Link from 'next/link'
 import { parseAsBoolean, parseAsInteger, useQueryStates } from 'nuqs'
 import { useMemo, type ReactNode } from 'react'
+import { Needs } from '@/components/access/role'
 import { useCommands } from '@/components/commands/registry'
 import { rubricTitle } from '@/components/grading/rubric-select'
 import { useTRPC } from '@/components/trpc'
@@ -153,5 +154,9 @@ function Screen({ queue, author }: { queue: QueueView; author: string }): ReactN
 }
 
 export function GradingScreen({ id }: { id: string }): ReactNode {
-  return <WithQueue id={id}>{(queue, author) => <Screen queue={queue} author={author} />}</WithQueue>
+  return (
+    <Needs role="teacher" to="open a queue’s items">
+      <WithQueue id={id}>{(queue, author) => <Screen queue={queue} author={author} />}</WithQueue>
+    </Needs>
+  )
 }

@@ -1,6 +1,7 @@
 import { useMutation, useQuery } from '@tanstack/react-query'
 import { useRouter } from 'next/navigation'
 import { useState, type ReactNode } from 'react'
+import { useMay } from '@/components/access/role'
 import { useCommands } from '@/components/commands/registry'
 import grading from '@/components/grading/grading.module.css'
 import { latestVersions, RubricSelect } from '@/components/grading/rubric-select'
@@ -102,9 +103,12 @@ export function NewQueueButton({
   ...runs
 }: Props & { variant: 'primary' | 'plain' | 'quiet' }): ReactNode {
   const [isOpen, setOpen] = useState(false)
-  useCommands('Queues', [
-    { title: 'Make a grading queue of these runs', keys: 'q', run: () => setOpen(true) },
-  ])
+  const may = useMay('teacher')
+  useCommands(
+    'Queues',
+    may ? [{ title: 'Make a grading queue of these runs', keys: 'q', run: () => setOpen(true) }] : [],
+  )
+  if (!may) return null
   return (
     <>
       <Button variant={variant} onClick={() => setOpen(true)}>

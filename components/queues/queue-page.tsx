@@ -5,6 +5,7 @@ import Link from 'next/link'
 import { useRouter } from 'next/navigation'
 import { parseAsInteger, parseAsStringLiteral, useQueryStates } from 'nuqs'
 import type { ReactNode } from 'react'
+import { Needs } from '@/components/access/role'
 import { useCommands } from '@/components/commands/registry'
 import { AgreementTables } from '@/components/grading/agreement-tables'
 import grading from '@/components/grading/grading.module.css'
@@ -98,20 +99,22 @@ function Overview({ queue: { id, name, rubric, overlap, progress } }: { queue: Q
           {counted(overlap, 'grade')} an item
         </span>
         <span className="spacer" />
-        <Button
-          variant="quiet"
-          onClick={() =>
-            confirm('Delete this queue? Its grades stay with their runs.') && remove.mutate({ id })
-          }
-        >
-          Delete
-        </Button>
-        <Button hint="a" disabled={!data?.awaiting} onClick={rule}>
-          Adjudicate {data?.awaiting ? whole(data.awaiting) : ''}
-        </Button>
-        <Button variant="primary" hint="u" onClick={grade}>
-          Grade
-        </Button>
+        <Needs role="teacher">
+          <Button
+            variant="quiet"
+            onClick={() =>
+              confirm('Delete this queue? Its grades stay with their runs.') && remove.mutate({ id })
+            }
+          >
+            Delete
+          </Button>
+          <Button hint="a" disabled={!data?.awaiting} onClick={rule}>
+            Adjudicate {data?.awaiting ? whole(data.awaiting) : ''}
+          </Button>
+          <Button variant="primary" hint="u" onClick={grade}>
+            Grade
+          </Button>
+        </Needs>
       </Toolbar>
       <ErrorNotice error={error ?? remove.error} />
       <div className={styles.overview}>

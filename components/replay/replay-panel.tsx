@@ -2,6 +2,7 @@
 
 import { keepPreviousData, useMutation, useQuery, useQueryClient } from '@tanstack/react-query'
 import { useEffect, useRef, useState, type ReactNode, type SubmitEvent } from 'react'
+import { Needs } from '@/components/access/role'
 import { useTRPC } from '@/components/trpc'
 import { Button } from '@/components/ui/button'
 import { Field } from '@/components/ui/field'
@@ -81,56 +82,62 @@ export function ReplayPanel({ logId, afterStepNumber, lane, onAutoStart, onBranc
     <div className={styles.panel}>
       <ErrorNotice error={preview.error} />
       {plan && <Intent plan={plan} />}
-      {!endpoint || form ? (
-        <EndpointForm
-          endpoint={form === 'change' ? endpoint : undefined}
-          onCancel={endpoint && (() => setForm(undefined))}
-          onSaved={({ id }) => {
-            setChosenId(id)
-            setForm(undefined)
-          }}
-        />
-      ) : (
-        <form className={styles.order} onSubmit={submit}>
-          <Field label="Endpoint">
-            <select value={endpoint.id} onChange={(event) => setChosenId(event.target.value)}>
-              {endpoints.data.map(({ id, name }) => (
-                <option key={id} value={id}>
-                  {name}
-                </option>
-              ))}
-            </select>
-          </Field>
-          <Field label="Max tokens">
-            <input
-              name="maxTokens"
-              type="number"
-              required
-              min={1}
-              key={lastMaxTokens}
-              defaultValue={lastMaxTokens ?? DEFAULT_MAX_TOKENS}
+      <Needs role="teacher" to="replay">
+        {!endpoint || form ? (
+          <Needs role="admin" to="add the endpoint that a replay needs">
+            <EndpointForm
+              endpoint={form === 'change' ? endpoint : undefined}
+              onCancel={endpoint && (() => setForm(undefined))}
+              onSaved={({ id }) => {
+                setChosenId(id)
+                setForm(undefined)
+              }}
             />
-          </Field>
-          <div className={styles.buttons}>
-            <Button
-              ref={button}
-              type="submit"
-              variant="primary"
-              disabled={busy || !plan || preview.isPlaceholderData}
-            >
-              {plan?.unanswered ? 'Replay anyway' : 'Replay'}
-            </Button>
-            {job.running && <Button onClick={job.cancel}>Stop</Button>}
-            <span className="spacer" />
-            <Button variant="quiet" onClick={() => setForm('change')}>
-              Change endpoint
-            </Button>
-            <Button variant="quiet" onClick={() => setForm('add')}>
-              Add endpoint
-            </Button>
-          </div>
-        </form>
-      )}
+          </Needs>
+        ) : (
+          <form className={styles.order} onSubmit={submit}>
+            <Field label="Endpoint">
+              <select value={endpoint.id} onChange={(event) => setChosenId(event.target.value)}>
+                {endpoints.data.map(({ id, name }) => (
+                  <option key={id} value={id}>
+                    {name}
+                  </option>
+                ))}
+              </select>
+            </Field>
+            <Field label="Max tokens">
+              <input
+                name="maxTokens"
+                type="number"
+                required
+                min={1}
+                key={lastMaxTokens}
+                defaultValue={lastMaxTokens ?? DEFAULT_MAX_TOKENS}
+              />
+            </Field>
+            <div className={styles.buttons}>
+              <Button
+                ref={button}
+                type="submit"
+                variant="primary"
+                disabled={busy || !plan || preview.isPlaceholderData}
+              >
+                {plan?.unanswered ? 'Replay anyway' : 'Replay'}
+              </Button>
+              {job.running && <Button onClick={job.cancel}>Stop</Button>}
+              <span className="spacer" />
+              <Needs role="admin">
+                <Button variant="quiet" onClick={() => setForm('change')}>
+                  Change endpoint
+                </Button>
+                <Button variant="quiet" onClick={() => setForm('add')}>
+                  Add endpoint
+                </Button>
+              </Needs>
+            </div>
+          </form>
+        )}
+      </Needs>
       <ErrorNotice error={start.error ?? job.error} />
       {busy ? (
         <Streaming step={job.running ? job.state?.partial : undefined} />

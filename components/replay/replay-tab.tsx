@@ -1,6 +1,7 @@
 import { useQuery, useQueryClient } from '@tanstack/react-query'
 import { useRouter } from 'next/navigation'
 import { useState, type ReactNode } from 'react'
+import { Needs } from '@/components/access/role'
 import { useCommands } from '@/components/commands/registry'
 import { JobView } from '@/components/jobs/job-view'
 import { useRun } from '@/components/run/run-state'
@@ -58,7 +59,9 @@ function SetPanel({ mode }: { mode: Mode }): ReactNode {
           <h3 className={styles.step}>Replay again</h3>
         </>
       )}
-      <Start key={mode} mode={mode} onStarted={setStarted} />
+      <Needs role="teacher" to="replay">
+        <Start key={mode} mode={mode} onStarted={setStarted} />
+      </Needs>
     </div>
   )
 }

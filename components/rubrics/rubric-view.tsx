@@ -1,5 +1,6 @@
 import { useQuery } from '@tanstack/react-query'
 import type { ReactNode } from 'react'
+import { Needs, useMay } from '@/components/access/role'
 import { useCommands } from '@/components/commands/registry'
 import { AgreementTables } from '@/components/grading/agreement-tables'
 import { KIND_TITLES } from '@/components/grading/rubric-select'
@@ -56,7 +57,7 @@ export function RubricView({ rubric, versions, onVersion, onEdit }: Props): Reac
       `${id}-v${version}.json`,
       new Blob([`${JSON.stringify(rubric, null, 2)}\n`], { type: 'application/json' }),
     )
-  useCommands('Rubric', [{ title: 'Edit this rubric', keys: 'e', run: edit }])
+  useCommands('Rubric', useMay('teacher') ? [{ title: 'Edit this rubric', keys: 'e', run: edit }] : [])
   return (
     <article aria-label={name} className={styles.sheet}>
       <header>
@@ -77,14 +78,16 @@ export function RubricView({ rubric, versions, onVersion, onEdit }: Props): Reac
           <Button variant="quiet" onClick={save}>
             Export JSON
           </Button>
-          <Button
-            onClick={() => onEdit({ ...rubric, id: undefined, version: undefined, name: `${name} (copy)` })}
-          >
-            Duplicate
-          </Button>
-          <Button hint="e" onClick={edit}>
-            Edit
-          </Button>
+          <Needs role="teacher">
+            <Button
+              onClick={() => onEdit({ ...rubric, id: undefined, version: undefined, name: `${name} (copy)` })}
+            >
+              Duplicate
+            </Button>
+            <Button hint="e" onClick={edit}>
+              Edit
+            </Button>
+          </Needs>
         </div>
         <p className="muted">
           {description} Applies to {KIND_TITLES[appliesTo].toLowerCase()}.

@@ -3,6 +3,7 @@
 import { useMutation, useQuery } from '@tanstack/react-query'
 import { parseAsInteger, parseAsString, useQueryStates } from 'nuqs'
 import { useRef, type ReactNode } from 'react'
+import { Needs, useMay } from '@/components/access/role'
 import { useCommands } from '@/components/commands/registry'
 import { KIND_TITLES, latestVersions } from '@/components/grading/rubric-select'
 import { useTRPC, useTRPCClient } from '@/components/trpc'
@@ -69,10 +70,15 @@ export function RubricsPage(): ReactNode {
     choose(next.id ?? '')
   }
   const create = (): void => edit(drafts[''] ?? blankRubric())
-  useCommands('Rubrics', [
-    { title: 'Make a rubric', keys: 'n', run: create },
-    { title: 'Import rubrics from JSON', keys: 'i', run: () => picker.current?.click() },
-  ])
+  useCommands(
+    'Rubrics',
+    useMay('teacher')
+      ? [
+          { title: 'Make a rubric', keys: 'n', run: create },
+          { title: 'Import rubrics from JSON', keys: 'i', run: () => picker.current?.click() },
+        ]
+      : [],
+  )
 
   const latest = latestVersions(data ?? [])
   const current =
@@ -95,12 +101,14 @@ export function RubricsPage(): ReactNode {
             target.value = ''
           }}
         />
-        <Button hint="i" onClick={() => picker.current?.click()}>
-          Import JSON
-        </Button>
-        <Button variant="primary" hint="n" onClick={create}>
-          New rubric
-        </Button>
+        <Needs role="teacher">
+          <Button hint="i" onClick={() => picker.current?.click()}>
+            Import JSON
+          </Button>
+          <Button variant="primary" hint="n" onClick={create}>
+            New rubric
+          </Button>
+        </Needs>
       </Toolbar>
       <ErrorNotice error={error ?? importing.error} />
       {!data && !error && <Loading what="rubrics" />}

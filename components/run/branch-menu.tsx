@@ -1,6 +1,7 @@
 import { useMutation } from '@tanstack/react-query'
 import { useRouter } from 'next/navigation'
 import { useState, type ReactNode } from 'react'
+import { Needs } from '@/components/access/role'
 import { useTRPC } from '@/components/trpc'
 import { Button } from '@/components/ui/button'
 import { Dialog } from '@/components/ui/dialog'
@@ -65,7 +66,9 @@ export function BranchMenu(): ReactNode {
       >
         {entry(view.runId, 'original', 0)}
         {children(undefined, 1)}
-        {id !== view.runId && <MenuItem onClick={() => setRenaming(true)}>Rename this branch…</MenuItem>}
+        <Needs role="teacher">
+          {id !== view.runId && <MenuItem onClick={() => setRenaming(true)}>Rename this branch…</MenuItem>}
+        </Needs>
       </Menu>
       {renaming && <RenameDialog onClose={() => setRenaming(false)} />}
     </>

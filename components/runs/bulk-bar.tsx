@@ -1,6 +1,5 @@
 import { useState, type ReactNode } from 'react'
 import { Needs, useMay } from '@/components/access/role'
-import { Needs } from '@/components/access/role'
 import { useCommands } from '@/components/commands/registry'
 import { ReplayDialog } from '@/components/replay/replay-dialog'
 import { NewQueueButton } from '@/components/queues/new-queue'

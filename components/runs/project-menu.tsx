@@ -1,5 +1,7 @@
 import { useQueryClient } from '@tanstack/react-query'
 import { useState, type ReactNode } from 'react'
+import { useIsOwner } from '@/components/access/account'
+import { useMay } from '@/components/access/role'
 import { useCommands } from '@/components/commands/registry'
 import { useTRPC, useTRPCClient } from '@/components/trpc'
 import { Menu, MenuItem } from '@/components/ui/menu'
@@ -21,6 +23,7 @@ export function ProjectMenu({
   const trpc = useTRPC()
   const queryClient = useQueryClient()
   const [asking, setAsking] = useState<'new' | 'rename'>()
+  const [mayCreate, mayRename] = [useIsOwner(), useMay('admin')]
   const open = ({ id }: Project): void => openView(id)
   const save = async (name: string): Promise<void> => {
     const saved = await (asking === 'new'
@@ -33,8 +36,8 @@ export function ProjectMenu({
     ...projects
       .filter((other) => other !== project)
       .map((other) => ({ title: `Switch to the project ${other.name}`, run: () => open(other) })),
-    { title: 'New project', run: () => setAsking('new') },
-    { title: 'Rename this project', run: () => setAsking('rename') },
+    ...(mayCreate ? [{ title: 'New project', run: () => setAsking('new') }] : []),
+    ...(mayRename ? [{ title: 'Rename this project', run: () => setAsking('rename') }] : []),
   ])
   return (
     <>
@@ -51,9 +54,9 @@ export function ProjectMenu({
             {each.id === project.id && <span aria-hidden>✓</span>}
           </MenuItem>
         ))}
-        <hr />
-        <MenuItem onClick={() => setAsking('new')}>New project…</MenuItem>
-        <MenuItem onClick={() => setAsking('rename')}>Rename this project…</MenuItem>
+        {mayRename && <hr />}
+        {mayCreate && <MenuItem onClick={() => setAsking('new')}>New project…</MenuItem>}
+        {mayRename && <MenuItem onClick={() => setAsking('rename')}>Rename this project…</MenuItem>}
       </Menu>
       {asking && (
         <NameDialog

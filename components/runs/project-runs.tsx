@@ -1,8 +1,9 @@
 import { useQuery, useQueryClient } from '@tanstack/react-query'
 import { useEffect, useRef, useState, type ReactNode } from 'react'
+import { Needs } from '@/components/access/role'
 import { useTRPC } from '@/components/trpc'
 import { Toolbar } from '@/components/ui/pane'
-import { Notice } from '@/components/ui/states'
+import { Empty, Notice } from '@/components/ui/states'
 import type { Project } from '@/server/store/projects'
 import { SearchBox } from './filters/search-box'
 import { GroupList } from './group-list'
@@ -58,7 +59,14 @@ export function ProjectRuns({
   const view: View = { project: project.id, params, filter, change }
   const imports = useImports(project.id)
   const isCutOff = useLiveTable(project.id)
-  const welcome = <Welcome view={view} imports={imports} />
+  const welcome = (
+    <Needs
+      role="teacher"
+      otherwise={<Empty title="No runs yet">A teacher or an admin of this project can import some.</Empty>}
+    >
+      <Welcome view={view} imports={imports} />
+    </Needs>
+  )
   return (
     <div className={styles.page}>
       <h1 className="visually-hidden">Runs</h1>
@@ -67,7 +75,9 @@ export function ProjectRuns({
         <ViewMenu view={view} />
         <SearchBox view={view} />
         <span className="spacer" />
-        <ImportControls imports={imports} projectName={project.name} />
+        <Needs role="teacher">
+          <ImportControls imports={imports} projectName={project.name} />
+        </Needs>
       </Toolbar>
       {isCutOff && <Notice tone="warning">The table cannot be kept up to date. Pleat keeps trying.</Notice>}
       <ImportList imports={imports} />

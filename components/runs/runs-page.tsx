@@ -29,9 +29,13 @@ export function RunsPage(): ReactNode {
   if (data && project) return <ProjectRuns key={project.id} project={project} projects={data.projects} />
   if (error) return <ErrorNotice error={error} />
   if (!data) return <Loading what="runs" />
+  if (data.projects.length === 0)
+    return <Empty title="You are in no project">Ask an admin for an invitation.</Empty>
   return (
     <Empty title="There is no such project">
-      <p>This link may be for another installation of Pleat.</p>
+      <p>
+        This link may be for another installation of Pleat, or for a project that you are not a member of.
+      </p>
       <Link href="/">Show your runs</Link>
     </Empty>
   )

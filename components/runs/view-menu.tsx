@@ -1,5 +1,6 @@
 import { useMutation, useQuery } from '@tanstack/react-query'
 import { useState, type ReactNode } from 'react'
+import { Needs, useMay } from '@/components/access/role'
 import { useCommands } from '@/components/commands/registry'
 import { useTRPC } from '@/components/trpc'
 import { Menu, MenuItem } from '@/components/ui/menu'
@@ -25,9 +26,10 @@ export function ViewMenu({ view: { project, params } }: { view: View }): ReactNo
   const shown = current ?? (params.deleted ? DELETED : ALL)
   const views = [ALL, ...saved, DELETED]
   const open = (view: SavedView): void => openView(params.project, view.search)
+  const maySave = useMay('teacher')
   useCommands('Views', [
     ...views.map((view) => ({ title: `Show the view ${view.name}`, run: () => open(view) })),
-    { title: 'Save this view', keys: 's', run: () => setNaming(true) },
+    ...(maySave ? [{ title: 'Save this view', keys: 's', run: () => setNaming(true) }] : []),
   ])
   return (
     <>
@@ -44,11 +46,15 @@ export function ViewMenu({ view: { project, params } }: { view: View }): ReactNo
             {view === shown && <span aria-hidden>✓</span>}
           </MenuItem>
         ))}
-        <hr />
-        <MenuItem onClick={() => setNaming(true)}>Save this view…</MenuItem>
-        {current && (
-          <MenuItem onClick={() => remove.mutate({ project, name: current.name })}>Forget this view</MenuItem>
-        )}
+        <Needs role="teacher">
+          <hr />
+          <MenuItem onClick={() => setNaming(true)}>Save this view…</MenuItem>
+          {current && (
+            <MenuItem onClick={() => remove.mutate({ project, name: current.name })}>
+              Forget this view
+            </MenuItem>
+          )}
+        </Needs>
         <ErrorNotice error={error ?? remove.error} />
       </Menu>
       {isNaming && (

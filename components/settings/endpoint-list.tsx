@@ -2,6 +2,7 @@
 
 import { useQuery } from '@tanstack/react-query'
 import { useState, type ReactNode } from 'react'
+import { Needs } from '@/components/access/role'
 import { EndpointForm } from '@/components/replay/endpoint-form'
 import { useTRPC } from '@/components/trpc'
 import { Button } from '@/components/ui/button'
@@ -21,7 +22,9 @@ export function EndpointList(): ReactNode {
     <section aria-label="Endpoints" className={styles.section}>
       <header>
         <h2>Endpoints</h2>
-        <Button onClick={() => setForm({})}>Add endpoint</Button>
+        <Needs role="admin">
+          <Button onClick={() => setForm({})}>Add endpoint</Button>
+        </Needs>
       </header>
       <p className="muted">
         The models that replay and the teacher can use: vLLM, SGLang, llama.cpp, Anthropic, or any
@@ -34,7 +37,12 @@ export function EndpointList(): ReactNode {
           {data.map((endpoint) => (
             <EndpointRow key={endpoint.id} endpoint={endpoint} onChange={() => setForm({ endpoint })} />
           ))}
-          <ModelDownload first={data.length === 0} hasModel={data.some(({ kind }) => kind === 'embedded')} />
+          <Needs role="admin" to="add or change endpoints">
+            <ModelDownload
+              first={data.length === 0}
+              hasModel={data.some(({ kind }) => kind === 'embedded')}
+            />
+          </Needs>
         </div>
       )}
       {form && (

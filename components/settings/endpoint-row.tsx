@@ -2,6 +2,7 @@
 
 import { useMutation, useQueryClient } from '@tanstack/react-query'
 import type { ReactNode } from 'react'
+import { Needs } from '@/components/access/role'
 import { useJob } from '@/components/replay/use-job'
 import { useTRPC } from '@/components/trpc'
 import { Badge, type Tone } from '@/components/ui/badge'
@@ -93,19 +94,23 @@ export function EndpointRow({ endpoint, onChange }: Props): ReactNode {
         <h3 className="truncate">{name}</h3>
         <Badge>{label}</Badge>
         <div className={styles.actions}>
-          <Button
-            title="Sends about a dozen short requests"
-            disabled={test.isPending}
-            onClick={job.running ? job.cancel : () => test.mutate({ id })}
-          >
-            {job.running ? 'Stop the test' : 'Test connection'}
-          </Button>
-          <Button variant="quiet" onClick={onChange}>
-            Change
-          </Button>
-          <Button variant="quiet" onClick={askToRemove}>
-            Remove
-          </Button>
+          <Needs role="teacher">
+            <Button
+              title="Sends about a dozen short requests"
+              disabled={test.isPending}
+              onClick={job.running ? job.cancel : () => test.mutate({ id })}
+            >
+              {job.running ? 'Stop the test' : 'Test connection'}
+            </Button>
+          </Needs>
+          <Needs role="admin">
+            <Button variant="quiet" onClick={onChange}>
+              Change
+            </Button>
+            <Button variant="quiet" onClick={askToRemove}>
+              Remove
+            </Button>
+          </Needs>
         </div>
       </header>
       <p className="muted">{facts.filter(Boolean).join(' · ')}</p>

@@ -2,6 +2,7 @@
 
 import { useMutation, useQuery, useQueryClient } from '@tanstack/react-query'
 import { useState, type ReactNode } from 'react'
+import { Needs } from '@/components/access/role'
 import { useJob } from '@/components/replay/use-job'
 import { useTRPC } from '@/components/trpc'
 import { Button } from '@/components/ui/button'
@@ -45,7 +46,9 @@ export function PriceList(): ReactNode {
         <span role="status" className="muted">
           {job.running && 'Updating the costs of runs…'}
         </span>
-        <Button onClick={() => setForm({})}>Add price</Button>
+        <Needs role="admin">
+          <Button onClick={() => setForm({})}>Add price</Button>
+        </Needs>
       </header>
       <p className="muted">
         In US dollars for a million tokens. A call that records no cost is priced as of the day that its run
@@ -83,14 +86,16 @@ export function PriceList(): ReactNode {
                     </td>
                   ))}
                   <td className="number">
-                    <Button variant="quiet" onClick={() => setForm(row)}>
-                      {since ? 'Change' : 'Set your own'}
-                    </Button>
-                    {since && (
-                      <Button variant="quiet" onClick={() => remove.mutate({ model, since })}>
-                        Remove
+                    <Needs role="admin">
+                      <Button variant="quiet" onClick={() => setForm(row)}>
+                        {since ? 'Change' : 'Set your own'}
                       </Button>
-                    )}
+                      {since && (
+                        <Button variant="quiet" onClick={() => remove.mutate({ model, since })}>
+                          Remove
+                        </Button>
+                      )}
+                    </Needs>
                   </td>
                 </tr>
               )

@@ -12,6 +12,7 @@ import {
 } from '@trpc/client'
 import { NuqsAdapter } from 'nuqs/adapters/next/app'
 import { useState, type ReactNode } from 'react'
+import { fetchAsAccount } from '@/components/access/session'
 import { OPENING_QUERIES } from '@/components/run/opening'
 import { TRPCProvider } from '@/components/trpc'
 import type { AppRouter } from '@/server/api/root'
@@ -19,7 +20,7 @@ import type { AppRouter } from '@/server/api/root'
 const url = '/api/trpc'
 
 const fetchOrExplain: typeof fetch = (input, init) =>
-  fetch(input, init).catch((error: unknown) => {
+  fetchAsAccount(input, init).catch((error: unknown) => {
     throw init?.signal?.aborted
       ? error
       : new Error('Pleat’s server does not answer. Check that it is still running.')

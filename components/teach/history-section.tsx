@@ -1,5 +1,6 @@
 import { useMutation, useQuery } from '@tanstack/react-query'
 import type { ReactNode } from 'react'
+import { Needs, useMay } from '@/components/access/role'
 import { useCommands } from '@/components/commands/registry'
 import { useRun } from '@/components/run/run-state'
 import { useTRPC } from '@/components/trpc'
@@ -23,10 +24,15 @@ export function HistorySection(): ReactNode {
   const act = (mutation: typeof undo, editId: string | undefined) => (): void => {
     if (editId !== undefined && !mutation.isPending) mutation.mutate({ id, editId, revision: view.revision })
   }
-  useCommands('History', [
-    { title: 'Undo the branch’s last edit', keys: '$mod+z', run: act(undo, last) },
-    { title: 'Redo it', keys: '$mod+Shift+z', run: act(redo, undone) },
-  ])
+  useCommands(
+    'History',
+    useMay('teacher')
+      ? [
+          { title: 'Undo the branch’s last edit', keys: '$mod+z', run: act(undo, last) },
+          { title: 'Redo it', keys: '$mod+Shift+z', run: act(redo, undone) },
+        ]
+      : [],
+  )
   return (
     <section aria-label="History">
       <h2>History</h2>
@@ -40,14 +46,16 @@ export function HistorySection(): ReactNode {
           </li>
         ))}
       </ul>
-      <div className={styles.buttons}>
-        <Button hint="Ctrl Z" disabled={last === undefined} onClick={act(undo, last)}>
-          Undo
-        </Button>
-        <Button disabled={undone === undefined} onClick={act(redo, undone)}>
-          Redo
-        </Button>
-      </div>
+      <Needs role="teacher">
+        <div className={styles.buttons}>
+          <Button hint="Ctrl Z" disabled={last === undefined} onClick={act(undo, last)}>
+            Undo
+          </Button>
+          <Button disabled={undone === undefined} onClick={act(redo, undone)}>
+            Redo
+          </Button>
+        </div>
+      </Needs>
       <ErrorNotice error={undo.error ?? redo.error} />
     </section>
   )

@@ -1,5 +1,6 @@
 import dynamic from 'next/dynamic'
 import { useMemo, type ReactNode } from 'react'
+import { Needs, useMay } from '@/components/access/role'
 import { useCommands } from '@/components/commands/registry'
 import { useRun } from '@/components/run/run-state'
 import { Button } from '@/components/ui/button'
@@ -72,6 +73,14 @@ export function InjectPanel({
   const { id, view, run, call, model, params } = useRun()
   const { steps } = params
   const step = stepOf(run, call)
+  if (!useMay('teacher')) {
+    return (
+      <>
+        <Needs role="teacher" to="edit a run" />
+        <div className={styles.choices}>{id !== view.runId && <HistorySection />}</div>
+      </>
+    )
+  }
   if (drafting.written) return <CallEditor {...drafting} written={drafting.written} onPreview={onPreview} />
   const hasArchive = model.ranges.some(({ compaction }) => compaction.event.cause === 'manage_context')
   return (

@@ -49,7 +49,11 @@ export class Accounts {
     if (token !== undefined) return asToken(this.stranger, token)
     if (!headers.has('Cookie')) return this.stranger
     const session = await this.#auth.api.getSession({ headers, query: { disableRefresh: true } })
-    return session ? asAccount(this.stranger, session.user.id) : this.stranger
+    // A page names the account that it was loaded for. Its writes must not go under one that has signed in since.
+    const id = session?.user.id
+    return id !== undefined && id === (headers.get('X-Pleat-Account') ?? id)
+      ? asAccount(this.stranger, id)
+      : this.stranger
   }
 
   /** Lengthens a session that is over a day old. */

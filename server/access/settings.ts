@@ -34,10 +34,10 @@ export interface AccessSettings {
 }
 
 /** Only by how it is written. Any other name may resolve to anything, so it counts as a network's. */
-export const isLoopback = (host: string): boolean => /^(localhost|127(\.\d{1,3}){3}|::1|\[::1\])$/i.test(host)
+const isLoopback = (host: string): boolean =>
+  /^(localhost|::1|\[::1\])$/i.test(host) || (isIP(host) === 4 && host.startsWith('127.'))
 
-const isOn = (value: string | undefined): boolean =>
-  !['', '0', 'false', 'no'].includes(value?.toLowerCase() ?? '')
+const isOn = (value = ''): boolean => /^(1|true|yes|on)$/i.test(value)
 
 function webAddress(text: string, what: string, allowHttp: boolean): URL {
   const url = URL.canParse(text) ? new URL(text) : undefined
@@ -48,7 +48,7 @@ function webAddress(text: string, what: string, allowHttp: boolean): URL {
   if (url.protocol === 'http:' && !isLoopback(url.hostname) && !allowHttp) {
     throw new UserError(
       `${what} is ${url.origin}, so passwords and logs would cross the network in the clear. ` +
-        'Use https, through a reverse proxy. On a network that is encrypted already, add --allow-http.',
+        'Use https, through a reverse proxy. On a network that is encrypted already, set PLEAT_ALLOW_HTTP=1.',
     )
   }
   return url
@@ -63,6 +63,10 @@ export function parsePublicUrl(text: string | undefined, allowHttp: boolean): st
     )
   return url.origin
 }
+
+/** The server that a command sends a token to. */
+export const parseServerUrl = (text: string, env: Env = process.env): string =>
+  webAddress(text, 'The server', isOn(env.PLEAT_ALLOW_HTTP)).origin
 
 function oidcIn(env: Env, allowHttp: boolean): OidcSettings | undefined {
   const { PLEAT_OIDC_ISSUER: issuer, PLEAT_OIDC_CLIENT_ID: clientId, PLEAT_OIDC_CLIENT_SECRET: secret } = env

@@ -1,8 +1,6 @@
 import { z } from 'zod'
+import { LONGEST_PASSWORD, SHORTEST_PASSWORD } from './roles'
 import { nameSchema } from './run-query'
-
-export const SHORTEST_PASSWORD = 10
-export const LONGEST_PASSWORD = 128
 
 export const emailSchema = z
   .string()

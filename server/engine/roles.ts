@@ -12,3 +12,10 @@ export const covers = (held: Role | undefined, needed: Role): boolean =>
   held !== undefined && ROLES.indexOf(held) >= ROLES.indexOf(needed)
 
 export const lesserRole = (first: Role, second: Role): Role => (covers(first, second) ? second : first)
+
+/** `what` ends the sentence. */
+export const onlyFor = (needed: Role, what: string): string =>
+  `Only ${needed === 'admin' ? 'an admin' : 'a teacher or an admin'} can ${what}.`
+
+export const SHORTEST_PASSWORD = 10
+export const LONGEST_PASSWORD = 128

@@ -37,7 +37,7 @@ export async function inProject(store: Store, key: string): Promise<Store> {
 }
 
 /** The tables whose rows a request may name by `id` alone. Each has the columns `id` and `projectId`. */
-const HOLDING_TABLES: readonly Prisma.ModelName[] = [
+export const HOLDING_TABLES: readonly Prisma.ModelName[] = [
   'Log',
   'Job',
   'Queue',

@@ -1,5 +1,5 @@
 import { isUserError, UserError } from '@/server/engine/control'
-import { covers, type Role, type Rule } from '@/server/engine/roles'
+import { covers, onlyFor, type Role, type Rule } from '@/server/engine/roles'
 import type { Store } from './store'
 
 /** What the sender of a request has proved, and may do. */
@@ -61,7 +61,6 @@ export function demand(store: Store, rule: Rule | undefined, what = 'do this'): 
     const role = roleOf(store)
     if (role === undefined) throw notAMember(store)
     const who = rights.proof === 'token' ? 'This token is' : 'You are'
-    const needed = rule === 'admin' ? 'an admin' : 'a teacher or an admin'
-    throw new Refused(`Only ${needed} can ${what}. ${who} a ${role} in this project.`)
+    throw new Refused(`${onlyFor(rule, what)} ${who} a ${role} in this project.`)
   }
 }

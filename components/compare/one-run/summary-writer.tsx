@@ -1,5 +1,6 @@
 import { useMutation, useQuery } from '@tanstack/react-query'
 import type { ReactNode } from 'react'
+import { Needs } from '@/components/access/role'
 import { useTRPC } from '@/components/trpc'
 import { Badge } from '@/components/ui/badge'
 import { Menu, MenuItem } from '@/components/ui/menu'
@@ -49,14 +50,16 @@ export function SummaryWriter({ simulation: { summaries }, spec, writing, onJob 
               {counted(placeholders, 'placeholder')}
             </Badge>
             <span className="spacer" />
-            <Menu label="Have a model write them" variant="quiet">
-              {endpoints.data?.map(({ id, name, model }) => (
-                <MenuItem key={id} onClick={() => write(id)}>
-                  {name} <span className="muted">{model}</span>
-                </MenuItem>
-              ))}
-              <MenuItem href="/settings">Add an endpoint…</MenuItem>
-            </Menu>
+            <Needs role="teacher">
+              <Menu label="Have a model write them" variant="quiet">
+                {endpoints.data?.map(({ id, name, model }) => (
+                  <MenuItem key={id} onClick={() => write(id)}>
+                    {name} <span className="muted">{model}</span>
+                  </MenuItem>
+                ))}
+                <MenuItem href="/settings">Add an endpoint…</MenuItem>
+              </Menu>
+            </Needs>
           </>
         )}
       </div>

@@ -1,5 +1,6 @@
 import { useMutation } from '@tanstack/react-query'
 import type { ReactNode } from 'react'
+import { Needs, useMay } from '@/components/access/role'
 import { useCommands } from '@/components/commands/registry'
 import { useTRPC } from '@/components/trpc'
 import { Button } from '@/components/ui/button'
@@ -38,7 +39,7 @@ export function SweepView(): ReactNode {
   const start = useMutation(useTRPC().compare.startSweep.mutationOptions())
   const [{ job, error } = {}] = useJobs<SweepResult>('sweep', [choices.job])
   const isEmpty = useRunCount() === 0 && !selection.ids
-  const canStart = !isEmpty && !size.error && !start.isPending && !isPending(job)
+  const canStart = useMay('teacher') && !isEmpty && !size.error && !start.isPending && !isPending(job)
   const run = (): unknown =>
     canStart &&
     start.mutate(
@@ -71,6 +72,7 @@ export function SweepView(): ReactNode {
           </div>
         </div>
         <div className={styles.stack}>
+          <Needs role="teacher" to="start a sweep" />
           <ErrorNotice error={failure} />
           {size.error && <Notice tone="warning">{size.error.message}</Notice>}
           {job?.result ? (

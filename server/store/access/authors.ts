@@ -1,5 +1,6 @@
 import { UserError } from '@/server/engine/control'
 import type { Comment } from '@/server/engine/run'
+import type { ItemGrade } from '../bank/items'
 import { Prisma } from '../generated/client'
 import { parseGrade, slotOf } from '../grades'
 import { namedId } from '../people'
@@ -129,6 +130,18 @@ async function rename(db: Transaction, from: string, to: string): Promise<void> 
   await replaceIn(db, 'settledBy', from, to)
 }
 
+/** A lesson lists its grades, one for each actor. Of two that are now one person's, the later stays. */
+async function regradeLessons(db: Transaction, name: string, heir: Actor): Promise<void> {
+  const where = { grades: { contains: `"author":${JSON.stringify(name)}` } }
+  for (const row of await db.bankItem.findMany({ where, select: { id: true, grades: true } })) {
+    const all = JSON.parse(row.grades) as ItemGrade[]
+    const own = all.filter(({ author }) => author === name || author === heir.name)
+    const kept = own.slice(-1).map((grade) => ({ ...grade, actorId: heir.id, author: heir.name }))
+    const grades = JSON.stringify([...all.filter((grade) => !own.includes(grade)), ...kept])
+    await db.bankItem.updateMany({ where: { id: row.id }, data: { grades } })
+  }
+}
+
 /** Gives an account all that was done under some names. It refuses names that cannot be one person's. */
 export async function handOver(db: Transaction, names: readonly string[], heir: Actor): Promise<void> {
   const [clash] = (await onePerson({ db }, [heir.name, ...names])).clashes
@@ -139,6 +152,7 @@ export async function handOver(db: Transaction, names: readonly string[], heir: 
   }
   for (const name of new Set([heir.name, ...names])) {
     if (name !== heir.name) await rename(db, name, heir.name)
+    await regradeLessons(db, name, heir)
     await replaceIn(db, 'actorId', namedId(name), heir.id)
     await db.user.deleteMany({ where: { id: namedId(name) } })
   }

@@ -1,0 +1,93 @@
+import { useMutation, useQuery, useQueryClient } from '@tanstack/react-query'
+import type { ReactNode } from 'react'
+import { useTRPC } from '@/components/trpc'
+import { Button } from '@/components/ui/button'
+import { ErrorNotice, Loading } from '@/components/ui/states'
+import type { Me } from '@/server/access/visitor'
+import { ROLES, type Role } from '@/server/engine/roles'
+import { sentenceCase } from '@/server/engine/titles'
+import type { Member } from '@/server/store/access/members'
+import { ROLE_MEANINGS } from './form'
+import { Section, Table } from './section'
+
+const ABOUT = `A viewer ${ROLE_MEANINGS.viewer}. A teacher ${ROLE_MEANINGS.teacher}. An admin ${ROLE_MEANINGS.admin}.`
+
+export function Members({ project, me, isAdmin }: { project: string; me: Me; isAdmin: boolean }): ReactNode {
+  const [trpc, queries] = [useTRPC(), useQueryClient()]
+  const { data, error } = useQuery(trpc.access.members.queryOptions({ project }))
+  const accounts = useQuery(trpc.access.accounts.queryOptions(undefined, { enabled: me.owner })).data ?? []
+  const set = useMutation(
+    trpc.access.setRole.mutationOptions({
+      onSuccess: (_, { account }) =>
+        account === me.id ? location.reload() : queries.invalidateQueries(trpc.access.pathFilter()),
+    }),
+  )
+  const change = ({ id, name }: Member, role: Role | null): void => {
+    const question =
+      role === null
+        ? `Remove ${name} from this project? Their tokens for it stop working, and their work stays.`
+        : id === me.id && 'Give up your own role as an admin? Only another admin can give it back.'
+    if (!question || confirm(question)) set.mutate({ project, account: id, role })
+  }
+  const others = accounts.filter(({ id, disabled }) => !disabled && !data?.some((member) => member.id === id))
+  const adder = data && others.length > 0 && (
+    <select
+      aria-label="Add an account as a viewer"
+      value=""
+      onChange={({ target }) => set.mutate({ project, account: target.value, role: 'viewer' })}
+    >
+      <option value="">Add an account…</option>
+      {others.map(({ id, name, email }) => (
+        <option key={id} value={id}>
+          {name} ({email})
+        </option>
+      ))}
+    </select>
+  )
+  return (
+    <Section title="Members" about={ABOUT} action={adder}>
+      <ErrorNotice error={error ?? set.error} />
+      {!data && !error && <Loading what="members" />}
+      {data && (
+        <Table columns={['Name', 'Email address', 'Role']}>
+          {data.map((member) => {
+            const { id, name, email, role } = member
+            const canChange = isAdmin && role !== 'owner'
+            return (
+              <tr key={id}>
+                <th scope="row">
+                  {name} {id === me.id && <span className="muted">(you)</span>}
+                </th>
+                <td className="muted">{email}</td>
+                <td>
+                  {canChange ? (
+                    <select
+                      aria-label={`Role of ${name}`}
+                      value={role}
+                      onChange={({ target }) => change(member, target.value as Role)}
+                    >
+                      {ROLES.map((each) => (
+                        <option key={each} value={each}>
+                          {sentenceCase(each)}
+                        </option>
+                      ))}
+                    </select>
+                  ) : (
+                    sentenceCase(role)
+                  )}
+                </td>
+                <td className="number">
+                  {canChange && (
+                    <Button variant="quiet" onClick={() => change(member, null)}>
+                      Remove
+                    </Button>
+                  )}
+                </td>
+              </tr>
+            )
+          })}
+        </Table>
+      )}
+    </Section>
+  )
+}

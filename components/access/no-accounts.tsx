@@ -1,0 +1,15 @@
+import Link from 'next/link'
+import type { ReactNode } from 'react'
+import { Empty } from '@/components/ui/states'
+
+export function NoAccounts(): ReactNode {
+  return (
+    <Empty title="This server has no accounts">
+      <p>
+        It answers this machine only, so nobody signs in. To share it, start it with{' '}
+        <code>pleat serve --public-url URL</code>.
+      </p>
+      <Link href="/">Go to the runs</Link>
+    </Empty>
+  )
+}
