@@ -28,7 +28,7 @@ const RANDOM_KEY = /^[0-9a-f-]{16,}$/i
 
 export type Notice =
   | { readonly kind: 'run'; readonly id: string; readonly name: string }
-  | { readonly kind: 'problem'; readonly message: string }
+  | { readonly kind: 'problem' | 'unsent'; readonly message: string }
 
 /** Threads a stream's records, and returns their size. */
 async function replay(store: Store, stream: Stream, threader: Threader): Promise<number> {
@@ -54,6 +54,8 @@ export class Recorder {
   constructor(
     private readonly store: Store,
     private readonly notify: (notice: Notice) => void,
+    /** Hears of each run that has gained calls. */
+    private readonly onStored?: (runId: string) => void,
   ) {
     this.#schedule(() => this.#reload())
   }
@@ -137,6 +139,7 @@ export class Recorder {
       stream,
       writeRun(turns, { name, format: 'requests', sourceId: key }),
     )
+    this.onStored?.(stored.runId)
     if (stored.status === 'imported') this.notify({ kind: 'run', id: stored.runId, name: stored.name })
   }
 }
