@@ -34,10 +34,25 @@ export const BARE_PAIRING: Pairing<Bare> = {
 
 const HEAD: Span = { first: 0, last: 0, loose: true }
 
+/** By id. A skeleton's ids go in pages, since a hash table slows down as a run grows. */
+class Spans {
+  readonly #pages: (Span | undefined)[][] = []
+  readonly #others = new Map<unknown, Span>()
+
+  get(id: unknown): Span | undefined {
+    return typeof id === 'number' && id >= 0 ? this.#pages[id >> 8]?.[id & 255] : this.#others.get(id)
+  }
+
+  set(id: unknown, span: Span): void {
+    if (typeof id === 'number' && id >= 0) (this.#pages[id >> 8] ??= new Array<Span>(256))[id & 255] = span
+    else this.#others.set(id, span)
+  }
+}
+
 /** Numbers the steps of a log as its events are applied in order. A step keeps its number for good. */
 export class Steps<S extends Stepped> {
-  readonly #spans = new Map<S['id'], Span>()
-  readonly #callers = new Map<unknown, Span>()
+  readonly #spans = new Spans()
+  readonly #callers = new Spans()
   /** For each lane, the assistant message of each step. */
   readonly #replies = new Map<string, S['id'][]>()
   readonly #forks: readonly LaneStart<S>[]

@@ -46,3 +46,15 @@ export const copyOfCall = (call: SkeletonCall): Complete<SkeletonCall> => ({
   longLived: call.longLived,
   auxiliary: call.auxiliary,
 })
+
+/**
+ * Gives one copy of each word, the one that literals in code share. V8 compares those by address, and strings that
+ * were parsed or came from another thread by their characters.
+ */
+export function interner(): <Word extends string | undefined>(word: Word) => Word {
+  const words = new Map<string | undefined, string | undefined>()
+  return (word) => {
+    if (word !== undefined && !words.has(word)) words.set(word, Object.keys({ [word]: 0 })[0])
+    return words.get(word) as typeof word
+  }
+}

@@ -123,8 +123,9 @@ export class LaneRun {
     const index = context.indexOf(item)
     const slot = index < 0 ? undefined : context.slots[index]
     if (!slot) return
-    const stub = keepChars ? tape.maker.extend(slot.item, text, keepChars) : tape.maker.make(text)
-    if (slot.stub && slot.stub.tokens <= stub.tokens) return
+    const { key, tokens } = keepChars ? tape.maker.extend(slot.item, text, keepChars) : tape.maker.make(text)
+    if (slot.stub && slot.stub.tokens <= tokens) return
+    const stub = { key, tokens }
     tape.push({ kind: 'mask', id: tape.nextId++, lane: this.view.lane, origin: undefined, item, stub })
   }
 

@@ -1,5 +1,6 @@
 import type { Slot } from '../context'
 import type { Bare, Sized } from '../skeleton'
+import { Ledger } from './ledger'
 
 /** Text that a simulation made up. It follows the first `keepChars` characters of the item's own. */
 export interface MadeText {
@@ -8,7 +9,7 @@ export interface MadeText {
 }
 
 /** By the key of the stub or the item that shows the text. */
-export type MadeTexts = ReadonlyMap<number, MadeText>
+export type MadeTexts = Omit<Ledger<number, MadeText>, 'set'>
 
 /** Made-up texts are short and plain, so this is within a few tokens, and the browser needs no tokenizer. */
 export const roughTokens = (text: string): number => Math.round(text.length / 4)
@@ -25,14 +26,18 @@ export function madeKey(text: string, after = 0): number {
 
 const LONGEST_HASHED = 512
 
+export interface Made extends Sized {
+  readonly chars: number
+}
+
 export class TextMaker {
-  readonly texts = new Map<number, MadeText>()
+  readonly texts = new Ledger<number, MadeText>()
   #lastLong = { text: '', key: 0 }
 
-  make(text: string, tokens = roughTokens(text)): Sized {
+  make(text: string, tokens = roughTokens(text)): Made {
     const key = text.length > LONGEST_HASHED ? this.#longKey(text) : madeKey(text)
     this.texts.set(key, { text, keepChars: 0 })
-    return { key, tokens }
+    return { key, tokens, chars: text.length }
   }
 
   /** The first characters of an item, or all of them, with a text after them. */

@@ -4,6 +4,7 @@ import type { Item } from '../message'
 import type { Skeleton } from '../skeleton'
 import type { Configured } from '../strategies/registry'
 import type { SummariseOp } from '../strategies/strategy'
+import type { Ledger } from './ledger'
 import type { MadeTexts } from './made-text'
 
 export const DEFAULT_BUDGET = 32_768
@@ -68,7 +69,7 @@ export interface Simulation extends Configured {
   readonly analysis: Analysis
   readonly texts: MadeTexts
   /** What the strategy showed to one call alone, by the call's id. */
-  readonly transients: ReadonlyMap<number, Transient>
+  readonly transients: Pick<Ledger<number, Transient>, 'get'>
   readonly summaries: readonly SummaryRequest[]
   readonly findings: readonly SimulationFinding[]
   /** What this simulation cannot know, a sentence each. */

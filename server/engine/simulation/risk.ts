@@ -31,12 +31,16 @@ function byUse(uses: FactUses): (UsedFact[] | undefined)[] {
 }
 
 function applyReplace(states: Uint8Array, { splices, cause }: SkeletonReplace): void {
-  const summarised =
-    cause !== 'eviction' && splices.some(({ insert }) => insert.some((entry) => !('keep' in entry)))
-  const kept = splices.flatMap(({ insert }) => insert.flatMap((entry) => ('keep' in entry ? entry.keep : [])))
+  let fate = DROPPED
+  const kept = new Set<number>()
+  for (const { insert } of splices) {
+    for (const entry of insert) {
+      if ('keep' in entry) kept.add(entry.keep)
+      else if (cause !== 'eviction') fate = SUMMARISED
+    }
+  }
   for (const { remove, insert } of splices) {
-    for (const id of remove)
-      if (states[id] === IN_VIEW && !kept.includes(id)) states[id] = summarised ? SUMMARISED : DROPPED
+    for (const id of remove) if (states[id] === IN_VIEW && !kept.has(id)) states[id] = fate
     for (const entry of insert) if (!('keep' in entry)) states[entry.id] = IN_VIEW
   }
 }
@@ -87,19 +91,21 @@ export function factsAtRisk(
       states = lanes.get(lane) ?? new Uint8Array(skeleton.nextId)
       lanes.set(lane, states)
     }
-    if (event.kind === 'message') {
+    const { kind } = event
+    if (kind === 'message') {
       const facts = used[event.id]
       if (facts && event.origin !== 'inherited') for (const fact of facts) check(fact, event.id, lane)
       states[event.id] = IN_VIEW
-    } else if (event.kind === 'mask') states[event.item] = MASKED
-    else if (event.kind === 'release') states[event.item] = RELEASED
-    else if (event.kind === 'replace') {
+    } else if (kind === 'mask') states[event.item] = MASKED
+    else if (kind === 'release') states[event.item] = RELEASED
+    else if (kind === 'replace') {
       applyReplace(states, event)
       for (const entry of written.size > 0 ? event.splices.flatMap((splice) => splice.insert) : []) {
         if ('id' in entry && written.has(entry.id))
           writtenFacts.push([entry.id, factsIn(texts?.get(entry.key)?.text ?? '')])
       }
     }
+    if (forks.length === 0) continue
     for (const fork of forks) if (fork.forkAfter === event.id) lanes.set(fork.id, states.slice())
   }
   return [...risks.values()]

@@ -29,7 +29,8 @@ function write(skeleton: Skeleton, keepOps: boolean): Script {
     for (const fork of forks) if (fork.forkAfter === id) lastReply.set(fork.id, lastReply.get(lane))
   }
   const undone = !keepOps && skeleton.events.some(({ kind }) => ['replace', 'mask', 'release'].includes(kind))
-  return { ...actions, head, lateResults, undone }
+  const { budget, lanes, events, nextId } = actions
+  return { budget, lanes, events, nextId, head, lateResults, undone }
 }
 
 const scripts = [new WeakMap<Skeleton, Script>(), new WeakMap<Skeleton, Script>()] as const

@@ -15,8 +15,11 @@ const MEMORY_CALL = `${MANAGE_CONTEXT_TOOL.name} {}`
 
 /** What the items add to the prompt. */
 function shownTokens(view: LaneView, items: readonly number[]): number {
-  const wanted = new Set(items)
   const { slots } = view
+  const start = view.prompt.context.indexOf(items[0] ?? -1)
+  if (start >= 0 && items.every((id, index) => slots[start + index]?.item.id === id))
+    return view.tokensOf(start, start + items.length)
+  const wanted = new Set(items)
   let tokens = 0
   for (let index = slots.length - 1; index >= 0 && wanted.size > 0; index--) {
     if (wanted.delete(must(slots[index]).item.id)) tokens += view.tokensOf(index, index + 1)
@@ -105,7 +108,7 @@ function manageContext(view: LaneView, op: Op<'manage_context'>, text: Written, 
 export function summarise(view: LaneView, op: SummariseOp): void {
   const { tape, lane } = view
   const { cause, items, size } = op
-  const key = [lane, cause, items[0], items.at(-1), items.length].join('/')
+  const key = `${lane}/${cause}/${items[0] ?? ''}/${items.at(-1) ?? ''}/${items.length}`
   const written = tape.options.summaries?.[key]
   const rangeTokens = shownTokens(view, items)
   const shown = Math.min(size.maxTokens, size.share * rangeTokens)

@@ -97,7 +97,12 @@ export type Tally = Record<(typeof SUMMED)[number] | 'maxTokens', number>
 /** One run under each setting. Empty for a run in which the agent made no call. */
 export function talliesOf(run: SweptRun, settings: readonly Configured[], given: SimulateOptions): Tally[] {
   const { skeleton, facts, repeats, content, prices = given.prices } = run
-  const options = { ...given, repeats, content, prices }
+  const { budget, profile, rules, keepOps, summaries } = given
+  // Written out, since a spread has another layout from run to run, and compiled code is then thrown away.
+  const options = { budget, profile, rules, keepOps, summaries, repeats, content, prices } satisfies Record<
+    keyof SimulateOptions,
+    unknown
+  >
   return settings.flatMap((configured) => {
     const simulation = simulate(skeleton, configured, options)
     const figures = figuresOf(simulation.analysis, simulation.budget)

@@ -3,9 +3,10 @@ import type { Settings } from '../analysis'
 import { must } from '../control'
 import type { Transient } from '../events'
 import type { Role, Tag } from '../message'
-import type { Bare, Sized, SizedItem, SkeletonEvent, SkeletonLane } from '../skeleton'
+import type { Bare, SizedItem, SkeletonEvent, SkeletonLane } from '../skeleton'
 import { BARE_PAIRING, Steps } from '../steps'
-import { TextMaker } from './made-text'
+import { Ledger } from './ledger'
+import { TextMaker, type Made } from './made-text'
 import type { SimulateOptions, SimulationFinding, SummaryRequest } from './result'
 import type { Script } from './script'
 
@@ -14,7 +15,7 @@ export class Tape {
   readonly events: SkeletonEvent[] = []
   readonly analyser: Analyser
   readonly maker = new TextMaker()
-  readonly transients = new Map<number, Transient>()
+  readonly transients = new Ledger<number, Transient>()
   readonly summaries: SummaryRequest[] = []
   readonly findings: SimulationFinding[] = []
   readonly repeats: ReadonlySet<number>
@@ -45,8 +46,13 @@ export class Tape {
     return steps
   }
 
-  item(role: Role, tag: Tag | undefined, { key, tokens }: Sized, tool?: string, answers?: number): SizedItem {
-    const chars = this.maker.texts.get(key)?.text.length ?? 0
+  item(
+    role: Role,
+    tag: Tag | undefined,
+    { key, tokens, chars }: Made,
+    tool?: string,
+    answers?: number,
+  ): SizedItem {
     return {
       id: this.nextId++,
       role,

@@ -1,7 +1,17 @@
 import { isSummary } from '../message'
 import { insertedBy } from '../numbering'
-import type { Bare, Skeleton, SkeletonCall, SkeletonEvent, SkeletonLane, SkeletonReplace } from '../skeleton'
-import { copyOfCall, copyOfMessage } from './copies'
+import type {
+  Bare,
+  Skeleton,
+  SkeletonCall,
+  SkeletonEvent,
+  SkeletonLane,
+  SkeletonMessage,
+  SkeletonReplace,
+} from '../skeleton'
+import { copyOfCall, copyOfMessage, interner } from './copies'
+
+type Intern = ReturnType<typeof interner>
 
 const SUMMARISER = /summar|compact|condens|manage_context|query_memory/i
 
@@ -20,11 +30,25 @@ function summariserLanes({ lanes, events }: Skeleton): Set<string> {
 }
 
 /** The size of the reply stays, since a log may count reasoning that it does not show. */
-function withoutUsage(call: SkeletonCall): SkeletonCall {
+function withoutUsage(call: SkeletonCall, intern: Intern): SkeletonCall {
   const completionTokens = call.usage?.completionTokens
   const copy = copyOfCall(call)
   copy.usage = completionTokens === undefined ? undefined : { completionTokens }
   copy.cost = undefined
+  copy.lane = intern(call.lane)
+  copy.origin = intern(call.origin)
+  copy.model = intern(call.model)
+  copy.status = intern(call.status)
+  return copy
+}
+
+function played(message: SkeletonMessage, intern: Intern): SkeletonMessage {
+  const copy = copyOfMessage(message)
+  copy.lane = intern(message.lane)
+  copy.origin = intern(message.origin)
+  copy.role = intern(message.role)
+  copy.tag = intern(message.tag)
+  copy.tool = intern(message.tool)
   return copy
 }
 
@@ -53,13 +77,14 @@ export function recordedActions(skeleton: Skeleton, keepOps: boolean): Skeleton 
   const lastKept = new Map<string, number | undefined>()
   const moved = new Map<number | undefined, number | undefined>()
   const events: SkeletonEvent[] = []
+  const intern = interner()
 
   for (const event of skeleton.events) {
     const before = events.length
     if (dropped.has(event.lane)) continue
     if (event.kind === 'call') {
-      if (event.status === 'ok' || event.reply !== undefined) events.push(withoutUsage(event))
-    } else if (event.kind === 'message') events.push(copyOfMessage(event))
+      if (event.status === 'ok' || event.reply !== undefined) events.push(withoutUsage(event, intern))
+    } else if (event.kind === 'message') events.push(played(event, intern))
     else if (keepOps || !isOp(event) || auxiliary.has(event.lane)) events.push(event)
     else if (event.kind === 'replace') events.push(...newHistory(event, answered))
 
@@ -71,6 +96,14 @@ export function recordedActions(skeleton: Skeleton, keepOps: boolean): Skeleton 
   }
   const lanes = skeleton.lanes
     .filter((lane) => !dropped.has(lane.id))
-    .map((lane) => ({ ...lane, forkAfter: moved.get(lane.forkAfter) }))
-  return { ...skeleton, lanes, events }
+    .map((lane) => ({
+      id: intern(lane.id),
+      kind: intern(lane.kind),
+      name: lane.name,
+      startedBy: lane.startedBy,
+      forkAfter: moved.get(lane.forkAfter),
+      model: intern(lane.model),
+      calibration: lane.calibration,
+    }))
+  return { budget: skeleton.budget, lanes, events, nextId: skeleton.nextId }
 }

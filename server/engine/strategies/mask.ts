@@ -3,10 +3,15 @@ import type { SizedItem } from '../skeleton'
 import { EVERY, KEEP, staleObservations } from './stale'
 import { defineStrategy, type MaskOp } from './strategy'
 
+const stubOf = (lines: number): string => `Old environment output: (${lines} lines omitted)`
+
+/** By the number of lines, so that a sweep does not write each of them thousands of times. */
+const STUBS = Array.from({ length: 256 }, (_, lines) => stubOf(lines))
+
 export const maskOf = ({ id, lines }: SizedItem): MaskOp => ({
   kind: 'mask',
   item: id,
-  stub: `Old environment output: (${lines} lines omitted)`,
+  stub: STUBS[lines] ?? stubOf(lines),
 })
 
 export const mask = defineStrategy({
