@@ -82,6 +82,8 @@ const PARAMS = {
   page: parseAsIndex.withDefault(0),
 
   by: parseAsStringLiteral(GROUPINGS).withDefault('strategy'),
+  /** A bank's trial, whose two arms take the place of the set and its groups. */
+  trial: parseAsString,
   baseline: parseAsString,
   k: atLeast(1),
   /** The group whose flipped tasks are open. */

@@ -12,12 +12,14 @@ interface Props<Row> {
   readonly columns: readonly Column<Row>[]
   readonly rows: readonly Row[]
   readonly isCurrent?: (row: Row) => boolean
+  /** For a click anywhere in a row. Give one of its cells a button too. */
+  readonly onPick?: (row: Row) => void
 }
 
 /** A table of figures whose rows lead nowhere, so it leaves j and k to the cursor. */
-export function PlainTable<Row>({ label, columns, rows, isCurrent }: Props<Row>): ReactNode {
+export function PlainTable<Row>({ label, columns, rows, isCurrent, onPick }: Props<Row>): ReactNode {
   return (
-    <table aria-label={label} className={clsx(tableStyles.table, styles.plain)}>
+    <table aria-label={label} className={clsx(tableStyles.table, !onPick && styles.plain)}>
       <thead>
         <tr>
           {columns.map(({ id, title, hint, numeric, width }) => (
@@ -29,7 +31,7 @@ export function PlainTable<Row>({ label, columns, rows, isCurrent }: Props<Row>)
       </thead>
       <tbody>
         {rows.map((row, index) => (
-          <tr key={index} data-checked={isCurrent?.(row)}>
+          <tr key={index} data-checked={isCurrent?.(row)} onClick={onPick && (() => onPick(row))}>
             {columns.map(({ id, numeric, cell }) => (
               <td key={id} data-numeric={numeric}>
                 {cell(row)}

@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react'
-import { Field } from '@/components/ui/field'
+import { Field, FieldRow } from '@/components/ui/field'
 import { PROFILE_NAMES, PROFILES } from '@/server/engine/cache/profiles'
 import { REFERENCE_PRICE } from '@/server/engine/simulation/reference-price'
 import styles from './compare.module.css'
@@ -31,8 +31,8 @@ export function TermsForm({
 }: Props): ReactNode {
   const { input, cacheRead, cacheWrite, output } = REFERENCE_PRICE
   return (
-    <section aria-label="Budget, cache and prices" className={styles.section}>
-      <div className={styles.fields}>
+    <section aria-label="Budget, cache and prices" className={styles.terms}>
+      <FieldRow>
         <Field label="Budget, tokens">
           <NumberInput
             min={1}
@@ -53,7 +53,7 @@ export function TermsForm({
             ))}
           </select>
         </Field>
-      </div>
+      </FieldRow>
       <label className={styles.check}>
         <input
           type="checkbox"
@@ -66,7 +66,7 @@ export function TermsForm({
         <span className="muted">{price ? 'in $ for 1M tokens' : 'in place of the price list'}</span>
       </label>
       {price && (
-        <div className={styles.fields}>
+        <FieldRow>
           {RATES.map(([rate, label]) => (
             <Field key={rate} label={label}>
               <NumberInput
@@ -78,7 +78,7 @@ export function TermsForm({
               />
             </Field>
           ))}
-        </div>
+        </FieldRow>
       )}
       {(hasOps || keepOps) && (
         <label

@@ -1,6 +1,6 @@
 import { useMemo, type ReactNode } from 'react'
 import { useRun } from '@/components/run/run-state'
-import { Pane } from '@/components/ui/pane'
+import { Pane, PaneStatus } from '@/components/ui/pane'
 import { Empty } from '@/components/ui/states'
 import type { CallAnalysis } from '@/server/engine/analysis'
 import { whole } from '@/server/engine/figures'
@@ -42,11 +42,7 @@ function CallView({ call }: { call: CallAnalysis }): ReactNode {
 
 export function ContextPane(): ReactNode {
   const { call, column, params, set } = useRun()
-  const aside = call && (
-    <span role="status" aria-label="Selected call" className={styles.call}>
-      call {whole(column + 1)}
-    </span>
-  )
+  const aside = call && <PaneStatus label="Selected call">call {whole(column + 1)}</PaneStatus>
   return (
     <Pane label="Context" tabs={TABS} tab={params.pane} onTab={(pane) => set({ pane })} aside={aside}>
       {call ? <CallView call={call} /> : <Empty title="This lane holds no model call" />}

@@ -4,7 +4,7 @@ import { useMutation } from '@tanstack/react-query'
 import type { ReactNode, SubmitEvent } from 'react'
 import { useTRPC } from '@/components/trpc'
 import { Button } from '@/components/ui/button'
-import { Field } from '@/components/ui/field'
+import { Field, FieldRow } from '@/components/ui/field'
 import { ErrorNotice } from '@/components/ui/states'
 import type { PriceEntry } from '@/server/engine/list-prices'
 import styles from './settings.module.css'
@@ -45,7 +45,7 @@ export function PriceForm({ start, onSaved }: Props): ReactNode {
   }
   return (
     <form className={styles.priceForm} onSubmit={submit}>
-      <div className={styles.fields}>
+      <FieldRow>
         <Field label="Model, as the log spells it">
           <input
             name="model"
@@ -58,8 +58,8 @@ export function PriceForm({ start, onSaved }: Props): ReactNode {
         <Field label="From (blank for all dates)">
           <input name="since" type="date" defaultValue={start.since === ALWAYS ? '' : start.since} />
         </Field>
-      </div>
-      <div className={styles.fields}>
+      </FieldRow>
+      <FieldRow>
         {RATES.map(([name, label]) => (
           <Field key={name} label={label}>
             <input
@@ -72,7 +72,7 @@ export function PriceForm({ start, onSaved }: Props): ReactNode {
             />
           </Field>
         ))}
-      </div>
+      </FieldRow>
       <p className="muted">
         In US dollars for a million tokens. Cached tokens with no price are billed as input.
       </p>

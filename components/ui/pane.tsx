@@ -49,6 +49,15 @@ export function Pane<T extends string>({ label, tabs, tab, onTab, aside, childre
   )
 }
 
+/** Where the pane stands, such as at which call: for its `aside`. */
+export function PaneStatus({ label, children }: { label: string; children: ReactNode }): ReactNode {
+  return (
+    <span role="status" aria-label={label} className={styles.paneStatus}>
+      {children}
+    </span>
+  )
+}
+
 /** A thin row of controls above some content. */
 export function Toolbar({ children }: { children: ReactNode }): ReactNode {
   return <div className={styles.toolbar}>{children}</div>

@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react'
 import { useCommands } from '@/components/commands/registry'
 import type { Column } from '@/components/table/column'
-import { Pane } from '@/components/ui/pane'
+import { Pane, PaneStatus } from '@/components/ui/pane'
 import { caveatsOf, curveOf, CURVE_TEXTS, sourceOf } from '@/server/engine/arms/readings'
 import { whole } from '@/server/engine/figures'
 import { priceOf } from '@/server/engine/prices'
@@ -87,9 +87,9 @@ export function Details(): ReactNode {
     TABS.map(({ id, title, keys }) => ({ title: `Show “${title}”`, keys, run: () => set({ tab: id }) })),
   )
   const aside = (
-    <span role="status" aria-label="Cursor" className={styles.aside}>
+    <PaneStatus label="Cursor">
       call {whole(cursor + 1)} of {whole(calls)}
-    </span>
+    </PaneStatus>
   )
   const tabs = TABS.map((each) => (each.id === 'limits' ? { ...each, count: limits.length } : each))
   return (

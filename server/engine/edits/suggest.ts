@@ -1,6 +1,7 @@
 import { percent } from '../figures'
 import { FINDING_LABELS, type Finding, type FindingKind } from '../findings/finding'
 import { stepOf } from '../locate'
+import { PRESSURE } from '../memory/swe-mem'
 import type { Profiled } from '../profiled'
 
 export interface Suggestion {
@@ -20,9 +21,6 @@ const REMEDIES: Partial<Record<FindingKind, { kind: Suggestion['kind']; before: 
   'lost-fact': { kind: 'query_memory', before: true },
   're-read': { kind: 'query_memory', before: true },
 }
-
-/** SWE-MeM's pressure to compress starts with this share of the budget left. */
-const PRESSURE = 0.2
 
 /** Points at which a memory call may help, in order: from findings, and where the budget starts to run out. */
 export function suggestPoints(
@@ -49,7 +47,7 @@ export function suggestPoints(
 
   const left = budget === undefined ? [] : calls.map(({ promptTokens }) => (budget - promptTokens) / budget)
   left.forEach((share, index) => {
-    if (share < PRESSURE && (left[index - 1] ?? 1) >= PRESSURE) {
+    if (share < PRESSURE.start && (left[index - 1] ?? 1) >= PRESSURE.start) {
       suggest(
         index - 1,
         'compress',

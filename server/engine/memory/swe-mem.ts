@@ -8,6 +8,15 @@ export interface Range {
   readonly end: number
 }
 
+/** The shares of the budget that are left when the pressure to compress starts, and when it is full. */
+export const PRESSURE = { start: 0.2, full: 0.05 } as const
+
+/** The chance of compressing before a step, with this share of the budget left. */
+export function pressure(left: number, start: number = PRESSURE.start, full: number = PRESSURE.full): number {
+  if (left >= start) return 0
+  return left <= full ? 1 : (start - left) / (start - full)
+}
+
 export const COMPRESS_TOOL = {
   name: 'compress',
   description: 'Replace a range of earlier steps with a summary, to free room in the context.',

@@ -8,7 +8,7 @@ import { contentIn } from '../simulation/clues'
 import { simulated } from '../simulation/testing/simulated'
 import type { Bare } from '../skeleton'
 import { steps, words } from '../testing/sketch'
-import { pressure } from './swe-mem'
+import { pressure } from '../memory/swe-mem'
 
 /** A head and eight steps of 1,000 tokens each, and then the model's own call to compress. */
 function compressing(fields: object) {

@@ -1,7 +1,7 @@
 import { randomLcg } from 'd3-random'
 import { z } from 'zod'
 import { must } from '../control'
-import { COMPRESS_TOOL, compressedItems } from '../memory/swe-mem'
+import { COMPRESS_TOOL, compressedItems, pressure, PRESSURE } from '../memory/swe-mem'
 import { isSummary, toolCallsOf, type Item } from '../message'
 import type { SizedItem } from '../skeleton'
 import { isReply, stepStarts } from './cuts'
@@ -10,8 +10,8 @@ import { defineStrategy, NO_OPS, type Op, type View } from './strategy'
 
 const params = z.object({
   scheduler: flag('Compress under budget pressure. Off, only the model decides.').default(true),
-  pressureStart: share('The share of the budget left at which pressure starts.').default(0.2),
-  pressureFull: share('The share of the budget left at which it is sure to compress.').default(0.05),
+  pressureStart: share('The share of the budget left at which pressure starts.').default(PRESSURE.start),
+  pressureFull: share('The share of the budget left at which it is sure to compress.').default(PRESSURE.full),
   rangeShare: share("A range holds at least this share of the context's tokens.", 0.01).default(0.3),
   minSteps: count('A range holds at least this many steps.', 1, 50).default(5),
   spare: count('The newest steps that no range takes.', 1, 20).default(2),
@@ -22,12 +22,6 @@ const params = z.object({
 })
 
 type Options = z.output<typeof params>
-
-/** The chance of compressing before a step, with this share of the budget left. */
-export function pressure(left: number, start: number, full: number): number {
-  if (left >= start) return 0
-  return left <= full ? 1 : (start - left) / (start - full)
-}
 
 /** The oldest valid range that is large enough. It swallows any earlier summary at the front. */
 function oldestRange(view: View, { rangeShare, minSteps, spare }: Options): number[] | undefined {

@@ -1,13 +1,11 @@
 import { ticks } from 'd3-array'
 import { must } from '../control'
 import { compact } from '../figures'
+import { PRESSURE } from '../memory/swe-mem'
 import { peakOf, type Bar } from './axis'
 import { tenth } from './marks'
 import type { Column } from './model'
 import type { Frame } from './track'
-
-/** The share of the budget in which SWE-MeM's pressure to compress builds up. */
-const PRESSURE_SHARE = 0.2
 
 /** A budget this many times the peak would flatten the curve, so it is named and not drawn. */
 const FAR_BUDGET = 4
@@ -99,7 +97,7 @@ export function drawCurve(frame: Frame, top: number, height: number): void {
   const y: Height = (tokens) => top + height * (1 - tokens / most)
 
   if (budget !== undefined) {
-    const depth = y(budget * (1 - PRESSURE_SHARE)) - y(budget)
+    const depth = y(budget * (1 - PRESSURE.start)) - y(budget)
     marks.push({
       type: 'rects',
       boxes: [scale.left, y(budget), scale.right - scale.left, depth],

@@ -5,17 +5,18 @@ import { percent } from '@/server/engine/figures'
 import { contextAfter, type Full } from '@/server/engine/fold'
 import { stepOf } from '@/server/engine/locate'
 import { measure } from '@/server/engine/measure'
+import { pressure } from '@/server/engine/memory/swe-mem'
 import { profiled } from '@/server/engine/profiled'
+import { DEFAULT_BUDGET } from '@/server/engine/simulation/result'
+import type { Skeleton } from '@/server/engine/skeleton'
 import { FULL_PAIRING, Steps } from '@/server/engine/steps'
-import { pressure, seededRandom } from '@/server/engine/strategies/swe-mem'
-import { estimateTokens } from '@/server/engine/tokens'
+import { seededRandom } from '@/server/engine/strategies/swe-mem'
 import type { Trajectory } from '@/server/engine/trajectory'
+import { countTokens } from '@/server/runs/prepare'
 import { ask, type Teacher } from './ask'
 import { stepsText, tagged } from './material'
 import { propose, type EditProposal } from './propose'
 
-const DEFAULT_BUDGET = 32_768
-const PRESSURE = { start: 0.2, full: 0.05 }
 /** The judge is asked on this share of the steps, and never this near a compression. */
 const JUDGING = { share: 0.1, quietSteps: 5 }
 
@@ -32,9 +33,8 @@ interface Moment {
   readonly promptTokens: number
 }
 
-function momentsOf(trajectory: Trajectory, recorded: Trajectory, lane: string): Moment[] {
-  const calibrated = measure(recorded, estimateTokens)
-  const run = profiled(trajectory === recorded ? calibrated : measure(trajectory, estimateTokens, calibrated))
+function momentsOf(skeleton: Skeleton, lane: string): Moment[] {
+  const run = profiled(skeleton)
   return run.analysis.calls.flatMap((call) => {
     const step = call.event.lane === lane ? stepOf(run, call) : undefined
     return step === undefined ? [] : [{ step, position: call.position, promptTokens: call.promptTokens }]
@@ -112,13 +112,14 @@ export async function teachSweMem(
 ): Promise<Result<EditProposal[]>> {
   const random = seededRandom(teacher.seed)
   const proposals: EditProposal[] = []
-  let [trajectory, moments] = [recorded, momentsOf(recorded, recorded, lane)]
+  const calibrated = measure(recorded, countTokens)
+  let [trajectory, moments] = [recorded, momentsOf(calibrated, lane)]
   let [lastCompression, failure] = [0, '']
   for (let index = 2; index < moments.length; index++) {
     const moment = moments[index]
     if (!moment) break
     const left = 1 - moment.promptTokens / budget
-    const pressed = random() < pressure(left, PRESSURE.start, PRESSURE.full)
+    const pressed = random() < pressure(left)
     const judged = !pressed && moment.step - lastCompression > JUDGING.quietSteps && random() < JUDGING.share
     const trigger = pressed
       ? `budget: ${percent(Math.max(0, left), undefined, 0)} left`
@@ -135,7 +136,7 @@ export async function teachSweMem(
     }
     proposals.push(proposal.value)
     trajectory = unwrap(applyEdits(trajectory, [proposal.value.edit]))
-    moments = momentsOf(trajectory, recorded, lane)
+    moments = momentsOf(measure(trajectory, countTokens, calibrated), lane)
     lastCompression = moment.step
     index++
   }

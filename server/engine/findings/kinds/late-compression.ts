@@ -1,8 +1,6 @@
 import { compact, percent } from '../../figures'
+import { PRESSURE } from '../../memory/swe-mem'
 import type { Detector } from '../subject'
-
-/** SWE-MeM's τ: a compression with less of the budget left is late. */
-const LEAST_LEFT = 0.05
 
 /** A sliding window and an eviction wait for a full context by design. */
 export const lateCompressions: Detector = function* (subject) {
@@ -13,7 +11,7 @@ export const lateCompressions: Detector = function* (subject) {
     const before = subject.callBefore(event.lane, position)
     if (!before || ['window', 'eviction', 'inferred'].includes(event.cause)) continue
     const left = 1 - before.promptTokens / budget
-    if (left >= LEAST_LEFT) continue
+    if (left >= PRESSURE.full) continue
     const room = left < 0 ? 'after the budget had run out' : `with ${percent(left)} of the budget left`
     yield {
       severity: left < 0 ? 'high' : 'medium',
