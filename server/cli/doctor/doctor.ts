@@ -1,0 +1,33 @@
+import { version } from '@/package.json'
+import { formatTable, print, printError, printJson, type Column } from '../output'
+import { addonChecks, gpuCheck, sandboxCheck } from './addons'
+import { resultOf, type Result } from './check'
+import { appCheck, mcpCheck, nativeCheck, nodeCheck } from './installation'
+import { databaseCheck, dataFolderCheck, secretCheck } from './storage'
+
+export interface DoctorOptions {
+  readonly fetch?: string[]
+  readonly json?: boolean
+}
+
+const COLUMNS: readonly Column<Result>[] = [
+  { title: 'CHECK', cell: ({ name }) => name },
+  { title: 'STATUS', cell: ({ status }) => status },
+  { title: 'DETAIL', cell: ({ detail }) => detail },
+]
+
+/** Writes nothing and asks no registry, unless it is told to fetch. */
+export async function doctor({ fetch = [], json }: DoctorOptions): Promise<void> {
+  if (fetch.length > 0 && !json) printError('Fetching add-ons with npm…')
+  const checks = [
+    ...[nodeCheck, appCheck, nativeCheck, dataFolderCheck, databaseCheck, secretCheck, mcpCheck],
+    ...[...addonChecks(fetch), sandboxCheck, gpuCheck],
+  ]
+  const results: Result[] = []
+  for (const check of checks) results.push(await resultOf(check))
+  const ok = results.every(({ status }) => status !== 'failed')
+  if (!ok) process.exitCode = 1
+  if (json) return printJson({ version, ok, checks: results })
+  const remedies = results.flatMap(({ name, remedy }) => (remedy ? `${name}: ${remedy}` : []))
+  await print([formatTable(COLUMNS, results), ...(remedies.length > 0 ? ['', ...remedies] : [])].join('\n'))
+}
