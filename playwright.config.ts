@@ -5,6 +5,7 @@ export default defineConfig({
   timeout: 120_000,
   expect: { timeout: 20_000 },
   workers: 2,
+  fullyParallel: true,
   forbidOnly: Boolean(process.env.CI),
   // A shared two-core runner can stall a step. A test that needed its retry is listed as flaky.
   retries: process.env.CI ? 1 : 0,

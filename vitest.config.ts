@@ -23,7 +23,10 @@ export default defineConfig({
         },
       },
     ],
-    maxWorkers: Math.max(2, availableParallelism() - 1),
+    isolate: false,
+    setupFiles: 'scripts/testing/each-file.ts',
+    // Many tests wait for another process, so two cores have room for three.
+    maxWorkers: Math.max(3, availableParallelism() - 1),
     testTimeout: 120_000,
     hookTimeout: 300_000,
   },

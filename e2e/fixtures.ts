@@ -2,11 +2,12 @@ import AxeBuilder from '@axe-core/playwright'
 import { test as base, expect, type Page } from '@playwright/test'
 import { existsSync, writeFileSync } from 'node:fs'
 import path from 'node:path'
-import { chromium } from '../scripts/testing/tools'
+import { headlessChromium } from '../scripts/testing/tools'
 import type { Trajectory } from '../server/engine/trajectory'
 import { PleatServer } from './pleat-server'
+import { emptied, importInServer } from './reuse'
 
-const executablePath = await chromium()
+const executablePath = await headlessChromium()
 
 export const corpusPath = (file: string) => path.join(import.meta.dirname, '../../shared/corpus', file)
 export const hasCorpus = existsSync(corpusPath('manifest.json'))
@@ -15,18 +16,29 @@ export const hasCorpus = existsSync(corpusPath('manifest.json'))
  * Each test gets a server with an empty database, and fails if its page throws or asks any other host for
  * anything. While writing a test, PLEAT_E2E_DEV=1 uses a running `npm run dev`, by PORT and PLEAT_DATA_DIR.
  */
-export const test = base.extend<{ pleat: PleatServer }>({
+export const test = base.extend<{ pleat: PleatServer }, { spares: PleatServer[] }>({
   launchOptions: [
     ({ launchOptions }, use) => use({ ...launchOptions, executablePath, args: ['--disable-gpu'] }),
     { scope: 'worker' },
   ],
-  pleat: async ({ browserName: _ }, use) => {
+  spares: [
+    async ({ browserName: _ }, use) => {
+      const spares: PleatServer[] = []
+      await use(spares)
+      for (const spare of spares) await spare.remove()
+    },
+    { scope: 'worker' },
+  ],
+  pleat: async ({ browser, spares }, use) => {
     const { PLEAT_E2E_DEV, PORT = 4300, PLEAT_DATA_DIR } = process.env
-    const pleat = new PleatServer()
+    const pleat = spares.pop() ?? new PleatServer()
     if (PLEAT_E2E_DEV) Object.assign(pleat, { url: `http://127.0.0.1:${PORT}`, dataDir: PLEAT_DATA_DIR })
-    else await pleat.start()
+    else if (!pleat.isInFirstRun) await pleat.start()
     await use(pleat)
-    await pleat.remove()
+    // A page that a test left open would go on writing.
+    for (const context of browser.contexts()) await context.close()
+    if (emptied(pleat)) spares.push(pleat)
+    else await pleat.remove()
   },
   baseURL: ({ pleat }, use) => use(pleat.url),
   page: async ({ page, pleat }, use) => {
@@ -48,11 +60,16 @@ export const test = base.extend<{ pleat: PleatServer }>({
 
 export { expect }
 
+/** The rules whose findings can depend on the colour scheme, and that axe runs by default. */
+const COLOUR_RULES = ['color-contrast', 'link-in-text-block']
+
 /** No serious or critical axe finding, in light or in dark. */
 export async function expectAccessible(page: Page) {
   for (const colorScheme of ['dark', 'light'] as const) {
     await page.emulateMedia({ colorScheme })
-    const { violations } = await new AxeBuilder({ page }).analyze()
+    // The legacy mode opens no second page. It skips the frames of other origins, and Pleat has none.
+    const axe = new AxeBuilder({ page }).setLegacyMode().options({ resultTypes: ['violations'] })
+    const { violations } = await (colorScheme === 'dark' ? axe.withRules(COLOUR_RULES) : axe).analyze()
     const serious = violations.filter(({ impact }) => impact === 'serious' || impact === 'critical')
     expect(
       serious.map(
@@ -66,5 +83,5 @@ export async function expectAccessible(page: Page) {
 export async function importLog(pleat: PleatServer, trajectory: Trajectory) {
   const file = path.join(pleat.folder, `${crypto.randomUUID()}.json`)
   writeFileSync(file, JSON.stringify({ format: 'pleat', version: 1, trajectory }))
-  return (await pleat.import(file))[0]!
+  return (await importInServer(pleat, file))[0]!
 }

@@ -1,7 +1,7 @@
 /** Installs the programs and models that tests use, so that no test's time limit has to cover a download. */
 import {
   apiPython,
-  chromium,
+  headlessChromium,
   embeddingModel,
   llamaServer,
   postgresPrograms,
@@ -14,7 +14,7 @@ import {
 
 const tools = {
   apiPython,
-  chromium,
+  headlessChromium,
   embeddingModel,
   llamaServer,
   postgresPrograms,

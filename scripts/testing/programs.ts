@@ -55,6 +55,15 @@ export async function installChromium(): Promise<string> {
   return found
 }
 
+/** Chromium without its windows, which opens a page for a third of the work. Any Chromium will do in its place. */
+export async function installHeadlessChromium(): Promise<string> {
+  const shell = 'chromium-headless-shell'
+  if (process.env.PLEAT_CHROMIUM) return installChromium()
+  // Not every distribution has the package.
+  if (!onPath(shell) && mayUseApt()) await aptInstall(shell, 'fonts-liberation').catch(() => undefined)
+  return onPath(shell) ?? installChromium()
+}
+
 /** A shim can be on the PATH and still not run, so each candidate is asked for its version. */
 async function systemPython(version: string | undefined): Promise<string | undefined> {
   for (const name of version ? [`python${version}`, 'python3'] : ['python3', 'python']) {

@@ -17,6 +17,7 @@ import {
 } from './models'
 import {
   installChromium,
+  installHeadlessChromium,
   installLlamaServer,
   installPostgres,
   installPython,
@@ -32,8 +33,12 @@ const NEEDS_PYTHON = 'It needs Python 3 or micromamba, and access to Hugging Fac
 export const llamaServer = (): Found =>
   optional('llama-server', 'Put it or micromamba on the PATH.', installLlamaServer)
 
-export const chromium = (): Found =>
-  optional('chromium', 'Run `apt-get install chromium`, or set PLEAT_CHROMIUM to its path.', installChromium)
+const NEEDS_CHROMIUM = 'Run `apt-get install chromium`, or set PLEAT_CHROMIUM to its path.'
+
+/** The browser that people use, for benchmarks and pictures. */
+export const chromium = (): Found => optional('chromium', NEEDS_CHROMIUM, installChromium)
+
+export const headlessChromium = (): Found => optional('chromium', NEEDS_CHROMIUM, installHeadlessChromium)
 
 /** The folder of PostgreSQL's programs. See postgres.ts for a server. */
 export const postgresPrograms = (): Found =>
