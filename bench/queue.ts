@@ -9,27 +9,12 @@ import { PleatServer } from '@/e2e/pleat-server'
 import { chromium } from '@/scripts/testing/tools'
 import type { AppRouter } from '@/server/api/root'
 import { must } from '@/server/engine/control'
-import { sketch, steps } from '@/server/engine/testing/sketch'
+import { SUMMARIES, summarisedRun } from './support/summarised-runs'
 
 const RUNS = 20
-const SUMMARIES = 5
-const STEPS = 40
 const GRADES = 60
 /** Between keys. A grade then takes about a second, which is less than anyone needs to read a summary. */
 const PAUSE_MS = 200
-
-/** 200 calls, with a summary of 1,200 words after every 40. */
-function runOf(index: number): string {
-  const rounds = Array.from({ length: SUMMARIES }, (_, round) => {
-    const [from, to] = [round * STEPS + 1, (round + 1) * STEPS]
-    return `${steps(from, to, 60, 400 + index)} replace(a${from}..r${to} -> s${round + 1}:1200)`
-  })
-  return JSON.stringify({
-    format: 'pleat',
-    version: 1,
-    trajectory: sketch(`system user ${rounds.join(' ')} a999`, { name: `run ${index}` }),
-  })
-}
 
 /** From Enter to the end of the first frame that has the next item's summary and a blank form. */
 const WATCH = `
@@ -51,7 +36,7 @@ const pleat = new PleatServer()
 const browser = await browserType.launch({ executablePath: must(await chromium(), 'chromium') })
 try {
   const file = path.join(pleat.folder, 'runs.jsonl')
-  writeFileSync(file, Array.from({ length: RUNS }, (_, index) => runOf(index)).join('\n'))
+  writeFileSync(file, Array.from({ length: RUNS }, (_, index) => summarisedRun(index)).join('\n'))
   await pleat.import(file)
   await pleat.start()
   const api = createTRPCClient<AppRouter>({ links: [httpLink({ url: `${pleat.url}/api/trpc` })] })

@@ -7,13 +7,14 @@ import { tmpdir } from 'node:os'
 import path from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import pg from 'pg'
+import { withFileLimit } from './file-limit'
 import { freePort, postgresPrograms } from './tools'
 
 /** PostgreSQL refuses to run as root, so there it runs as nobody. */
 const USER = process.getuid?.() === 0 ? { uid: 65534, gid: 65534 } : undefined
 
 /** What a database that is thrown away can do without. It still survives a crash of its processes. */
-export const UNSYNCED = ['fsync=off', 'full_page_writes=off']
+const UNSYNCED = ['fsync=off', 'full_page_writes=off']
 
 export const withDatabase = (url: string, name: string): string => url.replace(/[^/]*$/, name)
 
@@ -39,8 +40,8 @@ export class Postgres {
     readonly url: string,
   ) {}
 
-  /** Undefined where the programs are not available. */
-  static async start(settings: readonly string[] = UNSYNCED): Promise<Postgres | undefined> {
+  /** Undefined where the programs are not available. `durable` keeps PostgreSQL's own settings, for timings. */
+  static async start({ durable = false } = {}): Promise<Postgres | undefined> {
     const programs = await postgresPrograms()
     if (!programs) return undefined
     const folder = mkdtempSync(path.join(tmpdir(), 'pleat-postgres-'))
@@ -60,7 +61,11 @@ export class Postgres {
       '--no-locale',
       '--no-sync',
     ]
-    execFileSync(path.join(programs, 'initdb'), options, { cwd: folder, stdio: 'pipe', ...USER })
+    execFileSync(path.join(programs, 'initdb'), durable ? options : [...options, '--wal-segsize=1'], {
+      cwd: folder,
+      stdio: 'pipe',
+      ...USER,
+    })
 
     const place = [
       `port=${port}`,
@@ -69,7 +74,7 @@ export class Postgres {
       'max_connections=200',
     ]
     const url = `postgresql://pleat:${password}@127.0.0.1:${port}/postgres`
-    const server = new Postgres(programs, folder, [...place, ...settings], url)
+    const server = new Postgres(programs, folder, [...place, ...(durable ? [] : UNSYNCED)], url)
     await server.resume()
     return server
   }
@@ -80,10 +85,11 @@ export class Postgres {
     return withDatabase(this.url, name)
   }
 
-  async resume(): Promise<void> {
+  /** With a limit, no file of the server's can grow past it, as on a full disk. */
+  async resume(fileKilobytes?: number): Promise<void> {
     const args = ['-D', 'data', ...this.settings.flatMap((setting) => ['-c', setting])]
     const options = { cwd: this.folder, ...USER }
-    const child = spawn(path.join(this.programs, 'postgres'), args, {
+    const child = spawn(...withFileLimit(fileKilobytes, path.join(this.programs, 'postgres'), args), {
       ...options,
       stdio: ['ignore', 'ignore', 'pipe'],
     })

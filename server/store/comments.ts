@@ -1,4 +1,5 @@
 import type { Comment } from '@/server/engine/run'
+import { transactionOnRun } from './logs'
 import { columnText, ownerOf, type Store, type Transaction } from './store'
 
 /** A comment never changes, so one that is stored already stays as it is. */
@@ -6,8 +7,9 @@ export async function writeComment(
   store: Store,
   runId: string,
   comment: Comment,
-  db: Transaction = store.db,
+  db?: Transaction,
 ): Promise<void> {
+  if (!db) return transactionOnRun(store, runId, (tx) => writeComment(store, runId, comment, tx))
   const key = { logId: comment.branch ?? runId, id: columnText(comment.id) }
   const create = {
     ...key,

@@ -5,7 +5,7 @@ import { insertRows } from './bulk'
 import { writeComment } from './comments'
 import { insertCompactions } from './compactions'
 import { transactionOn } from './dialect'
-import { writeGrade } from './grades'
+import { mergeGrade } from './grades'
 import type { IdentityColumns } from './identities'
 import type { PackedContents } from './log-contents'
 import type { LogRow } from './logs'
@@ -107,7 +107,7 @@ async function apply(store: Store, tx: Transaction, write: RunWrite): Promise<bo
   if (write.sourceIds) await linkSources(tx, runId, write.sourceIds, isNew)
   for (const rubric of write.rubrics ?? []) await insertRubric(store, tx, rubric)
   for (const comment of write.comments ?? []) await writeComment(store, runId, comment, tx)
-  for (const grade of write.grades ?? []) await writeGrade(store, runId, grade, tx)
+  for (const grade of write.grades ?? []) await mergeGrade(store, runId, grade, tx)
   await touchProject(store, tx)
   return true
 }

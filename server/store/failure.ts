@@ -8,12 +8,12 @@ const CUT_OFF =
 
 const KNOWN_FAULTS: readonly (readonly [RegExp, string])[] = [
   [
-    /SQLITE_FULL|ENOSPC|disk is full|No space left on device/,
+    /SQLITE_FULL|ENOSPC|disk is full|No space left on device|could not (extend|write to) file/,
     'The disk is full. Free some space and try again.',
   ],
   [/SQLITE_BUSY|database is locked|timed out/i, 'Another program is holding the database. Try again.'],
   [/SQLITE_READONLY|readonly database/, 'The database is read-only.'],
-  [/SQLITE_IOERR|disk I\/O error/, 'The database could not be written to the disk.'],
+  [/SQLITE_IOERR|disk I\/O error/, 'The database could not be written to the disk, which may be full.'],
 ]
 
 /** The driver's own errors for a lost connection are plain ones, and a model server's come wrapped. */

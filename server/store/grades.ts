@@ -2,8 +2,8 @@ import { createHash } from 'node:crypto'
 import { kindOf, subjectKey, type Subject } from '@/server/engine/grading/grade'
 import type { Rubric } from '@/server/engine/rubrics'
 import type { Grade } from '@/server/engine/run'
-import { transactionOn } from './dialect'
 import { Prisma } from './generated/client'
+import { transactionOnRun } from './logs'
 import { columnText, ownerOf, type Store, type Transaction } from './store'
 
 export type Slot = Subject & Pick<Grade, 'author' | 'model' | 'ruling'>
@@ -19,12 +19,7 @@ export function slotOf(grade: Slot): string {
 export const parseGrade = ({ body }: { body: string }): Grade => JSON.parse(body) as Grade
 
 /** Takes the place of the author's earlier grade of that subject. */
-export async function writeGrade(
-  store: Store,
-  runId: string,
-  grade: Grade,
-  db: Transaction = store.db,
-): Promise<void> {
+async function writeGrade(store: Store, runId: string, grade: Grade, db: Transaction): Promise<void> {
   const key = { logId: grade.branch ?? runId, slot: slotOf(grade) }
   const fields = {
     ...ownerOf(store),
@@ -38,6 +33,16 @@ export async function writeGrade(
   await db.grade.upsert({ where: { logId_slot: key }, create: { ...key, ...fields }, update: fields })
 }
 
+/** Writes a grade from a file, unless its author has saved a later one since the import looked. */
+export async function mergeGrade(store: Store, runId: string, grade: Grade, db: Transaction): Promise<void> {
+  const later = {
+    logId: grade.branch ?? runId,
+    slot: slotOf(grade),
+    createdAt: { gt: new Date(grade.createdAt) },
+  }
+  if ((await db.grade.count({ where: later })) === 0) await writeGrade(store, runId, grade, db)
+}
+
 /** Reads a slot and writes it in one transaction. If `change` returns the grade that it was given, nothing is written. */
 export function changeGrade(
   store: Store,
@@ -45,7 +50,7 @@ export function changeGrade(
   slot: Slot,
   change: (stored: Grade | undefined) => Grade,
 ): Promise<Grade> {
-  return transactionOn(store, log.runId, async (db) => {
+  return transactionOnRun(store, log.runId, async (db) => {
     const row = await db.grade.findUnique({ where: { logId_slot: { logId: log.id, slot: slotOf(slot) } } })
     const stored = row ? parseGrade(row) : undefined
     const grade = change(stored)

@@ -181,11 +181,15 @@ export async function retryJob(store: Store, id: string): Promise<void> {
 /** A job that waits is cancelled at once, one that runs at its next heartbeat, and one that has ended not at all. */
 export async function cancelJob(store: Store, id: string): Promise<void> {
   const job = { id, projectId: store.projectId }
+  // In this order, so that a job which starts or pauses between the two is not missed.
+  await store.db.job.updateMany({
+    where: { ...job, status: { in: UNFINISHED } },
+    data: { cancelRequested: true },
+  })
   await store.db.job.updateMany({
     where: { ...job, status: { in: ['queued', 'waiting'] } },
     data: { status: 'cancelled', finishedAt: new Date() },
   })
-  await store.db.job.updateMany({ where: { ...job, status: 'running' }, data: { cancelRequested: true } })
 }
 
 export interface WantedJob {

@@ -1,7 +1,8 @@
 import type { Branch, Edit } from '@/server/engine/run'
+import { transactionOn } from './dialect'
 import { NotFound } from './failure'
 import type { Log } from './generated/client'
-import { columnText, type Store } from './store'
+import { columnText, type Store, type Transaction } from './store'
 
 /** A run's or a branch's row, without its edits. */
 export type LogRow = Omit<Log, 'edits'>
@@ -13,6 +14,18 @@ export async function getLog({ db, projectId }: Store, id: string): Promise<LogR
   if (!log) throw missingLog(id)
   return log
 }
+
+/** For a write that a run holds. One that came after the run's move would stay behind, where nobody sees it. */
+export const transactionOnRun = <T>(
+  store: Store,
+  runId: string,
+  work: (tx: Transaction) => Promise<T>,
+): Promise<T> =>
+  transactionOn(store, runId, async (tx) => {
+    const run = await tx.log.findUnique({ where: { id: runId }, select: { projectId: true } })
+    if (run?.projectId !== store.projectId) throw missingLog(runId)
+    return work(tx)
+  })
 
 /** Ids are unique over all projects. */
 export const isLogIdTaken = async ({ db }: Store, id: string): Promise<boolean> =>

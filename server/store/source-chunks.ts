@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto'
-import { gunzipSync, gzipSync } from 'node:zlib'
+import { promisify } from 'node:util'
+import { gunzipSync, gzip } from 'node:zlib'
 import { must } from '@/server/engine/control'
 import { insertRows } from './bulk'
 import type { Store } from './store'
@@ -9,10 +10,13 @@ export type Chunks = AsyncIterable<Uint8Array>
 const SHORTEST_CHUNK = 16 * 1024
 const LONGEST_CHUNK = 512 * 1024
 /** About this much is written, read or deleted in one statement, which other writers wait for. */
-const STRIDE = 2 * 1024 * 1024
+const STRIDE = 1024 * 1024
 /** The fastest level: a source is written on every import and seldom read. */
 const GZIP = { level: 1 }
 const NO_BYTES = new Uint8Array()
+
+/** In Node's thread pool, since an upload is written by the web thread. */
+const compress = promisify(gzip)
 
 /** A random word for each value of a byte. Any table would do, since a chunk's row says where it starts. */
 const GEAR = new Int32Array(
@@ -73,7 +77,7 @@ export async function writeChunks(
         sourceId,
         position: size,
         sameAs,
-        bytes: sameAs === null ? gzipSync(chunk, GZIP) : NO_BYTES,
+        bytes: sameAs === null ? await compress(chunk, GZIP) : NO_BYTES,
       })
       whole.update(chunk)
       size += chunk.length

@@ -61,6 +61,29 @@ it('lands on the message, with words that the run’s own find marks', async () 
     expect(await search(store, q), q).toEqual([])
 })
 
+it('finds words and phrases anywhere in a long text that repeats itself', async () => {
+  const store = await testStore()
+  const numbers = Array.from({ length: 17_000 }, (_, index) => `n${index}`).join(' ')
+  const long = 'Q'.repeat(3000)
+  const content = `opening ${'again '.repeat(600)}enough ${numbers} ${long}a ΟΔΟΣ`
+  await importContent(store, {
+    'a.json': JSON.stringify({ messages: [{ role: 'user', content }, MESSAGES[3]] }),
+  })
+  const across = Array.from({ length: 30 }, (_, index) => `"n${15_700 + index * 10} n${15_701 + index * 10}"`)
+  for (const q of [
+    '"again again enough"',
+    'opening n16999',
+    '"n16998 n16999"',
+    across.slice(0, 15).join(' '),
+    across.slice(15).join(' '),
+    'qqq*',
+    'οδοσ',
+  ])
+    expect(await search(store, q), q).toHaveLength(1)
+  for (const q of ['"enough again"', '"n16999 n16998"', 'Q'.repeat(200)])
+    expect(await search(store, q), q).toEqual([])
+})
+
 it('finds a summary', async () => {
   const store = await testStore()
   const { id } = await storeSketch(store, 'user a1 r1 replace(a1..r1 -> s1) a2')

@@ -1,0 +1,177 @@
+// 50 teachers grade in one queue, over HTTP, while 100 MB of runs are uploaded and imported.
+// npm run build && npm run -s bench -- load [--only sqlite|postgres] [--seconds 30] [--pause 4]
+import { createTRPCClient, httpLink, type TRPCClient } from '@trpc/client'
+import { max, quantile } from 'd3-array'
+import { randomLcg } from 'd3-random'
+import { execFile } from 'node:child_process'
+import { appendFileSync, mkdtempSync, rmSync, statSync, writeFileSync } from 'node:fs'
+import { tmpdir } from 'node:os'
+import path from 'node:path'
+import { setTimeout as sleep } from 'node:timers/promises'
+import { parseArgs, promisify } from 'node:util'
+import { PleatServer } from '@/e2e/pleat-server'
+import { Postgres } from '@/scripts/testing/postgres'
+import type { AppRouter } from '@/server/api/root'
+import { messageOf, must } from '@/server/engine/control'
+import { readGradedSubjects } from '@/server/store/grades'
+import { listRuns } from '@/server/store/logs'
+import { closeStore, openStore } from '@/server/store/open'
+import { Chats } from './support/chats'
+import { SUMMARIES, summarisedRun } from './support/summarised-runs'
+import { startWorker } from './support/workers'
+
+const TEACHERS = 50
+const OVERLAP = 5
+const MEGABYTES = 100
+const RUBRIC = { id: 'compression-quality', version: 1 }
+const ANSWERS = { moment: 4, range: 3, keeps: 5, plan: 2 }
+
+const { values } = parseArgs({
+  options: {
+    only: { type: 'string' },
+    seconds: { type: 'string', default: '30' },
+    pause: { type: 'string', default: '4' },
+  },
+})
+const [lengthMs, pauseMs] = [Number(values.seconds) * 1000, Number(values.pause) * 1000]
+/** Enough that nobody runs out of items. */
+const RUNS = Math.ceil((TEACHERS * (lengthMs / pauseMs + 5)) / OVERLAP / SUMMARIES)
+
+const clientOf = (url: string, name: string): TRPCClient<AppRouter> =>
+  createTRPCClient({
+    links: [httpLink({ url: `${url}/api/trpc`, headers: { cookie: `pleat-name=${name}` } })],
+  })
+
+class Tally {
+  readonly saves: number[] = []
+  readonly pings: number[] = []
+  readonly acknowledged: string[] = []
+  readonly errors: string[] = []
+  endsAt = Infinity
+
+  async timed(times: number[], request: () => Promise<unknown>): Promise<void> {
+    const started = performance.now()
+    await request()
+    times.push(performance.now() - started)
+  }
+
+  /** Repeats a step until the end, and notes its failures. */
+  async repeat(step: () => Promise<unknown>): Promise<void> {
+    while (Date.now() < this.endsAt)
+      await step().catch((error: unknown) => this.errors.push(messageOf(error)))
+  }
+}
+
+/** Opens the grading page, and gives one grade's worth of what that page asks of the server. */
+async function teacher(url: string, id: string, index: number, tally: Tally): Promise<() => Promise<void>> {
+  const api = clientOf(url, `teacher-${index}`)
+  const random = randomLcg(index / TEACHERS)
+  const shown = new Set<number>()
+  let positions: number[] = []
+  async function refresh(): Promise<void> {
+    ;[positions] = await Promise.all([api.queues.lease.mutate({ id }), api.queues.get.query({ id })])
+    for (const position of positions.filter((each) => !shown.has(each))) {
+      shown.add(position)
+      await api.queues.exhibit.query({ id, position, width: 1440 })
+    }
+  }
+  await refresh()
+  return async () => {
+    await sleep(2 * pauseMs * random())
+    if (Date.now() >= tally.endsAt) return
+    const position = must(positions[0], 'An item to grade')
+    const note = `${index} on ${position}`
+    await tally.timed(tally.saves, () => api.queues.grade.mutate({ id, position, answers: ANSWERS, note }))
+    tally.acknowledged.push(note)
+    await refresh()
+  }
+}
+
+/** By another process, so that sending it does not delay the teachers' clocks. */
+async function upload(url: string, file: string): Promise<string> {
+  const { stdout } = await promisify(execFile)('curl', [
+    '-sSf',
+    '--noproxy',
+    '*',
+    '-F',
+    `file=@${file}`,
+    `${url}/api/uploads`,
+  ])
+  return (JSON.parse(stdout) as { jobId: string }).jobId
+}
+
+async function measure(
+  files: { graded: string; large: string },
+  databaseUrl?: string,
+): Promise<Record<string, unknown>> {
+  const pleat = Object.assign(new PleatServer(), { databaseUrl })
+  const tally = new Tally()
+  let stopWorker: (() => Promise<unknown>) | undefined
+  try {
+    await pleat.import(files.graded)
+    await pleat.start(...(databaseUrl ? ['--no-jobs'] : []))
+    if (databaseUrl) stopWorker = await startWorker(databaseUrl)
+    const api = clientOf(pleat.url, 'admin')
+    const id = await api.queues.create.mutate({ name: 'Load', rubric: RUBRIC.id, overlap: OVERLAP })
+    const steps = []
+    for (let index = 0; index < TEACHERS; index++) steps.push(await teacher(pleat.url, id, index, tally))
+
+    tally.endsAt = Date.now() + lengthMs
+    const ping = async (): Promise<void> => {
+      await sleep(100)
+      await tally.timed(tally.pings, async () => (await fetch(`${pleat.url}/api/health`)).text())
+    }
+    const [jobId] = await Promise.all([
+      upload(pleat.url, files.large),
+      ...[ping, ...steps].map((step) => tally.repeat(step)),
+    ])
+    const job = await api.jobs.get.query({ id: jobId })
+    await pleat.stop()
+    await stopWorker?.()
+
+    const store = await openStore(databaseUrl ?? path.join(pleat.dataDir, 'pleat.db'))
+    const stored = new Set(
+      (await readGradedSubjects(store, RUBRIC)).flatMap(({ grades }) => grades.map(({ note }) => note)),
+    )
+    const imported = (await listRuns(store)).length - RUNS
+    await closeStore(store)
+    for (const error of new Set(tally.errors)) console.error(error)
+    const ms = (value: number | undefined): number => Math.round(value ?? NaN)
+    return {
+      'grades saved': tally.saves.length,
+      'errors (target 0)': tally.errors.length,
+      'grades lost, after kill -9 (target 0)': tally.acknowledged.filter((note) => !stored.has(note)).length,
+      'a save, median, ms': ms(quantile(tally.saves, 0.5)),
+      'a save, 95th percentile, ms (target 200)': ms(quantile(tally.saves, 0.95)),
+      'a save, slowest, ms': ms(max(tally.saves)),
+      '/api/health, slowest, ms': ms(max(tally.pings)),
+      'runs imported meanwhile': imported,
+      'the import at the end': job.status,
+    }
+  } finally {
+    await stopWorker?.()
+    await pleat.remove()
+  }
+}
+
+const folder = mkdtempSync(path.join(tmpdir(), 'pleat-bench-'))
+const files = { graded: path.join(folder, 'graded.jsonl'), large: path.join(folder, 'large.jsonl') }
+const results: Record<string, Record<string, unknown>> = {}
+const note = (database: string, figures: Record<string, unknown>): void => {
+  for (const [name, value] of Object.entries(figures)) (results[name] ??= {})[database] = value
+}
+try {
+  writeFileSync(files.graded, Array.from({ length: RUNS }, (_, index) => summarisedRun(index)).join('\n'))
+  const chats = new Chats()
+  do appendFileSync(files.large, chats.row(40, 2500))
+  while (statSync(files.large).size < MEGABYTES * 1e6)
+
+  if (values.only !== 'postgres') note('SQLite', await measure(files))
+  if (values.only !== 'sqlite') {
+    const server = must(await Postgres.start({ durable: true }), 'PostgreSQL')
+    note('PostgreSQL', await measure(files, await server.create('bench')).finally(() => server.remove()))
+  }
+  console.table(results)
+} finally {
+  rmSync(folder, { recursive: true })
+}
