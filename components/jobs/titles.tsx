@@ -23,11 +23,19 @@ const TITLES: Readonly<Record<string, string>> = {
   clues: 'Trace facts',
   examples: 'Load the examples',
   dataset: 'Build a data set',
+  credit: 'Work out GRPO masks',
   importChanges: 'Import from a watched folder',
 } satisfies Partial<Record<JobName, string>>
 
 /** Short and many, so they are listed only until they are done. */
-export const ROUTINE = ['edit', 'clues', 'receiveTraces', 'buildTraces', 'importChanges'] satisfies JobName[]
+export const ROUTINE = [
+  'edit',
+  'clues',
+  'credit',
+  'receiveTraces',
+  'buildTraces',
+  'importChanges',
+] satisfies JobName[]
 
 /** A kind with no title of its own is spelled out. */
 export const jobTitle = (kind: string): string =>

@@ -8,7 +8,7 @@ import {
 } from 'nuqs'
 import { PROFILE_NAMES } from '@/server/engine/cache/profiles'
 
-export const LEFT_TABS = ['transcript', 'findings', 'calls', 'kernel', 'about'] as const
+export const LEFT_TABS = ['transcript', 'findings', 'calls', 'grpo', 'kernel', 'about'] as const
 export const MIDDLE_TABS = ['context', 'diff', 'treemap', 'request'] as const
 export const RIGHT_TABS = ['inject', 'grade', 'comments', 'replay'] as const
 
@@ -45,6 +45,8 @@ const PARAMS = {
   trace: parseAsString.withDefault(''),
   profile: parseAsStringLiteral(PROFILE_NAMES),
   budget: parseAsInteger,
+  /** The id of a build whose recipe gives the GRPO tab its rules. */
+  rules: parseAsString,
 }
 
 export type ViewParams = UseQueryStatesReturn<typeof PARAMS>[0]

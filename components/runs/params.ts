@@ -107,6 +107,16 @@ export function useParams(): [Params, (change: Change) => void] {
 
 const loadParams = createLoader(PARAMS)
 
+/** The opposite of `filterOf`, but for a list of ids, which no control shows. */
+export function paramsOf({ ids, sample, ...filter }: RunFilter): Params {
+  const given = Object.entries(filter).filter(([, value]) => value !== undefined)
+  return {
+    ...loadParams(''),
+    ...Object.fromEntries(given),
+    ...(sample && { sample: sample.size, seed: sample.seed }),
+  }
+}
+
 /** Opens a view, given as a query string, in a project. The browser's Back returns from it. */
 export function useOpenView(): (project: string | null, search?: string) => void {
   const [, setParams] = useQueryStates(PARAMS, { history: 'push' })

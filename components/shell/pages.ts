@@ -4,6 +4,8 @@ export const PAGES = [
   { href: '/compactions', title: 'Compactions', key: 'c' },
   { href: '/queues', title: 'Queues', key: 'q' },
   { href: '/rubrics', title: 'Rubrics', key: 'u' },
+  { href: '/datasets', title: 'Data sets', key: 'd' },
+  { href: '/bank', title: 'Bank', key: 'b' },
   { href: '/compare', title: 'Compare', key: 'm' },
   { href: '/jobs', title: 'Jobs', key: 'j' },
   { href: '/settings', title: 'Settings', key: 's' },

@@ -1,6 +1,7 @@
 import type { ReactNode } from 'react'
 import { Swatch } from '@/components/ui/badge'
 import { BREAK_LABELS } from '@/server/engine/cache/breaks'
+import { advantageText, type CreditFigures } from '@/server/engine/curriculum/credit'
 import { dollars, whole } from '@/server/engine/figures'
 import { shadowLines, type ShadowFigures } from '@/server/engine/replay-figures'
 import type { TimelineModel } from '@/server/engine/timeline/model'
@@ -32,11 +33,13 @@ export function CallTooltip({
   hover,
   width,
   shadow,
+  credit,
 }: {
   model: TimelineModel
   hover: Hover
   width: number
   shadow?: ShadowFigures | undefined
+  credit?: CreditFigures | undefined
 }): ReactNode {
   const column = model.columns[hover.column]
   const side = hover.x < width - 300 ? { left: hover.x + 16 } : { right: width - hover.x + 16 }
@@ -49,6 +52,7 @@ export function CallTooltip({
   }
   const { call, layers } = column
   const { origin, time } = call.event
+  const masks = credit?.masks.get(call.event.id)
   return (
     <div role="tooltip" className={styles.tooltip} style={{ ...side, top: 4 }}>
       <Line strong value={whole(call.promptTokens, call.promptSource)}>
@@ -76,6 +80,14 @@ export function CallTooltip({
         <Line key={name} value={value}>
           {name}
         </Line>
+      ))}
+      {masks?.length === 0 && credit?.advantage !== undefined && (
+        <Line value={advantageText(credit.advantage)}>advantage</Line>
+      )}
+      {masks?.map(({ label, reason }) => (
+        <p key={reason} className={styles.cause} style={{ maxWidth: 260, whiteSpace: 'normal' }}>
+          ■ {label}. {reason}
+        </p>
       ))}
       {call.cacheBreak && <p className={styles.cause}>◆ {BREAK_LABELS[call.cacheBreak.cause]}</p>}
     </div>

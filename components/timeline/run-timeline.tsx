@@ -133,7 +133,15 @@ export function RunTimeline({ preview }: { preview: Profiled | undefined }): Rea
       <div ref={sizeRef} className={styles.stage}>
         <canvas ref={canvas} role="img" aria-label={`${preview ? 'Preview' : 'Context size'}: ${summary}`} />
         <div ref={bands} className={styles.bands} />
-        {hover && <CallTooltip model={model} hover={hover} width={width} shadow={annotations.shadow} />}
+        {hover && (
+          <CallTooltip
+            model={model}
+            hover={hover}
+            width={width}
+            shadow={annotations.shadow}
+            credit={annotations.credit}
+          />
+        )}
       </div>
     </section>
   )

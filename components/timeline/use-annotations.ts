@@ -1,4 +1,5 @@
 import { useDeferredValue, useMemo } from 'react'
+import { useCreditFigures } from '@/components/datasets/use-credit'
 import { useShadowFigures } from '@/components/replay/use-results'
 import { useHits, useSkeleton } from '@/components/run/queries'
 import { useRun } from '@/components/run/run-state'
@@ -35,6 +36,8 @@ export function useAnnotations(preview: Profiled | undefined): Annotations {
   const ghost = useGhost(preview !== undefined)
   const measured = useShadowFigures()
   const shadow = preview ? undefined : measured
+  const credited = useCreditFigures()
+  const credit = preview ? undefined : credited
   const shown = preview ?? run
   const trace = useMemo(
     () => hits && staysOf(traceOf(shown, lane, new Map(hits.map((hit) => [hit.number, hit])))),
@@ -46,8 +49,9 @@ export function useAnnotations(preview: Profiled | undefined): Annotations {
       ghost,
       trace,
       shadow,
+      credit,
       findings: findings.map(({ call, kind }) => ({ call, label: FINDING_LABELS[kind].toLowerCase() })),
     }),
-    [budget, ghost, trace, shadow, findings],
+    [budget, ghost, trace, shadow, credit, findings],
   )
 }

@@ -1,6 +1,7 @@
 import { accessRouter } from './routers/access'
 import { bankRouter } from './routers/bank'
 import { branchesRouter } from './routers/branches'
+import { datasetsRouter } from './routers/datasets'
 import { draftsRouter } from './routers/drafts'
 import { examplesRouter } from './routers/examples'
 import { findingsRouter } from './routers/findings'
@@ -36,6 +37,7 @@ export const appRouter = router({
   comments: commentsRouter,
   rubrics: rubricsRouter,
   queues: queuesRouter,
+  datasets: datasetsRouter,
   findings: findingsRouter,
   examples: examplesRouter,
   endpoints: endpointsRouter,

@@ -1,5 +1,4 @@
 import { counted } from '@/server/engine/figures'
-import { renderRulesFor } from '@/server/engine/render-rules'
 import {
   discardBuild,
   findBuild,
@@ -27,7 +26,7 @@ import type { OutputReport } from './outputs/output'
 import { redactText } from './outputs/redact'
 import { openOutput } from './outputs/write'
 import { Pace, type Watch } from './pace'
-import { filtersOf, type Recipe } from './recipe'
+import { filtersOf, rulesOf, type Recipe } from './recipe'
 import { draw, Splitter } from './splits'
 import { CHECKSUMS, StoredFiles } from './stored-files'
 import { Tally } from './summary'
@@ -81,11 +80,10 @@ async function write(
     budget: recipe.budget,
     modelGrades: recipe.modelGrades,
   }
-  const model = recipe.model ?? recipe.output.tokenizer
   const bench: Bench = {
     ...reading,
     ...{ store, entries, filters },
-    rules: model === undefined ? undefined : renderRulesFor(model),
+    rules: rulesOf(recipe),
     distils: recipe.output.teacher !== undefined,
     async *each(title, some = entries) {
       for (const [done, entry] of some.entries()) {

@@ -38,7 +38,7 @@ export const exampleId = ({ id }: Entry, suffix: string | number): string =>
   `${/^[\w-]{1,40}$/.test(id) ? id : hashText(id)}-${suffix}`
 
 export const cutterOf = (
-  bench: Bench,
+  bench: Pick<Bench, 'rules' | 'filters'>,
   log: OpenLog,
   more: Pick<Cutting, 'masksOf' | 'offer' | 'trained'>,
 ): Cutter => new Cutter({ ...log, rules: bench.rules, filters: bench.filters, ...more })

@@ -2,6 +2,7 @@ import { z } from 'zod'
 import { selectionSchema } from '@/server/compare/selection'
 import { UserError } from '@/server/engine/control'
 import { FILTERS, type FilterId } from '@/server/engine/curriculum/filters'
+import { renderRulesFor, type RenderRules } from '@/server/engine/render-rules'
 import { nameSchema } from '@/server/engine/run-query'
 import type { Method } from './method'
 import { METHOD_NAMES, methodNamed } from './methods/registry'
@@ -90,3 +91,9 @@ export const filtersOf = ({ method, filters, carried }: Recipe): FilterId[] =>
   methodNamed(method).filters.filter((id) =>
     id === 'carried' ? !carried : (filters[id] ?? !FILTERS[id].off),
   )
+
+/** Undefined where each lane is rendered for its own model. */
+export function rulesOf({ model, output }: Recipe): RenderRules | undefined {
+  const name = model ?? output.tokenizer
+  return name === undefined ? undefined : renderRulesFor(name)
+}

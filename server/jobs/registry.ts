@@ -1,7 +1,7 @@
 import type { JobKind } from './kind'
 import { embedBankJob, extractJob, importBankJob, judgeJob, trialJob } from './kinds/bank'
 import { cluesJob } from './kinds/clues'
-import { datasetJob } from './kinds/dataset'
+import { creditJob, datasetJob } from './kinds/dataset'
 import { editJob } from './kinds/edit'
 import { checkEndpointJob, downloadModelJob } from './kinds/endpoints'
 import { examplesJob } from './kinds/examples'
@@ -41,6 +41,7 @@ export const JOB_KINDS = {
   clues: cluesJob,
   sweep: sweepJob,
   dataset: datasetJob,
+  credit: creditJob,
   examples: examplesJob,
   receiveTraces: receiveTracesJob,
   buildTraces: buildTracesJob,

@@ -86,8 +86,9 @@ export function lessonOf(turn: SizedTurn, turns: readonly SizedTurn[], budget: n
 
 /** Cuts a log into examples, and says what became of every turn that is not trained. */
 export class Cutter {
-  /** Complete once `cuts` has ended. */
+  /** These two are complete once `cuts` has ended. */
   readonly drops: Drop[] = []
+  readonly judged = new Map<SizedTurn, readonly KnownMask[]>()
   readonly #lastDrop = new Map<string, Drop>()
   readonly #placeholders: Placeholders
   readonly #lineage: ReadonlyMap<string, string> | undefined
@@ -104,6 +105,7 @@ export class Cutter {
     for (const piece of piecesOf(trajectory, turns, rules)) {
       const spoilt = this.#placeholders.firstIn(piece)
       const masks = piece.turns.map(({ turn, message }) => this.#masksOf(turn, message >= spoilt))
+      piece.turns.forEach(({ turn }, index) => this.judged.set(turn, must(masks[index])))
       const drops = piece.turns.flatMap(({ turn }, index) => this.#drop(turn, masks[index]?.[0]) ?? [])
       if (drops.length < masks.length) yield this.#cut(piece, masks, number, warnings)
       else drops.reduce((a, b) => (filters.indexOf(b.filter) >= filters.indexOf(a.filter) ? b : a)).examples++

@@ -12,9 +12,13 @@ const share = z.number().min(0).max(1)
 /** The thresholds of SWE-MeM's rule filters. */
 export const flawRulesSchema = z.strictObject({
   leastReduction: share.default(0.2).describe('A compression must save this share of its range.'),
-  mostReduction: share.default(0.8).describe('One that saves more has kept too little.'),
-  leastSteps: z.int().min(0).default(5).describe('A range is short if it has fewer steps,'),
-  leastShare: share.default(0.1).describe('and is also under this share of the budget.'),
+  mostReduction: share.default(0.8).describe('A compression that saves more has kept too little.'),
+  leastSteps: z
+    .int()
+    .min(0)
+    .default(5)
+    .describe('A range is short if it is under this many steps and under the least share.'),
+  leastShare: share.default(0.1).describe('That share, of the budget.'),
 })
 
 export type FlawRules = z.infer<typeof flawRulesSchema>

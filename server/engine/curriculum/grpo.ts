@@ -3,6 +3,7 @@ import { z } from 'zod'
 import { percent, whole } from '../figures'
 import { OUT_OF_CONTEXT } from '../findings/kinds/overflow'
 import { MAIN_LANE, type Trajectory } from '../trajectory'
+import type { Ending } from './credit'
 import { mask, type KnownMask } from './filters'
 import { flawRulesSchema } from './flaws'
 import { compresses } from './memory-call'
@@ -14,9 +15,6 @@ export const grpoRulesSchema = flawRulesSchema.extend({
 })
 
 export type GrpoRules = z.infer<typeof grpoRulesSchema>
-
-/** The masks that the inspector draws. */
-export const STEP_MASKS = ['quality', 'late', 'overflow', 'invalid-call'] as const
 
 const EPSILON = 1e-6
 
@@ -30,8 +28,6 @@ export function advantagesOf(rewards: readonly number[]): number[] {
 export function rewardOf(log: { outcome?: string | null; reward?: number | null }): number | undefined {
   return log.outcome ? Number(log.outcome === 'success') : (log.reward ?? undefined)
 }
-
-export type Ending = 'solved' | 'overflow' | 'failed'
 
 /** `budget` is absent unless the run or the recipe gives one: a default cannot show that a run overflowed. */
 export function endingOf(

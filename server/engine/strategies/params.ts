@@ -41,7 +41,7 @@ export const SUMMARY_PARAMS = {
   summaryMax: count('The most tokens in a summary.', 1, 16_384).default(4096),
 }
 
-export function fieldsOf(strategy: Strategy): Field[] {
+export function fieldsOf(strategy: Pick<Strategy, 'name' | 'params'>): Field[] {
   const { properties = {} } = z.toJSONSchema(strategy.params, { io: 'input', unrepresentable: 'any' })
   return Object.entries(properties).map(([name, property]) => {
     const { data } = propertySchema.safeParse(property)

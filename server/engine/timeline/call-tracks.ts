@@ -66,7 +66,7 @@ interface Note {
 }
 
 /** A glyph for each note, and its label where there is room before the next. */
-function drawNotes(
+export function drawNotes(
   frame: Frame,
   notes: readonly Note[],
   y: number,

@@ -1,5 +1,6 @@
 import { axisOf, barsOf, clamped, Scale, wholeOf, type Axis, type Viewport } from './axis'
 import { breakTrack, cacheTrack, costTrack, findingTrack } from './call-tracks'
+import { CREDIT_TRACKS } from './credit-tracks'
 import { drawCurve } from './curve'
 import { widthOf } from './marks'
 import type { TimelineModel } from './model'
@@ -19,6 +20,7 @@ const TRACKS: readonly Track[] = [
   breakTrack,
   costTrack,
   ...SHADOW_TRACKS,
+  ...CREDIT_TRACKS,
   findingTrack,
   laneTrack,
 ]

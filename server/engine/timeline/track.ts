@@ -1,3 +1,4 @@
+import type { CreditFigures } from '../curriculum/credit'
 import type { ShadowFigures } from '../replay-figures'
 import type { Stay } from '../trace'
 import type { Bar, Scale } from './axis'
@@ -26,6 +27,7 @@ export interface Annotations {
   /** The prompt sizes of another version of the run, such as the one before an edit. */
   readonly ghost?: ReadonlyMap<number, number> | undefined
   readonly shadow?: ShadowFigures | undefined
+  readonly credit?: CreditFigures | undefined
   readonly trace?: readonly Stay[] | undefined
 }
 

@@ -22,3 +22,19 @@ export const datasetJob = defineJob({
   },
   cleanUp: ({ buildId }, store) => discardBuild(store, buildId),
 })
+
+export const creditOrderSchema = z.object({
+  id: z.string().min(1).max(200),
+  budget: z.int().min(1).optional(),
+  buildId: z.string().min(1).max(200).optional(),
+})
+
+/** Reads a log's whole text, and its group's outcomes, for the masks and the advantage that GRPO gives it. */
+export const creditJob = defineJob({
+  queue: 'edit',
+  input: creditOrderSchema,
+  async run(order, { store }) {
+    const { creditOf } = await import('@/server/curriculum/credit')
+    return creditOf(store, order)
+  },
+})

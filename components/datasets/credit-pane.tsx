@@ -1,0 +1,100 @@
+import Link from 'next/link'
+import type { ReactNode } from 'react'
+import { useRun } from '@/components/run/run-state'
+import type { Outputs } from '@/components/trpc'
+import { Badge } from '@/components/ui/badge'
+import { ErrorNotice, Loading, Notice } from '@/components/ui/states'
+import { VirtualList } from '@/components/ui/virtual-list'
+import { advantageText } from '@/server/engine/curriculum/credit'
+import { FILTERS } from '@/server/engine/curriculum/filters'
+import { counted, whole } from '@/server/engine/figures'
+import styles from './credit.module.css'
+import { useCredit } from './use-credit'
+
+type Credit = Outputs['datasets']['credit']
+
+const MOST_MEMBERS = 16
+
+const ENDINGS = {
+  solved: 'It is solved, so all steps are rewarded but those with a flaw.',
+  overflow: 'It overflowed, so only the last steps that should have compressed are blamed.',
+  failed: 'It failed with no overflow, so every step is blamed.',
+}
+
+function Group({
+  credit: { group, advantage, reward, ending, pieces, trainedTokens, budget },
+}: {
+  credit: Credit
+}): ReactNode {
+  const { id, params } = useRun()
+  const search = new URLSearchParams({ tab: 'grpo', ...(params.rules && { rules: params.rules }) })
+  return (
+    <div className={styles.group}>
+      {advantage !== undefined && (
+        <p>
+          <strong>Advantage {advantageText(advantage)}</strong> · reward {reward} in a group of {group.length}
+        </p>
+      )}
+      <p className="muted">
+        {ending && ENDINGS[ending]} {counted(pieces, 'sub-trajectory', 'sub-trajectories')},{' '}
+        {whole(trainedTokens, 'estimated')} unmasked tokens, a budget of {whole(budget)}.
+      </p>
+      {group.length > 1 && (
+        <nav aria-label="Rollouts of this task">
+          {group.slice(0, MOST_MEMBERS).map((member) => (
+            <Link
+              key={member.id}
+              href={`/runs/${encodeURIComponent(member.id)}?${search}`}
+              prefetch={false}
+              title={`${member.name}: reward ${member.reward}`}
+              aria-current={member.id === id}
+            >
+              {advantageText(member.advantage)}
+            </Link>
+          ))}
+          {group.length > MOST_MEMBERS && (
+            <span className="muted">and {whole(group.length - MOST_MEMBERS)} more</span>
+          )}
+        </nav>
+      )}
+    </div>
+  )
+}
+
+/** The run's place in its group, and for each step whether it carries the advantage, or why not. */
+export default function CreditPane(): ReactNode {
+  const { lane, call, select } = useRun()
+  const { data: credit, error } = useCredit()
+  if (!credit) return error ? <ErrorNotice error={error} /> : <Loading what="the masks" />
+  const turns = credit.turns.filter((turn) => turn.lane === lane)
+  const isCurrent = (turn: Credit['turns'][number]): boolean => turn.call === call?.event.id
+  return (
+    <>
+      {credit.excluded && (
+        <Notice tone="warning">A GRPO build leaves this out. {credit.excluded.reason}</Notice>
+      )}
+      <Group credit={credit} />
+      <VirtualList label="Steps" items={turns} estimate={27} follow={Math.max(0, turns.findIndex(isCurrent))}>
+        {(turn) => (
+          <button
+            type="button"
+            className={styles.step}
+            aria-current={isCurrent(turn)}
+            onClick={() => select(turn.call)}
+          >
+            <span className="muted">step {turn.step}</span>
+            <span>
+              {turn.masks.length === 0 &&
+                (credit.advantage === undefined ? 'not masked' : advantageText(credit.advantage))}
+              {turn.masks.map(({ filter, reason }) => (
+                <span key={reason} className={styles.mask}>
+                  <Badge tone="warning">{FILTERS[filter].label.toLowerCase()}</Badge> {reason}
+                </span>
+              ))}
+            </span>
+          </button>
+        )}
+      </VirtualList>
+    </>
+  )
+}

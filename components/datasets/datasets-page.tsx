@@ -1,0 +1,82 @@
+'use client'
+
+import { useQuery } from '@tanstack/react-query'
+import Link from 'next/link'
+import { useMemo, type ReactNode } from 'react'
+import { Needs } from '@/components/access/role'
+import { whenText } from '@/components/grading/grade-record'
+import type { Column } from '@/components/table/column'
+import { DataTable } from '@/components/table/data-table'
+import { useTRPC, type Outputs } from '@/components/trpc'
+import { Badge } from '@/components/ui/badge'
+import { Toolbar } from '@/components/ui/pane'
+import { Empty, ErrorNotice, Loading } from '@/components/ui/states'
+import { compact, UNKNOWN, whole } from '@/server/engine/figures'
+import { NewDatasetButton } from './new-dataset'
+import { titleIn, useForm, type Form } from './use-form'
+
+type Row = Outputs['datasets']['list'][number]
+
+const hrefOf = ({ id }: Row): string => `/datasets/${id}`
+
+const figure = (title: string, cell: Column<Row>['cell'], width = 110): Column<Row> => ({
+  ...{ id: title, title, width, cell },
+  numeric: true,
+})
+
+const columnsOf = (form: Form | undefined): Column<Row>[] => [
+  {
+    id: 'name',
+    title: 'Data set',
+    cell: (row) => (
+      <>
+        <Link href={hrefOf(row)} prefetch={false}>
+          {row.name}
+        </Link>{' '}
+        {row.latest?.withdrawn != null && <Badge tone="warning">withdrawn</Badge>}
+      </>
+    ),
+  },
+  { id: 'method', title: 'Recipe', width: 190, cell: ({ method }) => titleIn(form?.methods, method) },
+  { id: 'format', title: 'Format', width: 170, cell: ({ format }) => titleIn(form?.outputs, format) },
+  figure('Builds', ({ builds }) => whole(builds), 70),
+  figure('Examples', ({ latest }) => whole(latest?.kept.examples)),
+  figure('Trained turns', ({ latest }) => whole(latest?.kept.turns)),
+  figure('Tokens', ({ latest }) => compact(latest?.tokens, latest?.exact ? 'exact' : 'estimated')),
+  figure('Last built', ({ latest }) => (latest ? whenText(latest.createdAt) : UNKNOWN), 170),
+]
+
+export function DatasetsPage(): ReactNode {
+  const { data, error } = useQuery(useTRPC().datasets.list.queryOptions({}))
+  const form = useForm().data
+  const columns = useMemo(() => columnsOf(form), [form])
+  return (
+    <>
+      <Toolbar>
+        <h1 className="spacer">Data sets</h1>
+        <Needs role="teacher">
+          <NewDatasetButton />
+        </Needs>
+      </Toolbar>
+      <ErrorNotice error={error} />
+      {!data && !error && <Loading what="data sets" />}
+      {data && (
+        <DataTable
+          label="Data sets"
+          columns={columns}
+          rows={data}
+          rowId={({ id }) => id}
+          hrefOf={hrefOf}
+          empty={
+            <Empty title="No data sets yet">
+              <p>
+                A data set turns runs, edits and grades into training data: SFT stages, preference pairs, or
+                GRPO rollouts. Choose New data set, or run <code>pleat dataset build</code>.
+              </p>
+            </Empty>
+          }
+        />
+      )}
+    </>
+  )
+}

@@ -1,0 +1,19 @@
+import { getBuild } from '@/server/curriculum/datasets'
+import { streamFile, streamZip } from '@/server/curriculum/stored-files'
+import { readDataset } from '@/server/store/datasets/datasets'
+import { attachment } from './download'
+import type { Handler } from './route'
+
+/** One file of a build, named by `?file=`, or else a zip of them all. */
+export const sendBuild: Handler<{ id: string }> = async (store, request, { id }) => {
+  const name = new URL(request.url).searchParams.get('file')
+  if (name !== null) {
+    const { file, stream } = await streamFile(store, id, name)
+    const headers = attachment('application/octet-stream', name.slice(name.lastIndexOf('/') + 1))
+    return new Response(stream, { headers: { ...headers, 'Content-Length': `${file.bytes}` } })
+  }
+  const { datasetId, number } = await getBuild(store, id)
+  const dataset = await readDataset(store, datasetId)
+  const headers = attachment('application/zip', `${dataset.name}-${number}`, 'zip')
+  return new Response(await streamZip(store, id), { headers })
+}

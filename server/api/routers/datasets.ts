@@ -1,0 +1,86 @@
+import { z } from 'zod'
+import { demandEndpoint, demandTokenizer } from '@/server/access/inputs'
+import { droppedBy, previewOf, withNames } from '@/server/curriculum/browse'
+import { getDataset, listDatasets } from '@/server/curriculum/datasets'
+import { recipeForm } from '@/server/curriculum/form'
+import { readList, type ExampleRow } from '@/server/curriculum/lists'
+import { datasetNameSchema, parseRecipe } from '@/server/curriculum/recipe'
+import { filesOf } from '@/server/curriculum/stored-files'
+import { FILTER_IDS } from '@/server/engine/curriculum/filters'
+import { creditOrderSchema } from '@/server/jobs/kinds/dataset'
+import { enqueue, runJob } from '@/server/jobs/queue'
+import { readDataset, removeDataset, writeDataset } from '@/server/store/datasets/datasets'
+import { findUnfinishedJob } from '@/server/store/jobs'
+import { newId } from '@/server/store/store'
+import { allow, byId, idSchema, router, scope } from '../trpc'
+
+const count = z.int32().nonnegative()
+const paged = byId.extend({ page: count.default(0) })
+
+/** A distillation has a file for each sequence. */
+const MOST_FILES = 200
+
+/** `id` is a data set's up to `build`, a build's from `examples` on, and a log's in `credit`. */
+export const datasetsRouter = router({
+  form: allow('viewer').query(recipeForm),
+
+  list: allow('viewer')
+    .input(scope)
+    .query(({ ctx }) => listDatasets(ctx.store)),
+
+  get: allow('viewer')
+    .input(byId)
+    .query(async ({ ctx: { store }, input }) => {
+      const dataset = await getDataset(store, input.id)
+      const jobId = await findUnfinishedJob(store, 'dataset', { mentions: dataset.id })
+      return { ...dataset, project: store.projectId, jobId }
+    }),
+
+  save: allow('teacher')
+    .input(scope.extend({ id: idSchema.optional(), name: datasetNameSchema, recipe: z.unknown() }))
+    .mutation(async ({ ctx: { store }, input }) => {
+      const { recipe } = parseRecipe(input.recipe)
+      demandEndpoint(store, recipe.output.teacher)
+      await demandTokenizer(store, recipe.output.tokenizer)
+      return writeDataset(store, input.name, recipe, input.id)
+    }),
+
+  delete: allow('teacher')
+    .input(byId)
+    .mutation(({ ctx, input }) => removeDataset(ctx.store, input.id)),
+
+  build: allow('teacher')
+    .input(byId)
+    .mutation(async ({ ctx: { store }, input }) => {
+      const { id, recipe } = await readDataset(store, input.id)
+      return { jobId: await enqueue(store, 'dataset', { id, buildId: newId(), recipe }) }
+    }),
+
+  examples: allow('viewer')
+    .input(paged.extend({ list: z.string().regex(/^(examples|train|validation|warning:\w{1,40})$/) }))
+    .query(({ ctx, input }) => readList<ExampleRow>(ctx.store, input.id, input.list, input.page)),
+
+  dropped: allow('viewer')
+    .input(paged.extend({ filter: z.enum(FILTER_IDS) }))
+    .query(({ ctx, input }) => droppedBy(ctx.store, input.id, input.filter, input.page)),
+
+  preview: allow('viewer')
+    .input(byId.extend({ index: count, sequence: count.default(0) }))
+    .query(({ ctx, input }) => previewOf(ctx.store, input.id, input.index, input.sequence)),
+
+  files: allow('viewer')
+    .input(byId)
+    .query(async ({ ctx, input }) => {
+      const files = await filesOf(ctx.store, input.id)
+      const shown = files.toSorted((a, b) => Number(a.name.includes('/')) - Number(b.name.includes('/')))
+      return { files: shown.slice(0, MOST_FILES), total: files.length }
+    }),
+
+  /** `revision` is there for the browser's cache. */
+  credit: allow('viewer')
+    .input(creditOrderSchema.extend({ revision: z.int().optional() }))
+    .query(async ({ ctx: { store }, input }) => {
+      const credit = await runJob(store, 'credit', input)
+      return { ...credit, group: await withNames(store, credit.group, ({ id }) => id) }
+    }),
+})
