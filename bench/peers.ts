@@ -38,7 +38,7 @@ const someOf = (flags: string, about: string, all: object): Option =>
 const options = new Command('bench -- peers')
   .addOption(someOf('--work <name...>', 'the workloads', WORKS))
   .addOption(someOf('--tool <name...>', 'the tools', TOOLS))
-  .option('--repeats <count>', 'how often each measure is taken', positive, 3)
+  .option('--repeats <count>', 'how often each measure is taken, if the limit leaves time', positive, 3)
   .option(
     '--limit <seconds>',
     'for each step in the browser; a cold start gets five times this',
@@ -97,12 +97,12 @@ async function samplesOf(workName: WorkName, toolName: ToolName, conditions: Con
 
 const rounded = (value: number): number => Number(value.toFixed(value < 100 ? 1 : 0))
 
-/** The median, then the least and the most. */
+/** The median, then the least, the most and how many there were. */
 function cellOf(samples: readonly number[] = []): string {
   const [middle, least, most] = [median(samples), ...extent(samples)].map((value) =>
     value === undefined ? UNKNOWN : rounded(value).toLocaleString('en-US'),
   )
-  return samples.length > 1 ? `${middle} (${least}–${most})` : `${middle}`
+  return samples.length > 1 ? `${middle} (${least}–${most}, of ${samples.length})` : `${middle}`
 }
 
 // Nothing but this machine can be reached, whatever a page asks for.

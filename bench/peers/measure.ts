@@ -26,7 +26,7 @@ export type Measure = (typeof MEASURES)[number]
 export interface Conditions {
   readonly browser: Browser
   readonly repeats: number
-  /** For each step in the browser. A start from cold gets five times as long. */
+  /** For each step in the browser. A start from cold gets five times as long, and no repeat begins later than this. */
   readonly limitMs: number
 }
 
@@ -62,7 +62,9 @@ export class Trial {
           sum(this.samples.get('first step from cold, ms') ?? [Infinity]) < COLD_BUDGET_MS
         )
           continue
-        for (let round = 0; round < repeats; round++) await this.#read(serving, server)
+        const lastStart = Date.now() + limitMs
+        for (let round = 0; round < repeats && Date.now() < lastStart; round++)
+          await this.#read(serving, server)
         await this.#take('disk, MB', () => diskMegabytes(serving.data))
         return
       } finally {

@@ -20,7 +20,7 @@ export async function tabMegabytes(browser: Browser): Promise<number> {
   return Math.max(...renderers.map(({ id }) => megabytesOf(id)))
 }
 
-const QUIET = { everyMs: 250, cpuSeconds: 0.03, mostMs: 5000 }
+const QUIET = { everyMs: 250, cpuSeconds: 0.03, mostMs: 3000 }
 
 /** Waits until the browser is idle. A new window keeps a core busy for a while, which is no page's doing. */
 export async function settle(browser: Browser): Promise<void> {

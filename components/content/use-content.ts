@@ -7,6 +7,8 @@ export type Content = Outputs['runs']['contents'][number]
 /** Enough for most messages. A longer one is fetched whole when the reader unfolds it or searches it. */
 const FIRST_LIMIT = 20_000
 
+/** How long a text is kept once it is off screen, and a cut one that was fetched ahead. */
+const UNUSED_MS = 20_000
 const AHEAD_MS = 5 * 60_000
 
 const inputOf = (
@@ -28,7 +30,7 @@ export function useContent(
   const { data, error } = useQuery(
     useTRPC().runs.contents.queryOptions(inputOf(id, number, whole), {
       staleTime: Infinity,
-      gcTime: 20_000,
+      gcTime: UNUSED_MS,
       placeholderData: (previous) => (previous?.[0]?.number === number ? previous : undefined),
     }),
   )
@@ -36,14 +38,14 @@ export function useContent(
 }
 
 /** Fetches a text that the reader may want next, so that `useContent` has it at once. */
-export function usePrefetchContent(id: string): (number: number) => void {
+export function usePrefetchContent(id: string): (number: number, whole?: boolean) => void {
   const [trpc, queries] = [useTRPC(), useQueryClient()]
   return useCallback(
-    (number) =>
+    (number, whole = false) =>
       void queries.prefetchQuery(
-        trpc.runs.contents.queryOptions(inputOf(id, number, false), {
+        trpc.runs.contents.queryOptions(inputOf(id, number, whole), {
           staleTime: Infinity,
-          gcTime: AHEAD_MS,
+          gcTime: whole ? UNUSED_MS : AHEAD_MS,
         }),
       ),
     [trpc, queries, id],

@@ -1,7 +1,8 @@
 import { keepPreviousData, useQuery, useQueryClient, type UseQueryResult } from '@tanstack/react-query'
 import { useSubscription } from '@trpc/tanstack-react-query'
 import { useState } from 'react'
-import { useTRPC } from '@/components/trpc'
+import { usePrefetchContent } from '@/components/content/use-content'
+import { useTRPC, useTRPCClient } from '@/components/trpc'
 import { unpackSkeleton, type PackedSkeleton } from '@/server/engine/pack'
 import type { Skeleton } from '@/server/engine/skeleton'
 import type { Hit } from '@/server/runs/find'
@@ -32,8 +33,19 @@ export function useLabels(id: string): UseQueryResult<readonly string[]> {
 
 /** The numbers that hold a string, over the whole run. Nothing for an empty string. */
 export function useHits(id: string, query: string): { hits: readonly Hit[] | undefined; settled: boolean } {
-  const options = { enabled: query !== '', placeholderData: keepPreviousData, structuralSharing: false }
-  const { data, isPlaceholderData } = useQuery(useTRPC().runs.find.queryOptions({ id, query }, options))
+  const [trpc, client, prefetch] = [useTRPC(), useTRPCClient(), usePrefetchContent(id)]
+  const { data, isPlaceholderData } = useQuery({
+    queryKey: trpc.runs.find.queryKey({ id, query }),
+    async queryFn() {
+      const hits = await client.runs.find.query({ id, query })
+      // The first match is shown next, so its text travels while the page turns to it.
+      if (hits[0]) prefetch(hits[0].number, true)
+      return hits
+    },
+    enabled: query !== '',
+    placeholderData: keepPreviousData,
+    structuralSharing: false,
+  })
   return { hits: query === '' ? undefined : data, settled: !isPlaceholderData }
 }
 

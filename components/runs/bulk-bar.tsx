@@ -1,7 +1,7 @@
+import dynamic from 'next/dynamic'
 import { useState, type ReactNode } from 'react'
 import { Needs, useMay } from '@/components/access/role'
 import { useCommands } from '@/components/commands/registry'
-import { ReplayDialog } from '@/components/replay/replay-dialog'
 import { NewQueueButton } from '@/components/queues/new-queue'
 import { Button, LinkButton } from '@/components/ui/button'
 import { Menu, MenuItem } from '@/components/ui/menu'
@@ -15,6 +15,14 @@ import styles from './runs.module.css'
 import { TagDialog } from './tag-dialog'
 import type { Bulk } from './use-bulk'
 import type { Selection } from './use-selection'
+
+// It brings every strategy with it, which the table should not wait for.
+const ReplayDialog = dynamic(
+  () => import('@/components/replay/replay-dialog').then((module) => module.ReplayDialog),
+  {
+    loading: () => null,
+  },
+)
 
 /** The Compare page takes a filter for more runs than an address can list. */
 const MOST_IN_A_LINK = 200

@@ -1,4 +1,5 @@
 import type { MouseEvent, ReactNode } from 'react'
+import { InjectedRow } from '@/components/bank/injected'
 import { ContentView } from '@/components/content/content-view'
 import { Block } from '@/components/content/parts'
 import { SourceBadges, sourceText } from '@/components/replay/source-badges'
@@ -7,6 +8,7 @@ import { Badge } from '@/components/ui/badge'
 import { Button } from '@/components/ui/button'
 import { Line } from '@/components/ui/line'
 import { Notice } from '@/components/ui/states'
+import { LESSONS_LABEL } from '@/server/engine/bank/injection'
 import { kindOf } from '@/server/engine/composition'
 import { compact, whole } from '@/server/engine/figures'
 import { FINDING_LABELS } from '@/server/engine/findings/finding'
@@ -169,6 +171,7 @@ export function TranscriptRow(props: Props): ReactNode {
       )
     }
     case 'preamble': {
+      if (line.label?.startsWith(LESSONS_LABEL)) return <InjectedRow {...line} number={row.number} />
       const { system, tools } = row.preamble
       const title = system && tools ? 'System and tools' : system ? 'System prompt' : 'Tools'
       return (

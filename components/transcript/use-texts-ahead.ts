@@ -16,7 +16,7 @@ export function useTextsAhead(id: string, rows: readonly Row[], current: number)
       const isStep = (row: Row): boolean => row.type === 'step'
       const next = rows.find((row, index) => index > current && isStep(row))
       const previous = rows.findLast((row, index) => index < current && isStep(row))
-      ;[next, previous, rows.findLast(isStep)].flatMap(numbersOf).forEach(prefetch)
+      for (const number of [next, previous, rows.findLast(isStep)].flatMap(numbersOf)) prefetch(number)
     }, REST_MS)
     return () => clearTimeout(timer)
   }, [prefetch, rows, current])
