@@ -13,18 +13,33 @@ const isOwnInstall =
   fs.realpathSync(npm_config_local_prefix) === ROOT &&
   !['pack', 'publish', 'link'].includes(npm_command)
 
-/** npm leaves out the development dependencies of a package that it installs globally or from a folder. */
-function ensureBuildTools() {
-  if (fs.existsSync(path.join(ROOT, 'node_modules', 'esbuild'))) return
-  const args = ['ci', '--prefix', ROOT, '--global=false', '--include=dev', '--ignore-scripts']
-  const { status } = spawnSync(process.execPath, [npm_execpath, ...args], { stdio: ['ignore', 2, 2] })
-  if (status !== 0) throw new Error("npm could not install Pleat's build tools.")
+function installFromLock(folder, ...flags) {
+  const args = [npm_execpath, 'ci', '--prefix', folder, '--global=false', '--ignore-scripts', ...flags]
+  const { status } = spawnSync(process.execPath, args, { stdio: ['ignore', 2, 2] })
+  if (status !== 0) throw new Error(`npm could not install Pleat's dependencies in ${folder}.`)
+}
+
+/**
+ * To prepare a git URL for a global install, npm installs its temporary clone globally too. That puts a link to
+ * the clone in place of the folder that holds the package's dependencies, and the clone is then deleted.
+ */
+function mendGlobalFolder() {
+  const { _PACOTE_NO_PREPARE_: inClone, npm_config_global_prefix: prefix } = process.env
+  if (!inClone || !prefix) return
+  const folder = path.join(prefix, process.platform === 'win32' ? '' : 'lib', 'node_modules', 'pleat')
+  if (!fs.existsSync(folder) || fs.realpathSync(folder) !== ROOT) return
+  fs.unlinkSync(folder)
+  for (const file of ['package.json', 'package-lock.json'])
+    fs.cpSync(path.join(ROOT, file), path.join(folder, file))
+  installFromLock(folder, '--omit=dev')
 }
 
 await orExit(async () => {
   if (isOwnInstall) return ensureClient()
-  ensureBuildTools()
+  // npm leaves out the development dependencies of a package that it installs globally or from a folder.
+  if (!fs.existsSync(path.join(ROOT, 'node_modules', 'esbuild'))) installFromLock(ROOT, '--include=dev')
   await ensureBundle()
   dropOldChunks(0)
   await ensureWebApp()
+  mendGlobalFolder()
 })
