@@ -4,7 +4,7 @@ import { Ticked } from '@/components/content/ticked'
 import type { Column } from '@/components/table/column'
 import { Badge, OutcomeBadge } from '@/components/ui/badge'
 import { compact, percent, UNKNOWN } from '@/server/engine/figures'
-import { FINDING_LABELS } from '@/server/engine/findings/finding'
+import { findingLabel } from '@/server/engine/findings/finding'
 import { HARM_WEIGHTS, SIGNS, type Sign } from '@/server/engine/findings/harm'
 import { spanText } from '@/server/engine/steps'
 import { MAIN_LANE } from '@/server/engine/trajectory'
@@ -49,7 +49,7 @@ function signs({ signs: counts }: CompactionRow): ReactNode {
   return (
     <span
       className={styles.signs}
-      title={found.map((sign) => `${FINDING_LABELS[sign]}: ${counts[sign]}`).join('\n')}
+      title={found.map((sign) => `${findingLabel(sign)}: ${counts[sign]}`).join('\n')}
     >
       {found.map((sign) => (
         <Badge key={sign} tone={HARM_WEIGHTS[sign] > 1 ? 'warning' : 'neutral'}>

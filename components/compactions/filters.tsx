@@ -4,7 +4,7 @@ import { Button } from '@/components/ui/button'
 import { Toolbar } from '@/components/ui/pane'
 import { CAUSES } from '@/server/engine/events'
 import { LONGEST_SEARCH } from '@/server/engine/findings/compaction-query'
-import { FINDING_LABELS } from '@/server/engine/findings/finding'
+import { findingLabel } from '@/server/engine/findings/finding'
 import { SIGNS } from '@/server/engine/findings/harm'
 import styles from './compactions.module.css'
 import { isFiltered, NO_FILTERS, type Change, type Params } from './params'
@@ -64,7 +64,7 @@ export function Filters({
         all="With or without harm"
         options={[
           ['any', 'Any sign of harm'],
-          ...SIGNS.map((sign) => [sign, FINDING_LABELS[sign]] as const),
+          ...SIGNS.map((sign) => [sign, findingLabel(sign)] as const),
           ['none', 'No sign of harm'],
         ]}
         value={params.sign}

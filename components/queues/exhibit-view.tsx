@@ -5,7 +5,7 @@ import { useTheme } from '@/components/shell/theme'
 import { paint } from '@/components/timeline/paint'
 import { Pane } from '@/components/ui/pane'
 import { Notice } from '@/components/ui/states'
-import { FINDING_LABELS } from '@/server/engine/findings/finding'
+import { findingLabel } from '@/server/engine/findings/finding'
 import type { Picture } from '@/server/engine/timeline/svg'
 import type { Exhibit, PaneName } from '@/server/teaching/queues/exhibit'
 import { EntryList } from './entry-list'
@@ -91,7 +91,7 @@ export function ExhibitPanes({ id, shown, ahead }: Props): ReactNode {
             <div role="group" aria-label="Findings" tabIndex={0} className={styles.findings}>
               {findings.map(({ kind, message }, index) => (
                 <Notice key={index} tone="warning">
-                  <strong>▲ {FINDING_LABELS[kind]}.</strong> <Ticked text={message} />
+                  <strong>▲ {findingLabel(kind)}.</strong> <Ticked text={message} />
                 </Notice>
               ))}
             </div>

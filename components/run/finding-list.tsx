@@ -3,7 +3,7 @@ import { Ticked } from '@/components/content/ticked'
 import { Badge } from '@/components/ui/badge'
 import { Empty } from '@/components/ui/states'
 import { VirtualList } from '@/components/ui/virtual-list'
-import { FINDING_LABELS, type Finding } from '@/server/engine/findings/finding'
+import { findingLabel, type Finding } from '@/server/engine/findings/finding'
 import { laneTitle } from '@/server/engine/timeline/model'
 import { useRun } from './run-state'
 import styles from './run.module.css'
@@ -17,7 +17,7 @@ function FindingCard({ finding }: { finding: Finding }): ReactNode {
   return (
     <article className={styles.finding} data-selected={finding.call === call?.event.id}>
       <button type="button" onClick={() => select(finding.call)}>
-        <strong>{FINDING_LABELS[finding.kind]}</strong>
+        <strong>{findingLabel(finding.kind)}</strong>
         <Badge tone={TONES[finding.severity]}>{finding.severity}</Badge>
         <span className="spacer" />
         <span className="muted truncate">

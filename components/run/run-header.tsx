@@ -16,13 +16,6 @@ const FIDELITY = {
   partial: 'The log lacks some of what the model saw.',
 }
 
-const DOWNLOADS = [
-  ['Report, as one HTML file', 'report'],
-  ['Pleat, with branches and grades', 'export?to=pleat'],
-  ['ATIF', 'export?to=atif'],
-  ['OpenAI messages', 'export?to=openai'],
-] as const
-
 function Figure({ name, title, children }: { name: string; title?: string; children: ReactNode }): ReactNode {
   return (
     <div title={title}>
@@ -38,10 +31,14 @@ export function RunHeader(): ReactNode {
   const { header } = view
   const { totals, calls } = run.analysis
   const caveats = (header.caveats?.length ?? 0) + view.warnings.length
+  const downloads = [
+    ['Report, as one HTML file', 'report'] as const,
+    ...view.exports.map(({ format, title }) => [title, `export?to=${format}`] as const),
+  ]
   const compare = (): void => router.push(`/compare?run=${id}`)
   useCommands('Run', [
     { title: 'Compare with strategies and branches', keys: 'c', run: compare },
-    ...DOWNLOADS.map(([title, path]) => ({
+    ...downloads.map(([title, path]) => ({
       title: `Export: ${title}`,
       run: () => location.assign(`/api/runs/${id}/${path}`),
     })),
@@ -97,7 +94,7 @@ export function RunHeader(): ReactNode {
         </Figure>
       </dl>
       <Menu label="Export">
-        {DOWNLOADS.map(([title, path]) => (
+        {downloads.map(([title, path]) => (
           <MenuItem key={path} href={`/api/runs/${id}/${path}`}>
             {title}
           </MenuItem>

@@ -5,7 +5,7 @@ import { useHits, useSkeleton } from '@/components/run/queries'
 import { useRun } from '@/components/run/run-state'
 import { analyse } from '@/server/engine/analyse'
 import type { CallAnalysis } from '@/server/engine/analysis'
-import { FINDING_LABELS } from '@/server/engine/findings/finding'
+import { findingLabel } from '@/server/engine/findings/finding'
 import type { Profiled } from '@/server/engine/profiled'
 import type { Annotations } from '@/server/engine/timeline/track'
 import { staysOf, traceOf } from '@/server/engine/trace'
@@ -50,7 +50,7 @@ export function useAnnotations(preview: Profiled | undefined): Annotations {
       trace,
       shadow,
       credit,
-      findings: findings.map(({ call, kind }) => ({ call, label: FINDING_LABELS[kind].toLowerCase() })),
+      findings: findings.map(({ call, kind }) => ({ call, label: findingLabel(kind).toLowerCase() })),
     }),
     [budget, ghost, trace, shadow, credit, findings],
   )

@@ -11,7 +11,7 @@ import { Notice } from '@/components/ui/states'
 import { LESSONS_LABEL } from '@/server/engine/bank/injection'
 import { kindOf } from '@/server/engine/composition'
 import { compact, whole } from '@/server/engine/figures'
-import { FINDING_LABELS } from '@/server/engine/findings/finding'
+import { findingLabel } from '@/server/engine/findings/finding'
 import { insertedBy } from '@/server/engine/numbering'
 import type { Bare, SizedItem } from '@/server/engine/skeleton'
 import { spanText } from '@/server/engine/steps'
@@ -80,7 +80,7 @@ function StepRow({ row, plain, hits, ...line }: Of<'step'>): ReactNode {
     <>
       {origin && <Badge tone={reply.origin === 'inherited' ? 'neutral' : 'fold'}>{origin}</Badge>}
       <SourceBadges results={results} />
-      {finding && <Badge tone="warning">{FINDING_LABELS[finding.kind].toLowerCase()}</Badge>}
+      {finding && <Badge tone="warning">{findingLabel(finding.kind).toLowerCase()}</Badge>}
       {results.some(({ failed }) => failed) && <Badge tone="danger">error</Badge>}
       {visibility && visibility !== 'folded' && <Badge>{visibility}</Badge>}
       {visibility === 'folded' && <span className="visually-hidden">out of view at the selected call</span>}

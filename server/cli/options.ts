@@ -35,7 +35,7 @@ export const columnOption = (): Option =>
   ).argParser(addColumn)
 
 export const formatOption = (): Option =>
-  new Option('--to <format>', 'pleat, atif or openai').default('pleat')
+  new Option('--to <format>', 'such as atif or openai').default('pleat')
 
 /** The options that say where in the store a command works. */
 export interface PlaceOptions {

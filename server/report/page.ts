@@ -1,7 +1,7 @@
 import { hitRate, type Settings } from '@/server/engine/analysis'
 import { countsOf } from '@/server/engine/counts'
 import { compact, dollars, percent, whole } from '@/server/engine/figures'
-import { FINDING_LABELS, type Finding } from '@/server/engine/findings/finding'
+import { findingLabel, type Finding } from '@/server/engine/findings/finding'
 import { labelsOf } from '@/server/engine/labels'
 import { numbering } from '@/server/engine/numbering'
 import { profiled } from '@/server/engine/profiled'
@@ -56,7 +56,7 @@ function timeline(run: Reported): Html | undefined {
     width: 1200,
     height: 360,
     budget: run.skeleton.budget,
-    findings: run.findings.map(({ call, kind }) => ({ call, label: FINDING_LABELS[kind].toLowerCase() })),
+    findings: run.findings.map(({ call, kind }) => ({ call, label: findingLabel(kind).toLowerCase() })),
   })
   return trusted(toSvg(scene, 'page', 'The size of the prompt at each call, by kind of content'))
 }

@@ -1,6 +1,6 @@
 import { BREAK_LABELS } from '@/server/engine/cache/breaks'
 import { compact, counted, dollars, percent, whole } from '@/server/engine/figures'
-import { FINDING_LABELS, type Finding } from '@/server/engine/findings/finding'
+import { findingLabel, type Finding } from '@/server/engine/findings/finding'
 import { textOf } from '@/server/engine/message'
 import { reductionOf, type Compaction } from '@/server/engine/outline'
 import { spanText } from '@/server/engine/steps'
@@ -17,7 +17,7 @@ function finding(run: Reported, { kind, severity, lane, call, message, evidence 
       markup`<li class="line">${linkTo(run, number, label)}<code>${quote}</code></li>`,
   )
   return markup`<div class="finding">
-<p><b>${FINDING_LABELS[kind]}</b><br><span class="${severity}">${severity}</span> <span class="muted">at</span> ${callLink(run, call, lane)}</p>
+<p><b>${findingLabel(kind)}</b><br><span class="${severity}">${severity}</span> <span class="muted">at</span> ${callLink(run, call, lane)}</p>
 <div><p>${withCode(message)}</p><ul>${cited}</ul></div></div>`
 }
 

@@ -3,6 +3,7 @@ import type { Source } from '@/server/engine/analysis'
 import { UserError } from '@/server/engine/control'
 import type { Branch, Edit } from '@/server/engine/run'
 import type { Header } from '@/server/engine/trajectory'
+import { EXPORTERS } from '@/server/formats/exporters/registry'
 import { readPart, type LogHead } from '@/server/store/log-contents'
 import { getLog, listRuns, readBranches, renameLog, type LogRow } from '@/server/store/logs'
 import { sourcePathsOf } from '@/server/store/sources'
@@ -60,6 +61,8 @@ export interface RunView extends LogHead {
   readonly edits: Edit[]
   /** The paths of the files that the run was read from. */
   readonly sources: string[]
+  /** What it can be exported to. */
+  readonly exports: { readonly format: string; readonly title: string }[]
 }
 
 export async function viewRun(store: Store, id: string): Promise<RunView> {
@@ -77,6 +80,7 @@ export async function viewRun(store: Store, id: string): Promise<RunView> {
     branches: branches.map(({ edits, ...branch }) => branch),
     edits: branches.find((branch) => branch.id === id)?.edits ?? [],
     sources: await sourcePathsOf(store, runId),
+    exports: Object.entries(EXPORTERS).map(([format, { name, title }]) => ({ format, title: title ?? name })),
   }
 }
 

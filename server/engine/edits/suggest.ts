@@ -1,5 +1,5 @@
 import { percent } from '../figures'
-import { FINDING_LABELS, type Finding, type FindingKind } from '../findings/finding'
+import { findingLabel, type Finding, type FindingKind } from '../findings/finding'
 import { stepOf } from '../locate'
 import { PRESSURE } from '../memory/swe-mem'
 import type { Profiled } from '../profiled'
@@ -57,8 +57,7 @@ export function suggestPoints(
   })
   for (const { kind, call } of findings) {
     const [remedy, index] = [REMEDIES[kind], indexes.get(call)]
-    if (remedy && index !== undefined)
-      suggest(index - Number(remedy.before), remedy.kind, FINDING_LABELS[kind])
+    if (remedy && index !== undefined) suggest(index - Number(remedy.before), remedy.kind, findingLabel(kind))
   }
   return [...points.values()].sort((a, b) => a.afterStep - b.afterStep)
 }

@@ -1,33 +1,16 @@
-/** Most telling first. */
-export const FINDING_KINDS = [
-  'lost-fact',
-  're-read',
-  'unsupported-summary',
-  'overflow',
-  'late-compression',
-  'poor-reduction',
-  'loop',
-  'oversized-observation',
-  'costly-cache-break',
-  'negative-gap',
-  'stalled-search',
-] as const
+import type { DETECTORS } from './registry'
 
-export type FindingKind = (typeof FINDING_KINDS)[number]
+export type FindingKind = keyof typeof DETECTORS
 
-export const FINDING_LABELS: Readonly<Record<FindingKind, string>> = {
-  'lost-fact': 'Lost fact',
+/** The kinds whose names do not spell their labels. */
+const OTHER_LABELS: Readonly<Partial<Record<FindingKind, string>>> = {
   're-read': 'Re-read',
-  'unsupported-summary': 'Unsupported summary',
-  overflow: 'Overflow',
-  'late-compression': 'Late compression',
-  'poor-reduction': 'Poor reduction',
-  loop: 'Loop',
-  'oversized-observation': 'Oversized observation',
-  'costly-cache-break': 'Costly cache break',
   'negative-gap': 'More logged than sent',
-  'stalled-search': 'Stalled search',
 }
+
+/** It needs no detector, so a page can name a finding without loading them. */
+export const findingLabel = (kind: FindingKind): string =>
+  OTHER_LABELS[kind] ?? kind.charAt(0).toUpperCase() + kind.slice(1).replaceAll('-', ' ')
 
 /** Most severe first. */
 export const SEVERITIES = ['high', 'medium', 'low'] as const

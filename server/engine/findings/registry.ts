@@ -1,4 +1,4 @@
-import { FINDING_KINDS, SEVERITIES, type Finding, type FindingKind } from './finding'
+import { SEVERITIES, type Finding, type FindingKind } from './finding'
 import { costlyCacheBreaks } from './kinds/costly-cache-break'
 import { lateCompressions } from './kinds/late-compression'
 import { loops } from './kinds/loop'
@@ -10,10 +10,10 @@ import { poorReductions } from './kinds/poor-reduction'
 import { reReads } from './kinds/re-read'
 import { stalledSearches } from './kinds/stalled-search'
 import { unsupportedSummaries } from './kinds/unsupported-summary'
-import type { Detector, Subject } from './subject'
+import type { Subject } from './subject'
 
-/** To add a kind of finding, name it in `finding.ts`, write a file in `kinds/` and list it here. */
-const DETECTORS: Readonly<Record<FindingKind, Detector>> = {
+/** Most telling first. To add a kind of finding, write a file in `kinds/` and list it here. */
+export const DETECTORS = {
   'lost-fact': lostFacts,
   're-read': reReads,
   'unsupported-summary': unsupportedSummaries,
@@ -26,6 +26,8 @@ const DETECTORS: Readonly<Record<FindingKind, Detector>> = {
   'negative-gap': negativeGaps,
   'stalled-search': stalledSearches,
 }
+
+export const FINDING_KINDS = Object.keys(DETECTORS) as FindingKind[]
 
 /** In the order of their calls, and then of severity. */
 export function findingsOf(subject: Subject): Finding[] {

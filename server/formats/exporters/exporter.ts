@@ -4,6 +4,8 @@ import type { Trajectory } from '@/server/engine/trajectory'
 /** Writes one format. To add one, write a file in this folder and list it in `registry.ts`. */
 export interface Exporter {
   readonly name: string
+  /** For the run page's menu, where the name says too little. */
+  readonly title?: string
   /** Without the leading dot. */
   readonly extension: string
   readonly mediaType: string

@@ -100,6 +100,7 @@ function rowOf(trajectory: Trajectory, lane: Lane, run: Sidecar['run']): string 
  */
 export const openai: Exporter = {
   name: 'openai',
+  title: 'OpenAI messages',
   extension: 'openai.jsonl',
   mediaType: 'application/x-ndjson',
   write(_run, shown) {

@@ -3,6 +3,7 @@ import type { Exporter } from './exporter'
 
 export const pleat: Exporter = {
   name: 'pleat',
+  title: 'Pleat, with branches and grades',
   extension: 'pleat.json',
   mediaType: 'application/json',
   write: ({ trajectory, branches, grades, comments, rubrics, head }) =>

@@ -1,6 +1,6 @@
 import { anchorOf, findAnchor } from '@/server/engine/anchor'
 import { UserError } from '@/server/engine/control'
-import { FINDING_LABELS, type Finding } from '@/server/engine/findings/finding'
+import { findingLabel, type Finding } from '@/server/engine/findings/finding'
 import {
   memoryCallLayout,
   pairLayout,
@@ -116,7 +116,7 @@ function drawTimeline(
   const model = timelineModel(run, { lane })
   const findings = all.map((finding) => ({
     call: finding.call,
-    label: FINDING_LABELS[finding.kind].toLowerCase(),
+    label: findingLabel(finding.kind).toLowerCase(),
   }))
   const { height, marks, scale, top, bottom } = sceneOf(model, {
     width,
