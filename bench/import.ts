@@ -1,12 +1,10 @@
 // Imports a JSONL file of runs and one a tenth of its size through the command line.
 // npm run -s bench -- import [MEGABYTES=1000]
-import { spawnSync } from 'node:child_process'
 import { appendFileSync, mkdtempSync, rmSync, statSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import path from 'node:path'
 import { Chats } from './support/chats'
-
-const USAGE_HOOK = `data:text/javascript,process.on('exit', () => console.error(JSON.stringify(process.resourceUsage())))`
+import { measuredPleat } from './support/command'
 
 function importOf(megabytes: number): Record<string, number> & { seconds: number } {
   const folder = mkdtempSync(path.join(tmpdir(), 'pleat-bench-'))
@@ -16,25 +14,11 @@ function importOf(megabytes: number): Record<string, number> & { seconds: number
     do appendFileSync(file, chats.row(40, 2500))
     while (statSync(file).size < megabytes * 1e6)
 
-    const started = performance.now()
-    const { status, stdout, stderr } = spawnSync(
-      process.execPath,
-      ['--import', USAGE_HOOK, 'dist/cli.js', 'import', file, '--json'],
-      {
-        env: { ...process.env, PLEAT_DATA_DIR: folder, DATABASE_URL: '' },
-        encoding: 'utf8',
-        maxBuffer: Infinity,
-      },
-    )
-    const seconds = Math.round((performance.now() - started) / 100) / 10
-    if (status !== 0) throw new Error(stderr)
-    const usage = JSON.parse(stderr.trim().split('\n').at(-1) ?? '') as NodeJS.ResourceUsage
+    const { stdout, ...usage } = measuredPleat(folder, ['import', file, '--json'])
     return {
       megabytes,
       runs: (JSON.parse(stdout) as { imported: unknown[] }).imported.length,
-      seconds,
-      cpuSeconds: Math.round((usage.userCPUTime + usage.systemCPUTime) / 1e5) / 10,
-      peakMemoryMB: Math.round(usage.maxRSS / 1000),
+      ...usage,
       databaseMB: Math.round(statSync(path.join(folder, 'pleat.db')).size / 1e6),
     }
   } finally {

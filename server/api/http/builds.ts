@@ -14,6 +14,6 @@ export const sendBuild: Handler<{ id: string }> = async (store, request, { id })
   }
   const { datasetId, number } = await getBuild(store, id)
   const dataset = await readDataset(store, datasetId)
-  const headers = attachment('application/zip', `${dataset.name}-${number}`, 'zip')
+  const headers = attachment('application/zip', `${dataset.name} ${number}`, 'zip')
   return new Response(await streamZip(store, id), { headers })
 }

@@ -1,0 +1,63 @@
+import { unwrap } from '../../control'
+import { anchorEdit, applyEdits } from '../../edits/apply'
+import { editDraftSchema } from '../../edits/draft'
+import type { Event } from '../../events'
+import { measure } from '../../measure'
+import { countWords, PLAIN } from '../../testing/sketch'
+import type { Trajectory } from '../../trajectory'
+import { Cutter, type Cutting } from '../cut'
+import { FILTER_IDS } from '../filters'
+import { sizedTurns } from '../turns'
+
+/** So many words, none of them twice, since a reply that repeats itself is masked. */
+export const prose = (count: number, stem = 'w') =>
+  Array.from({ length: count }, (_, index) => `${stem}${index}`).join(' ')
+
+export const compressing = (
+  afterStep: number,
+  start: number,
+  end: number,
+  content: string,
+  remainingWork = '',
+) => editDraftSchema.parse({ kind: 'compress', afterStep, start, end, analysis: '', content, remainingWork })
+
+/** A branch's log. */
+export const edited = (log: Trajectory, ...drafts: object[]): Trajectory =>
+  drafts.reduce<Trajectory>(
+    (parent, draft, index) =>
+      unwrap(applyEdits(parent, [unwrap(anchorEdit(parent, editDraftSchema.parse(draft), `e${index}`))])),
+    log,
+  )
+
+/** The same log as an agent would have recorded it, had it made those calls itself. */
+export function having(log: Trajectory, ...drafts: object[]): Trajectory {
+  const events = edited(log, ...drafts).events.filter(
+    ({ kind, origin }) => kind !== 'preamble' || origin !== 'edit',
+  )
+  return {
+    ...log,
+    events: events.map((event) => ({ ...event, origin: undefined, uncertain: undefined }) as Event),
+  }
+}
+
+/** With these recorded prompt sizes, by step. */
+export function withPrompts(log: Trajectory, sizes: Record<number, number>): Trajectory {
+  let step = 0
+  const events = log.events.map((event) =>
+    event.kind === 'call' ? { ...event, usage: { promptTokens: sizes[++step] ?? 100 } } : event,
+  )
+  return { ...log, events }
+}
+
+/** A word is a token, and a template adds none. */
+export const turnsIn = (log: Trajectory) => sizedTurns(log, measure(log, countWords), PLAIN)
+
+export function cutUp(trajectory: Trajectory, more: Partial<Cutting> = {}) {
+  const cutter = new Cutter({
+    ...{ trajectory, turns: turnsIn(trajectory), budget: 10_000 },
+    ...{ filters: FILTER_IDS, masksOf: () => [], ...more },
+  })
+  const cuts = [...cutter.cuts()]
+  const trained = cuts.map(({ turns }) => turns.filter(({ train }) => train).map(({ step }) => step))
+  return { cuts, trained, drops: cutter.drops }
+}
