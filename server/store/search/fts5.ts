@@ -1,6 +1,6 @@
 import { spaced } from '@/server/engine/search/words'
 import { columnText } from '../store'
-import type { WordIndex } from './texts'
+import type { Matched, WordIndex } from './texts'
 
 /** What FTS5 is given of a text. It needs the same again to delete the text's words. */
 export const indexedForm = (text: string): string => spaced(columnText(text))
@@ -21,8 +21,9 @@ export const fts5Words: WordIndex = {
   async match(db, phrases) {
     // Every word is quoted, so none is read as an operator.
     const query = phrases.map(({ words, prefix }) => `"${words.join(' ')}"${prefix ? '*' : ''}`).join(' ')
-    const [found] = await db.$queryRaw<{ ids: string }[]>`
-      SELECT json_group_array("rowid") AS "ids" FROM "SearchWords" WHERE "SearchWords" MATCH ${query}`
-    return JSON.parse(found?.ids ?? '[]') as number[]
+    const [found] = await db.$queryRaw<Matched[]>`
+      SELECT group_concat("rowid") AS "ids", (SELECT max("id") FROM "SearchText") AS "last"
+      FROM "SearchWords" WHERE "SearchWords" MATCH ${query}`
+    return found
   },
 }

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto'
 import { wordsOf, type Phrase } from '@/server/engine/search/words'
 import { Prisma } from '../generated/client'
-import type { WordIndex } from './texts'
+import type { Matched, WordIndex } from './texts'
 
 // Pleat splits the words itself, since PostgreSQL's parser keeps paths and numbers whole and drops tags.
 
@@ -70,8 +70,9 @@ export const postgresWords: WordIndex = {
     const holders = phrases.map(
       (phrase) => Prisma.sql`SELECT "textId" FROM "SearchWords" WHERE "words" @@ ${queryOf(phrase)}::tsquery`,
     )
-    const [found] = await db.$queryRaw<{ ids: string | null }[]>`
-      SELECT json_agg("textId")::text AS "ids" FROM (${Prisma.join(holders, ' INTERSECT ')}) AS found`
-    return JSON.parse(found?.ids ?? '[]') as number[]
+    const [found] = await db.$queryRaw<Matched[]>`
+      SELECT string_agg("textId"::text, ',') AS "ids", max("textId") AS "last"
+      FROM (${Prisma.join(holders, ' INTERSECT ')}) AS found`
+    return found
   },
 }

@@ -12,14 +12,19 @@ import type { Matches, SearchIndex } from './search'
 // lists the ids of its texts by number. A search marks the ids that match, then reads through the lists once.
 // A join on a table of (text, run) pairs would cost a look-up for each match, and a common word has millions.
 
+export interface Matched {
+  readonly ids: string | null
+  readonly last: number | bigint | null
+}
+
 /** The table SearchWords, which each database keeps in its own way. */
 export interface WordIndex {
   /** Does the slow part for some texts, and gives what stores the words of those that then get an id. */
   prepare(
     texts: ReadonlyMap<string, string>,
   ): (tx: Transaction, ids: ReadonlyMap<string, number>) => Promise<void>
-  /** The ids of the texts that hold all the phrases. */
-  match(db: Transaction, phrases: readonly Phrase[]): Promise<number[]>
+  /** The ids of the texts that hold all the phrases, between commas, and an id that none of them is above. */
+  match(db: Transaction, phrases: readonly Phrase[]): Promise<Matched | undefined>
 }
 
 const wordsIn = (store: Store): WordIndex => either(store, fts5Words, postgresWords)
@@ -102,24 +107,35 @@ async function link({ projectId }: Store, tx: Transaction, logId: string, textId
   await insertRows(tx, 'SearchEntry', [{ logId, projectId, textIds }])
 }
 
-/** Reads the ids between commas without making a string of each. An empty one is 0, which is no text's id. */
+/** Lists are read as bytes, which is quicker than by characters or as JSON. */
+const bytesOf = (list: string): Buffer => Buffer.from(`${list},`, 'latin1')
+
+/** An empty id reads as 0, which is no text's. */
 function matchesIn(textIds: string, marks: Uint8Array): Matches {
+  const bytes = bytesOf(textIds)
   let [first, count] = [0, 0]
-  for (let at = 0, number = 0; at <= textIds.length; at++, number++) {
-    let id = 0
-    for (let code; at < textIds.length && (code = textIds.charCodeAt(at)) !== COMMA; at++)
-      id = id * 10 + code - ZERO
-    if (marks[id] === 1 && count++ === 0) first = number
+  for (let at = 0, id = 0, number = 0; at < bytes.length; at++) {
+    const byte = bytes[at] ?? COMMA
+    if (byte === COMMA) {
+      if (marks[id] === 1 && count++ === 0) first = number
+      number++
+      id = 0
+    } else id = id * 10 + byte - ZERO
   }
   return { first, count }
 }
 
 /** A 1 at the id of each text that matches. */
 async function matchingTexts(store: Store, phrases: readonly Phrase[]): Promise<Uint8Array | undefined> {
-  const ids = await wordsIn(store).match(store.db, phrases)
-  if (ids.length === 0) return undefined
-  const marks = new Uint8Array(ids.reduce((last, id) => Math.max(last, id)) + 1)
-  for (const id of ids) marks[id] = 1
+  const found = await wordsIn(store).match(store.db, phrases)
+  if (!found?.ids) return undefined
+  const marks = new Uint8Array(Number(found.last) + 1)
+  const bytes = bytesOf(found.ids)
+  for (let at = 0, id = 0; at < bytes.length; at++) {
+    const byte = bytes[at] ?? COMMA
+    if (byte === COMMA) marks[id] = 1
+    id = byte === COMMA ? 0 : id * 10 + byte - ZERO
+  }
   return marks
 }
 
