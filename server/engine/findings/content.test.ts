@@ -34,6 +34,12 @@ describe('lost-fact', () => {
     )
   })
 
+  test('is silent when an edit only quotes a line that it has just read', () => {
+    const line = ZONES.split('\n').find((each) => each.includes('RETRY_LIMIT'))
+    const script = afterReading().summarise('Read zones.py.').run('cat zones.py', ZONES)
+    expect(script.run(`sed -i 's/${line}//' zones.py`).found('lost-fact')).toEqual([])
+  })
+
   test('reports a use with nothing in view, unless the log leaves out much of the prompt', () => {
     const use = (call = {}) =>
       afterReading().summarise('Read it.').run('grep RETRY_LIMIT', 'ok', call).found('lost-fact')
@@ -48,6 +54,9 @@ describe('lost-fact', () => {
       script.summarise('Looked round.').run('ls', 'zones.py').run('cat zones.py').found('lost-fact')
     expect(seek(vast())).toEqual([])
     expect(seek(vast().run('wc zones.py'))).toHaveLength(1)
+    const idle = (script: Script) => Array.from({ length: 15 }).reduce<Script>((at) => at.run('pwd'), script)
+    const long = idle(idle(vast().run('wc zones.py')).summarise('Looked round.'))
+    expect(long.run('ls', 'zones.py').run('cat zones.py').found('lost-fact')).toEqual([])
   })
 })
 
@@ -96,6 +105,12 @@ describe('unsupported-summary', () => {
     expect(
       script.summarise('CODE_STATE: parse_offset is not in zones.py.').found('unsupported-summary'),
     ).toEqual([])
+  })
+
+  test('accepts the names in a plan, and checks what follows it', () => {
+    const summary = '7. Pending Tasks:\n- Write parse_offset.\n8. Current Work:\nI read load_zones.'
+    const [finding] = afterReading().summarise(summary).found('unsupported-summary')
+    expect(finding?.message).toContain('names `load_zones`, found nowhere')
   })
 
   test('tells a compress call that sums up other steps than its range', () => {

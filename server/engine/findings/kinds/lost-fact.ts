@@ -19,6 +19,7 @@ const MOST_PER_OP = 3
 /** A longer action is a patch or a script, whose names the agent copies or knows by heart. Ids it cannot. */
 const LONGEST_ACTION = 600
 const ID = /\d.*\d|^\d/
+const FILE_AND_LINE = /^\S+?:\d+:/
 const SEARCH = /grep|glob|search|^(?:rg|ls|find)$/i
 
 const actionsWith = (subject: Subject, { fact, use }: Loss): Action[] =>
@@ -35,13 +36,25 @@ function isCertain(subject: Subject, { lane, op, fetched, use }: Loss): boolean 
   return fetched !== undefined || call.event.origin === 'carried' || isFullyLogged(call)
 }
 
-/** Whether the agent wrote the fact shortly before the op, or an earlier summary thought it worth keeping. */
-function wasInHand(subject: Subject, { fact, lane, op }: Loss): boolean {
+/** Whether the agent wrote the fact shortly before it came back, or an earlier summary thought it worth keeping. */
+function wasInHand(subject: Subject, { fact, lane, op }: Loss, fetched: number): boolean {
   return fact.holders.some((holder) => {
     const { item, enteredAt } = must(subject.outline.lives.get(holder))
-    const isRecent = item.role === 'assistant' && subject.callsBetween(lane, enteredAt, op) <= NEAR_CALLS
+    const isRecent = item.role === 'assistant' && subject.callsBetween(lane, enteredAt, fetched) <= NEAR_CALLS
     return enteredAt < op && (isRecent || isSummary(item))
   })
+}
+
+/** An edit quotes the lines that it changes, so it reads them first whatever a summary holds. */
+function wasCopied(subject: Subject, loss: Loss, fetched: number): boolean {
+  const { key } = loss.fact
+  const actions = actionsWith(subject, loss)
+  return subject
+    .text(fetched)
+    .split('\n')
+    .filter((line) => line.includes(key))
+    .map((line) => bareLine(line.replace(FILE_AND_LINE, '')))
+    .some((line) => /\s/.test(line) && actions.some(({ command }) => command.includes(line)))
 }
 
 /** False when the fact merely turned up both before and after the op. */
@@ -55,9 +68,10 @@ function wasMissed(subject: Subject, loss: Loss): boolean {
   if (subject.callsBetween(lane, fetched, use) > CALLS_AFTER_RETURN) return false
   const tool = subject.outline.lives.get(fetched)?.item.tool ?? ''
   if (RECALL_TOOLS.includes(tool)) return true
-  if (isVast) return SEARCH.test(tool) && wasInHand(subject, loss)
+  if (wasCopied(subject, loss, fetched)) return false
+  if (isVast) return SEARCH.test(tool) && wasInHand(subject, loss, fetched)
   const lineIn = (number: number): string => bareLine(around(subject.text(number), fact.key))
-  return lineIn(source) === lineIn(fetched) || wasInHand(subject, loss)
+  return lineIn(source) === lineIn(fetched) || wasInHand(subject, loss, fetched)
 }
 
 function describe(subject: Subject, losses: readonly Loss[]): Omit<Finding, 'kind'> {

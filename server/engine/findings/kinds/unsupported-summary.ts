@@ -14,6 +14,19 @@ const MOST_UNLOGGED = 0.3
 /** OpenHands has headings such as `CODE_STATE:`, and Claude Code 2.1 adds the path of its own transcript. */
 const TEMPLATE = /^[\W\d]{0,6}[A-Z_]+\**:|read the full transcript at:.*/gm
 
+const HEADING = /^(?:#+ .{1,60}|(?:\d+\. )?\W{0,2}[A-Z][\w ]{1,40}\W{0,2}:\W{0,2})$/
+const PLAN = /\b(?:pending|next steps?|remaining work|to ?do)\b/i
+
+/** A plan names what does not exist yet. */
+function withoutPlans(summary: string): string {
+  let inPlan = false
+  const lines = summary.split('\n').filter((line) => {
+    if (HEADING.test(line.trimEnd())) inPlan = PLAN.test(line)
+    return !inPlan
+  })
+  return lines.join('\n')
+}
+
 /** Spelling aside: a summary may write `Retry-After` for `retry_after`. */
 const squeeze = (text: string): string => text.toLowerCase().replace(/[_-]/g, '')
 
@@ -32,7 +45,7 @@ function check(
   summary: number,
   seen: Seen,
 ): Omit<Finding, 'kind'> | undefined {
-  const text = subject.text(summary).replace(TEMPLATE, '')
+  const text = withoutPlans(subject.text(summary)).replace(TEMPLATE, '')
   const named = [...factsIn(text).values()].filter(({ kind }) => kind !== 'number')
   const outside = without(named, [...compaction.removed.map((number) => subject.text(number)), ...seen.head])
   const invented = without(outside, seen.steps)
@@ -73,6 +86,8 @@ export const unsupportedSummaries: Detector = function* (subject) {
   const { trajectory, outline } = subject
   if (outline.compactions.length === 0) return
   const numbers = new Map(subject.numbered.map(({ id }, number) => [id, number]))
+  // A tool that the run calls was on offer, even if the log lacks its definition.
+  const called = [...new Set([...outline.lives.values()].map(({ item }) => item.tool))]
   const fold = foldOf(trajectory)
   for (const [position, event] of trajectory.events.entries()) {
     const compaction = subject.compactionAt(position)
@@ -89,7 +104,7 @@ export const unsupportedSummaries: Detector = function* (subject) {
           .filter((number) => isHead(outline.steps.span(number)) === inHead)
           .map((number) => subject.text(number))
       const removed = compaction.removed.filter((number) => !calling(number))
-      const seen = { head: [JSON.stringify([system, tools]), ...texts(true)], steps: texts(false) }
+      const seen = { head: [JSON.stringify([system, tools, called]), ...texts(true)], steps: texts(false) }
       const finding = check(subject, { ...compaction, removed }, summary, seen)
       if (finding) yield finding
     }
