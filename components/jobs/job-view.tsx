@@ -1,5 +1,7 @@
 import { useQuery } from '@tanstack/react-query'
+import { usePathname } from 'next/navigation'
 import { useEffect, useEffectEvent, type ReactNode } from 'react'
+import { BankJobNews } from '@/components/bank/job-news'
 import { useCommands } from '@/components/commands/registry'
 import { SetResultView } from '@/components/replay/result-view'
 import { LiveRollouts } from '@/components/replay/rollouts'
@@ -54,6 +56,7 @@ function Shown({ job, onDismiss }: { job: JobState } & Pick<Props, 'onDismiss'>)
         <QuestionForm key={question.key} jobId={id} question={question} />
       ))}
       {kind === 'replaySet' && <ReplayNews job={job as JobState<SetResult, SetSoFar>} />}
+      <BankJobNews job={job} linked={usePathname() !== '/bank'} />
     </section>
   )
 }

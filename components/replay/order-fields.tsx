@@ -22,7 +22,7 @@ type AmountProps = Omit<ComponentProps<typeof NumberInput>, 'onChange'> & {
   readonly onChange: (value: number | undefined) => void
 }
 
-function Amount({ label, onChange, ...input }: AmountProps): ReactNode {
+export function Amount({ label, onChange, ...input }: AmountProps): ReactNode {
   return (
     <Field label={label}>
       <NumberInput
@@ -123,6 +123,24 @@ export function AmountFields({ choices, change, samples }: FieldProps & { sample
   )
 }
 
+export function LiveToolsField({ choices, change }: FieldProps): ReactNode {
+  const servers = useQuery(useTRPC().replay.mcpServers.queryOptions())
+  return (
+    <Field label="Live tools">
+      <select
+        title={servers.error?.message ?? 'An MCP server from mcp.json in the data folder'}
+        value={choices.mcp ?? ''}
+        onChange={({ target }) => change({ mcp: target.value || undefined })}
+      >
+        <option value="">{servers.error ? 'Cannot read mcp.json' : 'None: ask me'}</option>
+        {servers.data?.map((name) => (
+          <option key={name}>{name}</option>
+        ))}
+      </select>
+    </Field>
+  )
+}
+
 const DECIDERS = { reference: 'The reference answer', judge: 'A judge model', person: 'Me' } as const
 
 /** Who answers the model, and who decides how it did. */
@@ -131,22 +149,10 @@ export function ContinueFields({
   change,
   endpoints,
 }: FieldProps & { endpoints: ReactNode }): ReactNode {
-  const servers = useQuery(useTRPC().replay.mcpServers.queryOptions())
   const deciders = Object.keys(DECIDERS) as (keyof typeof DECIDERS)[]
   return (
     <>
-      <Field label="Live tools">
-        <select
-          title={servers.error?.message ?? 'An MCP server from mcp.json in the data folder'}
-          value={choices.mcp ?? ''}
-          onChange={({ target }) => change({ mcp: target.value || undefined })}
-        >
-          <option value="">{servers.error ? 'Cannot read mcp.json' : 'None: ask me'}</option>
-          {servers.data?.map((name) => (
-            <option key={name}>{name}</option>
-          ))}
-        </select>
-      </Field>
+      <LiveToolsField choices={choices} change={change} />
       <Field label="Outcome by">
         <select
           value={choices.outcomeBy ?? 'reference'}

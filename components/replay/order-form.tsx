@@ -1,6 +1,7 @@
 import { keepPreviousData, useMutation, useQuery } from '@tanstack/react-query'
 import Link from 'next/link'
 import { useState, type ReactNode } from 'react'
+import { BankFields } from '@/components/bank/bank-field'
 import { useTRPC, useTRPCClient } from '@/components/trpc'
 import { Button } from '@/components/ui/button'
 import { Field } from '@/components/ui/field'
@@ -96,6 +97,7 @@ export function OrderForm({ mode, target, onStarted, children }: Props): ReactNo
           </select>
         </Field>
         <StrategyFields {...fields} />
+        <BankFields {...fields} project={target.project} />
         {mode === 'continue' && <ContinueFields {...fields} endpoints={options} />}
       </div>
       <AmountFields {...fields} samples={mode === 'continue' || estimate.data?.measure === 'agreement'} />

@@ -1,6 +1,7 @@
 import dynamic from 'next/dynamic'
 import { useState, type ReactNode } from 'react'
 import { Needs, useMay } from '@/components/access/role'
+import { LearnDialog } from '@/components/bank/learn-dialog'
 import { useCommands } from '@/components/commands/registry'
 import { NewQueueButton } from '@/components/queues/new-queue'
 import { Button, LinkButton } from '@/components/ui/button'
@@ -38,6 +39,7 @@ interface Props {
 export function BulkBar({ view, selection, bulk, projects }: Props): ReactNode {
   const [isTagging, setTagging] = useState(false)
   const [isReplaying, setReplaying] = useState(false)
+  const [isLearning, setLearning] = useState(false)
   const { ids } = selection.filter
   const others = projects.filter(({ id }) => id !== view.project)
   const [verb, key, removal] = view.params.deleted
@@ -47,6 +49,7 @@ export function BulkBar({ view, selection, bulk, projects }: Props): ReactNode {
   const writes = [
     { title: 'Tag the checked runs', keys: 't', run: () => setTagging(true) },
     { title: 'Replay the checked runs', run: () => setReplaying(true) },
+    { title: 'Draw lessons from the checked runs', run: () => setLearning(true) },
     { title: `${verb} the checked runs`, keys: key, run: () => bulk.busy || removal() },
   ]
   useCommands('Checked runs', [
@@ -80,6 +83,7 @@ export function BulkBar({ view, selection, bulk, projects }: Props): ReactNode {
         </Needs>
         <Needs role="teacher">
           {!view.params.deleted && <Button onClick={() => setReplaying(true)}>Replay</Button>}
+          {!view.params.deleted && <Button onClick={() => setLearning(true)}>Learn</Button>}
         </Needs>
         {ids && ids.length > 1 && ids.length <= MOST_IN_A_LINK && (
           <LinkButton href={`/compare?ids=${ids.join()}`}>Compare</LinkButton>
@@ -112,6 +116,9 @@ export function BulkBar({ view, selection, bulk, projects }: Props): ReactNode {
           count={selection.count}
           onClose={() => setReplaying(false)}
         />
+      )}
+      {isLearning && (
+        <LearnDialog project={view.project} filter={selection.filter} onClose={() => setLearning(false)} />
       )}
       {isTagging && (
         <TagDialog

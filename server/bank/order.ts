@@ -1,5 +1,5 @@
 import { z } from 'zod'
-import { DEFAULT_BANK } from '@/server/engine/bank/lesson'
+import { DEFAULT_BANK, DEFAULT_K } from '@/server/engine/bank/lesson'
 import { nameSchema } from '@/server/engine/run-query'
 import { setOrderSchema } from '@/server/replay/order'
 
@@ -70,7 +70,7 @@ export const trialOrderSchema = extractOrderSchema.omit({ again: true }).extend(
     ...{ mcp: true, ask: true, allowUnanswered: true, recall: true },
   } as const).shape,
   method: z.enum(TRIAL_METHODS).default('single'),
-  k: z.int().min(2).max(16).default(5).describe('The rollouts, rounds or stored runs of each task.'),
+  k: z.int().min(2).max(16).default(DEFAULT_K).describe('The rollouts, rounds or stored runs of each task.'),
   control: z.boolean().default(false).describe('Also run each task with no memory.'),
   judgeAll: z
     .boolean()

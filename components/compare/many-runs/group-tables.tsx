@@ -44,7 +44,7 @@ const nameColumn = <Row,>(title: string, nameOf: (row: Row) => string): Column<R
 
 interface Props {
   readonly comparison: Comparison
-  readonly by: Grouping
+  readonly by: Grouping | 'arm'
   /** The group whose flips are open. */
   readonly open: string | undefined
   readonly onFlips: (group: string) => void

@@ -24,8 +24,14 @@ const FILES = {
 export function ManyRuns(): ReactNode {
   const [trpc, client] = [useTRPC(), useTRPCClient()]
   const [choices, set] = useChoices()
-  const { by, baseline, k, flips } = choices
-  const order = { ...selectionOf(choices), by, baseline: baseline ?? undefined, k: k ?? undefined }
+  const { by, baseline, k, flips, trial } = choices
+  const order = {
+    ...selectionOf(choices),
+    by,
+    trial: trial ?? undefined,
+    baseline: baseline ?? undefined,
+    k: k ?? undefined,
+  }
   const { data, error, isPlaceholderData } = useQuery(
     trpc.compare.groups.queryOptions(order, { placeholderData: keepPreviousData }),
   )
@@ -35,7 +41,7 @@ export function ManyRuns(): ReactNode {
       download(name, new Blob([await client.compare.export.query({ ...order, format })], { type }))
     },
   })
-  const groupBy = (next: Grouping): void => set({ by: next, baseline: null, flips: null })
+  const groupBy = (next: Grouping): void => set({ by: next, trial: null, baseline: null, flips: null })
   useCommands('Many runs', [
     ...GROUPINGS.map((each) => ({
       title: `Group by ${each}`,
@@ -50,15 +56,24 @@ export function ManyRuns(): ReactNode {
 
   return (
     <>
-      <RunSetBar />
+      {trial === null && <RunSetBar />}
       <Toolbar>
-        <span className={styles.inline}>Group by</span>
-        <Segmented
-          label="Group by"
-          options={GROUPINGS.map((value) => ({ value, label: value }))}
-          value={by}
-          onChange={groupBy}
-        />
+        {trial !== null && (
+          <Button title="Go back to all runs" onClick={() => groupBy(by)}>
+            A bank’s trial, with memory and without ✕
+          </Button>
+        )}
+        {trial === null && (
+          <>
+            <span className={styles.inline}>Group by</span>
+            <Segmented
+              label="Group by"
+              options={GROUPINGS.map((value) => ({ value, label: value }))}
+              value={by}
+              onChange={groupBy}
+            />
+          </>
+        )}
         <label className={styles.inline}>
           Baseline
           <select
@@ -66,7 +81,7 @@ export function ManyRuns(): ReactNode {
             value={baseline ?? ''}
             onChange={({ target }) => set({ baseline: target.value || null, flips: null })}
           >
-            <option value="">the largest group</option>
+            <option value="">{trial === null ? 'the largest group' : 'no memory'}</option>
             {[...new Set([...groups.map(({ name }) => name), ...(baseline ? [baseline] : [])])]
               .sort()
               .map((name) => (
@@ -109,7 +124,7 @@ export function ManyRuns(): ReactNode {
         >
           <GroupTables
             comparison={data}
-            by={by}
+            by={trial === null ? by : 'arm'}
             open={pair?.group}
             onFlips={(group) => set({ flips: group }, 'push')}
           />

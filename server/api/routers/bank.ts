@@ -26,7 +26,7 @@ import { usesBy } from '@/server/store/bank/uses'
 import type { Store } from '@/server/store/store'
 import { allow, byId, idSchema, router, scope } from '../trpc'
 
-const inBank = scope.extend({ bank: bankNameSchema })
+const inBank = scope.extend({ bank: extractOrderSchema.shape.bank })
 const page = z.int().min(0).max(1e7).default(0)
 const cosine = z.number().min(0).max(1).optional()
 const endpoint = savedEndpointSchema.optional()

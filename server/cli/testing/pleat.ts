@@ -14,16 +14,17 @@ export function bundledCli(): string {
   return path.join(ROOT, 'dist/cli.js')
 }
 
+export const pleatEnv = (folder: string) => ({
+  ...process.env,
+  PLEAT_DATA_DIR: path.join(folder, 'data'),
+  DATABASE_URL: testUrl(path.join(folder, 'data')),
+})
+
 /** Starts `pleat` in a folder, with its data in `data` under that folder. */
 export const startPleat = (folder: string, args: readonly string[], env: Record<string, string> = {}) =>
   spawn(process.execPath, [bundledCli(), ...args], {
     cwd: folder,
-    env: {
-      ...process.env,
-      PLEAT_DATA_DIR: path.join(folder, 'data'),
-      DATABASE_URL: testUrl(path.join(folder, 'data')),
-      ...env,
-    },
+    env: { ...pleatEnv(folder), ...env },
   })
 
 /** Runs it to its end. */

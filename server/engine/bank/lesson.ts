@@ -22,6 +22,9 @@ export type Act =
 
 export const DEFAULT_BANK = 'default'
 
+/** The rollouts or rounds of MaTTS, as in the paper's headline results. */
+export const DEFAULT_K = 5
+
 /** Two items whose vectors have this cosine or more are pointed out. */
 export const NEAR_DUPLICATE = 0.85
 /** Items with this cosine to a theme or more are on it. */

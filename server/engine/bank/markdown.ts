@@ -12,7 +12,7 @@ export interface ReadLessons {
 
 const ITEM = /^\s*(?:#{1,6}\s*\**|\*\*)\s*Memory Item\b/i
 const FIELD =
-  /^\s*(?:#{1,6}\s*\**(title|description|content)\b\**:?\**|\*\*(title|description|content)(?::\*\*|\*\*:?))\s*/i
+  /^\s*(?:#{2,6}\s*\**(title|description|content)\b\**:?\**|\*\*(title|description|content)(?::\*\*|\*\*:?))\s*/i
 const FENCE = /^\s*```/
 
 class Draft {
@@ -41,33 +41,31 @@ export function readLessons(markdown: string): ReadLessons {
     while (lines[++index]?.trim() === '');
     return ITEM.test(lines[index] ?? '') || FIELD.test(lines[index] ?? '')
   }
-  // A fence either wraps items, or is code in one.
-  let fence: 'wrapper' | 'code' | undefined
+  // A fence either wraps items, or is code in one. Only the next item's heading ends code that is left open.
+  let [isWrapped, inCode] = [false, false]
   for (const [index, line] of lines.entries()) {
-    if (FENCE.test(line)) {
-      if (fence === 'code') fence = undefined
-      else if (fence === 'wrapper' && line.trim() === '```') {
-        fence = undefined
-        begin()
+    if (FENCE.test(line) && !inCode) {
+      const closes: boolean = isWrapped && line.trim() === '```'
+      if (closes || headingAfter(index)) {
+        isWrapped = !closes
+        if (closes) begin()
         continue
-      } else if (headingAfter(index)) {
-        fence = 'wrapper'
-        continue
-      } else if (lines.slice(index + 1).some((later) => FENCE.test(later))) fence = 'code'
-      else continue
+      }
+      if (!lines.slice(index + 1).some((later) => FENCE.test(later))) continue
     }
-    const field = FIELD.exec(line)
+    const field = inCode ? null : FIELD.exec(line)
     const name = (field?.[1] ?? field?.[2])?.toLowerCase()
+    const value = line.slice(field?.[0].length)
     if (
       ITEM.test(line) ||
       (name === 'title' && (draft.fields.has(name) || !ITEM.test(draft.lines[0] ?? '')))
     ) {
-      if (fence === 'code') fence = undefined
+      inCode = false
       begin()
     }
+    if (FENCE.test(value)) inCode = !inCode
     draft.lines.push(line)
-    if (field && name && !draft.fields.has(name))
-      draft.fields.set(name, (draft.current = [line.slice(field[0].length)]))
+    if (name && !draft.fields.has(name)) draft.fields.set(name, (draft.current = [value]))
     else draft.current?.push(line)
   }
   return {
