@@ -135,9 +135,12 @@ async function regradeLessons(db: Transaction, name: string, heir: Actor): Promi
   const where = { grades: { contains: `"author":${JSON.stringify(name)}` } }
   for (const row of await db.bankItem.findMany({ where, select: { id: true, grades: true } })) {
     const all = JSON.parse(row.grades) as ItemGrade[]
-    const own = all.filter(({ author }) => author === name || author === heir.name)
-    const kept = own.slice(-1).map((grade) => ({ ...grade, actorId: heir.id, author: heir.name }))
-    const grades = JSON.stringify([...all.filter((grade) => !own.includes(grade)), ...kept])
+    const isOwn = ({ author }: ItemGrade): boolean => author === name || author === heir.name
+    const last = all.findLast(isOwn)
+    const kept = all.filter((grade) => grade === last || !isOwn(grade))
+    const grades = JSON.stringify(
+      kept.map((grade) => (grade === last ? { ...grade, actorId: heir.id, author: heir.name } : grade)),
+    )
     await db.bankItem.updateMany({ where: { id: row.id }, data: { grades } })
   }
 }
