@@ -4,7 +4,7 @@ import { parse } from 'yaml'
 import { smallTokenizer } from '@/scripts/testing/tools'
 import { checkOutput, outputSchema } from './settings'
 import { loadingCases, REWARDED } from './testing/cases'
-import { AWKWARD, calls, MASKED, PAIRS, result, says, sft, TOOLS, user } from './testing/examples'
+import { AWKWARD, calls, MASKED, pair, PAIRS, result, says, sft, TOOLS, user } from './testing/examples'
 import { written } from './testing/written'
 
 const tokenizer = await smallTokenizer()
@@ -59,6 +59,16 @@ describe('only the marked turns are trained', () => {
     expect(parse(text('llama-factory.yaml'))).toMatchObject({ mask_history: true, preserve_thinking: true })
   })
 
+  it("LLaMA-Factory gets a call's arguments as an object, with no tag in them", async () => {
+    const [, { conversations }] = (await written({ format: 'llama-factory' }, [AWKWARD[3]!])).lines(
+      'train.jsonl',
+    )
+    expect(conversations[1].value).toContain(
+      '"arguments":{"rate": 0.3, "b": 1.0, "id": 123456789012345678901,',
+    )
+    expect(conversations[3].value.match(/<[^>]*>/g)).toEqual(['<tool_call>', '</tool_call>'])
+  })
+
   it('a piece says why a turn is masked, and carries its advantage', async () => {
     const [row] = (await written({ format: 'swe-mem' }, [REWARDED[2]!])).lines('train.jsonl')
     expect(row).toMatchObject({
@@ -92,6 +102,18 @@ it('reports what does not fit, and writes none of it', async () => {
     { written: true, rows: 2 },
   ])
   expect(lines('train.jsonl').map(({ id }) => id)).toEqual(['masked:2', 'masked:7'])
+})
+
+it('leaves out what would fail a whole upload or training run', async () => {
+  const image = [{ type: 'image_url' as const, image_url: { url: 'data:,' } }]
+  const seen = sft('seen', [user('?'), calls('bash {}'), { ...result(''), content: image }, says('A cat.')])
+  const unasked = sft('unasked', [says('Hello.')])
+  const alike = pair('alike', [user('?')], says('Yes.', 'Surely.'), says('Yes.'))
+  expect((await written({ format: 'openai' }, train(seen))).results).toMatchObject([{ filter: 'image' }])
+  expect((await written({ format: 'trl' }, train(unasked))).results).toMatchObject([{ filter: 'template' }])
+  expect((await written({ format: 'openai' }, [[alike, 'train']])).results).toMatchObject([
+    { filter: 'format' },
+  ])
 })
 
 it('makes room in each config for the longest row', async () => {

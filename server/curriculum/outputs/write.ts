@@ -1,3 +1,4 @@
+import { min } from 'd3-array'
 import { must } from '@/server/engine/control'
 import type { Example, ExampleKind, Split } from '@/server/engine/curriculum/example'
 import { whole } from '@/server/engine/figures'
@@ -46,7 +47,10 @@ async function fitted(
 }
 
 function studentNotes(student: Student | undefined, output: Output): string[] {
-  if (!student) return ['No tokenizer is named, so lengths are estimated, and no chat template was checked.']
+  if (!student)
+    return [
+      'No tokenizer is named, so lengths are estimated, and no chat template was checked: one with no place for tool calls or reasoning would drop them.',
+    ]
   const { dialect, tokenizer } = student
   const missing = [...(dialect.tools ? [] : ['tool calls']), ...(dialect.reasoning ? [] : ['reasoning'])]
   if (missing.length === 0 || output.takesImages) return []
@@ -63,7 +67,8 @@ export async function openOutput(
 ): Promise<OutputWriter> {
   const output = checkOutput(settings, kind)
   const student = settings.tokenizer === undefined ? undefined : await studentFor(settings.tokenizer)
-  const maxLength = settings.maxLength ?? student?.tokenizer.maxLength ?? output.maxLength
+  const maxLength =
+    settings.maxLength ?? min([student?.tokenizer.maxLength, output.maxLength], (most) => most)
   const teacher =
     settings.teacher === undefined
       ? undefined

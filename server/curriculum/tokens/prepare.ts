@@ -1,4 +1,5 @@
 import type { Example } from '@/server/engine/curriculum/example'
+import { Unfit } from '../outputs/output'
 import { USUAL_DIALECT } from './dialect'
 import { sequencesOf, type Sequence } from './sequences'
 import type { Student } from './student'
@@ -21,6 +22,8 @@ export async function prepare(
   stopAtEndOfTurn = false,
 ): Promise<Prepared> {
   const turns = turnsOf(example, student?.dialect ?? USUAL_DIALECT)
+  if (turns[0]?.prompt.length === 0)
+    throw new Unfit('template', 'Its first trained turn follows no message, and a chat template needs one.')
   if (!student) return { example, turns, sequences: [], tokens: example.tokens }
   const sequences = await sequencesOf(student.tokenizer, turns, stopAtEndOfTurn)
   return {

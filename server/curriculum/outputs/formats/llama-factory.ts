@@ -1,5 +1,6 @@
 import { must } from '@/server/engine/control'
 import type { Split } from '@/server/engine/curriculum/example'
+import { isRecord, parsed } from '@/server/formats/chat/json'
 import type { TemplateMessage } from '@/server/inference/chat-template'
 import { thinking } from '../../tokens/dialect'
 import type { Prepared } from '../../tokens/prepare'
@@ -28,6 +29,12 @@ const TEMPLATES: readonly (readonly [RegExp, string])[] = [
   [/smollm2/i, 'smollm2'],
 ]
 
+/** Arguments that kept their source text go in as it is: LLaMA-Factory would train on a string in its quotes. */
+function callJson({ name, arguments: given }: { name: string; arguments: unknown }): string {
+  const json = typeof given === 'string' && isRecord(parsed(given)) ? given : JSON.stringify(given)
+  return `{"name":${JSON.stringify(name)},"arguments":${json}}`
+}
+
 function replyEntry({ content, reasoning_content: reasoning, tool_calls: calls }: TemplateMessage): Entry {
   const said = (reasoning ? thinking(reasoning) : '') + content
   if (!calls) return { from: 'gpt', value: said }
@@ -37,7 +44,7 @@ function replyEntry({ content, reasoning_content: reasoning, tool_calls: calls }
       'A reply that calls a tool also has <tool_call> in its text, which LLaMA-Factory would misread.',
     )
   // It finds the calls by these tags, so the JSON must not spell one.
-  const json = JSON.stringify(calls.map((call) => call.function)).replaceAll('<', '\\u003c')
+  const json = `[${calls.map((call) => callJson(call.function)).join(',')}]`.replaceAll('<', '\\u003c')
   return { from: 'function_call', value: `${said}${content && '\n'}<tool_call>${json}</tool_call>` }
 }
 

@@ -1,9 +1,10 @@
+import { isDeepStrictEqual } from 'node:util'
 import { SPLITS, trainedMessages, type Example } from '@/server/engine/curriculum/example'
 import type { ChatMessage } from '@/server/engine/wire'
 import { messagesOf } from '../../tokens/turns'
 import type { Columns, Row } from '../columns'
 import { JsonLines, jsonText } from '../files'
-import type { Output } from '../output'
+import { Unfit, type Output } from '../output'
 import { sourceOf, tableEncoder } from '../table'
 
 const SFT_COLUMNS: Columns = { messages: ['json'], tools: ['json'] }
@@ -32,6 +33,16 @@ function rowOf(example: Example): Row {
       message.role === 'assistant' ? { ...message, weight: trained.has(index) ? 1 : 0 } : message,
     )
   return { messages, tools }
+}
+
+function checkFit(example: Example): void {
+  if (messagesOf(example).some(({ role, content }) => role !== 'user' && Array.isArray(content)))
+    throw new Unfit('image', 'It holds an image in a message that is not the user’s, which OpenAI refuses.')
+  if (example.kind === 'preference' && isDeepStrictEqual(forApi(example.chosen), forApi(example.rejected)))
+    throw new Unfit(
+      'format',
+      'Its two replies differ only in their reasoning, for which the format has no field.',
+    )
 }
 
 export const openai: Output = {
@@ -65,6 +76,7 @@ export const openai: Output = {
     )
     return {
       async write(prepared, split) {
+        checkFit(prepared.example)
         if (messagesOf(prepared.example).some((message) => message.reasoning_content))
           context.note('Reasoning was left out, since the format has no field for it')
         await sources.get(split)?.add(sourceOf(prepared.example))

@@ -10,7 +10,7 @@ import os
 import runpy
 import shlex
 import sys
-import time
+import traceback
 from unittest import mock
 
 import datasets
@@ -99,7 +99,7 @@ def trained_by(trainer_class, start):
         start()
     trainer = train.call_args.args[0]
     same(trainer.state.global_step, STEPS, "Steps")
-    loss = trainer.state.log_history[-1]["train_loss"]
+    (loss,) = (entry["train_loss"] for entry in trainer.state.log_history if "train_loss" in entry)
     assert 0 < loss < 100, f"The loss is {loss}"
     return trainer
 
@@ -215,15 +215,16 @@ def teacher(case):
 def main():
     with open("cases.json") as file:
         cases = json.load(file)
-    counts = {}
+    counts, failures = {}, []
     for case in cases:
         for check in case["checks"]:
-            started = time.process_time()
-            with contextlib.chdir(case["name"]):
-                counts.setdefault(case["name"], {})[check] = globals()[check](case)
-            print(f"passed: {case['name']}, {check}, in {time.process_time() - started:.1f} s", file=sys.stderr)
-    with open("counts.json", "w") as file:
-        json.dump(counts, file)
+            try:
+                with contextlib.chdir(case["name"]):
+                    counts.setdefault(case["name"], {})[check] = globals()[check](case)
+            except (Exception, SystemExit):
+                failures.append(f"{case['name']}, {check}:\n{traceback.format_exc()}")
+    with open("results.json", "w") as file:
+        json.dump({"counts": counts, "failures": failures}, file)
 
 
 if __name__ == "__main__":

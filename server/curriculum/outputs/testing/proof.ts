@@ -33,7 +33,7 @@ export interface ProofCase {
 /** Each trained turn of an example: its ids, where its loss starts, and the text that the preview highlights. */
 async function turnsShown(example: Example, { format, tokenizer }: ProofCase['settings']) {
   const prepared = await prepare(example, await studentFor(tokenizer!), outputNamed(format).stopsAtEndOfTurn)
-  const turns = []
+  const turns: object[] = []
   for (const [index, { ids, ranges }] of prepared.sequences.entries()) {
     const shown = (await highlight(example, { format, tokenizer }, index)).spans.filter(
       ({ trained }) => trained,
@@ -83,5 +83,7 @@ export async function prove(
   }
   const script = fileURLToPath(new URL('proof.py', import.meta.url))
   await promisify(execFile)(python, [script], { cwd: folder, env, maxBuffer: Infinity })
-  return JSON.parse(readFileSync(path.join(folder, 'counts.json'), 'utf8'))
+  const { counts, failures } = JSON.parse(readFileSync(path.join(folder, 'results.json'), 'utf8'))
+  if (failures.length > 0) throw new Error(failures.join('\n'))
+  return counts
 }

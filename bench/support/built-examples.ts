@@ -1,0 +1,33 @@
+import { buildDataset } from '@/server/curriculum/build'
+import { saveDataset } from '@/server/curriculum/datasets'
+import { readExample } from '@/server/curriculum/lists'
+import { parseRecipe } from '@/server/curriculum/recipe'
+import { must } from '@/server/engine/control'
+import type { Example, Split } from '@/server/engine/curriculum/example'
+import { openPaths } from '@/server/formats/read'
+import { importFiles } from '@/server/runs/import'
+import type { Store } from '@/server/store/store'
+
+/** A row for each turn makes a set many times the size of its logs, and a CPU has to tokenize it twice. */
+const MOST_EXAMPLES = 40
+const MOST_TOKENS = 6000
+
+/** Imports logs, builds SWE-MeM's first stage from them whatever their outcome, and gives an even sample of its examples. */
+export async function examplesFrom(store: Store, paths: readonly string[]): Promise<[Example, Split][]> {
+  const { failed } = await importFiles(store, openPaths(paths))
+  for (const { path, error } of failed) console.error(`${path}: ${error}`)
+  const draft = {
+    method: 'swe-mem-1',
+    validation: 0,
+    filters: { outcome: false },
+    output: { format: 'swe-mem', maxLength: MOST_TOKENS },
+  }
+  const id = await saveDataset(store, 'proof', draft)
+  const build = await buildDataset(store, { id, recipe: parseRecipe(draft).recipe })
+  const { examples } = build.summary.kept
+  if (examples === 0) throw new Error(`These logs give no example of at most ${MOST_TOKENS} tokens.`)
+  const sample: [Example, Split][] = []
+  for (let index = 0; index < examples; index += Math.ceil(examples / MOST_EXAMPLES))
+    sample.push([must(await readExample(store, build.id, index)).example, 'train'])
+  return sample
+}
