@@ -1,5 +1,5 @@
 import { defaultRangeExtractor, useVirtualizer, type Range } from '@tanstack/react-virtual'
-import { useCallback, useLayoutEffect, useRef, type ReactNode } from 'react'
+import { memo, useCallback, useLayoutEffect, useRef, type ReactNode } from 'react'
 import styles from './layout.module.css'
 
 interface Props<T> {
@@ -15,6 +15,13 @@ interface Props<T> {
   readonly keyOf?: (item: T) => string | number
   readonly children: (item: T, index: number) => ReactNode
 }
+
+type RowProps<T> = { readonly item: T; readonly index: number; readonly draw: Props<T>['children'] }
+
+/** Scrolling and measuring render the list again, and leave the rows that stay as they are. */
+const Row = memo(<T,>({ item, index, draw }: RowProps<T>): ReactNode => draw(item, index)) as <T>(
+  props: RowProps<T>,
+) => ReactNode
 
 /** A scrolling list that keeps only the rows near the screen in the DOM. */
 export function VirtualList<T>({
@@ -46,7 +53,7 @@ export function VirtualList<T>({
     estimateSize: () => estimate,
     getItemKey,
     rangeExtractor,
-    overscan: 4,
+    overscan: 2,
     useFlushSync: false,
   })
 
@@ -74,7 +81,7 @@ export function VirtualList<T>({
             data-index={index}
             style={{ transform: `translateY(${start}px)` }}
           >
-            {children(items[index] as T, index)}
+            <Row item={items[index] as T} index={index} draw={children} />
           </div>
         ))}
       </div>
