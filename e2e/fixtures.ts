@@ -2,12 +2,14 @@ import AxeBuilder from '@axe-core/playwright'
 import { test as base, expect, type Page } from '@playwright/test'
 import { existsSync, writeFileSync } from 'node:fs'
 import path from 'node:path'
-import { headlessChromium } from '../scripts/testing/tools'
+import { embeddingModel, headlessChromium } from '../scripts/testing/tools'
 import type { Trajectory } from '../server/engine/trajectory'
 import { PleatServer } from './pleat-server'
 import { emptied, importInServer } from './reuse'
 
 const executablePath = await headlessChromium()
+// For every server, since one that a test leaves may serve the next.
+process.env.PLEAT_EMBEDDER_DIR ??= (await embeddingModel()) ?? ''
 
 export const corpusPath = (file: string) => path.join(import.meta.dirname, '../../shared/corpus', file)
 export const hasCorpus = existsSync(corpusPath('manifest.json'))

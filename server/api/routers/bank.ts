@@ -13,10 +13,10 @@ import {
   trialOrderSchema,
 } from '@/server/bank/order'
 import { retrieve } from '@/server/bank/retrieve'
+import { idsInOrder } from '@/server/bank/selection'
 import type { TrialHeading, TrialTask } from '@/server/bank/trial-record'
 import { judgeRecord, overrule } from '@/server/bank/verdicts'
-import { selectedLogs, selectionSchema, type Selection } from '@/server/compare/selection'
-import { UserError } from '@/server/engine/control'
+import { selectionSchema, type Selection } from '@/server/compare/selection'
 import { enqueue } from '@/server/jobs/queue'
 import { createBank, deleteBank, getBank, writableBank } from '@/server/store/bank/banks'
 import { editItem, enableItem, gradeItem, mergeItems, splitItem } from '@/server/store/bank/curation'
@@ -34,16 +34,10 @@ const chosen = { ...scope.shape, ...selectionSchema.shape, endpoint }
 
 const VERDICTS_A_PAGE = 100
 
-async function withIds<Input extends Selection>(
-  store: Store,
-  input: Input,
-): Promise<Input & { ids: string[] }> {
-  const logs = await selectedLogs(store, input)
-  if (logs.length === 0) throw new UserError('No run is selected.')
-  // A filter gives them in no order that means anything, and a stream's order matters.
-  if (!input.ids) logs.sort((a, b) => a.name.localeCompare(b.name, 'en', { numeric: true }))
-  return { ...input, ids: logs.map(({ id }) => id) }
-}
+const withIds = async (store: Store, input: Selection): Promise<object> => ({
+  ...input,
+  ids: await idsInOrder(store, input),
+})
 
 const bankIdOf = async (store: Store, key: string): Promise<string> => (await writableBank(store, key)).id
 
@@ -59,7 +53,7 @@ export const bankRouter = router({
 
   delete: allow('admin')
     .input(inBank)
-    .mutation(async ({ ctx: { store }, input }) => deleteBank(store, (await getBank(store, input.bank)).id)),
+    .mutation(async ({ ctx: { store }, input }) => deleteBank(store, await getBank(store, input.bank))),
 
   /** Only the command line may name a local model of another kind, since that may be a folder. */
   embed: allow('teacher')

@@ -32,8 +32,9 @@ export async function list(options: BankOptions): Promise<void> {
 
 export const remove = (name: string, options: BankOptions): Promise<void> =>
   inPlace(options, async (store) => {
-    const bank = await describeBank(store, await getBank(store, name))
-    await deleteBank(store, bank.id)
+    const stored = await getBank(store, name)
+    const bank = await describeBank(store, stored)
+    await deleteBank(store, stored)
     await (options.json
       ? printJson(bank)
       : print(`Erased ${bank.name}, with ${counted(bank.records, 'record')}.`))

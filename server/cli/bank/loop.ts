@@ -1,12 +1,12 @@
 import { checked } from '@/server/api/v1/operation'
 import { viewTasks, viewTrial, type TaskView } from '@/server/bank/bank-views'
 import { extractOrderSchema, judgeOrderSchema, trialOrderSchema, type TrialMethod } from '@/server/bank/order'
+import { idsInOrder } from '@/server/bank/selection'
 import type { TrialHeading, TrialTask } from '@/server/bank/trial-record'
 import { overrule } from '@/server/bank/verdicts'
 import type { Failed } from '@/server/bank/work'
 import { comparisonNotes, comparisonTables } from '@/server/compare/comparison-tables'
 import { compareStored } from '@/server/compare/many-runs'
-import { selectedLogs } from '@/server/compare/selection'
 import type { Outcome } from '@/server/engine/bank/lesson'
 import { accuracyText, trialTitle } from '@/server/engine/bank/wording'
 import { UserError } from '@/server/engine/control'
@@ -35,10 +35,8 @@ function onRuns(
   return inPlace(
     options,
     async (store) => {
-      const logs = await selectedLogs(store, named.length > 0 ? { ids: [...named] } : { filter: { tag } })
-      if (logs.length === 0) throw new UserError('No run matches. See `pleat list`.')
-      if (named.length === 0) logs.sort((a, b) => a.name.localeCompare(b.name, 'en', { numeric: true }))
-      await task(store, { ...options, ids: logs.map(({ id }) => id) })
+      const ids = await idsInOrder(store, named.length > 0 ? { ids: [...named] } : { filter: { tag } })
+      await task(store, { ...options, ids })
     },
     named[0],
   )

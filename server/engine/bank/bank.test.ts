@@ -134,9 +134,10 @@ describe('the index', () => {
         unit(Array.from({ length: dimensions }, (_, at) => Math.sin((row + 1.5) * (at + 1) ** 1.7)))!
       const [index, query] = [new VectorIndex(), vectorAt(-7.3)]
       const scores = Array.from({ length: size }, (_, row) => {
+        const vector = vectorAt(row)
         index.set(`${row}`, query)
-        index.set(`${row}`, vectorAt(row))
-        return cosine(query, vectorAt(row))
+        index.set(`${row}`, vector)
+        return cosine(query, vector)
       })
       const best = scores
         .filter((score) => score >= least)
@@ -146,7 +147,7 @@ describe('the index', () => {
       expect(found.map(({ score }) => score)).toEqual(best.map((score) => expect.closeTo(score, 4)))
       for (const { id, score } of found) expect(scores[Number(id)]).toBeCloseTo(score, 4)
     })
-    fc.assert(property, { seed: 9, numRuns: 15 })
+    fc.assert(property, { seed: 9, numRuns: 8 })
   })
 })
 

@@ -1,3 +1,5 @@
+import { existsSync } from 'node:fs'
+import path from 'node:path'
 import type { Store } from '@/server/store/store'
 
 /** With no `endpoint`, the local model. */
@@ -25,7 +27,8 @@ export const LOCAL_MODEL = 'Xenova/all-MiniLM-L6-v2'
 export async function embedderFor(store: Store, choice: EmbedderChoice): Promise<Embedder> {
   if (choice.endpoint !== undefined) return (await import('./remote')).remoteEmbedder(store, choice)
   const { embedLocally } = await import('./local')
-  const model = choice.model ?? LOCAL_MODEL
+  const named = choice.model ?? LOCAL_MODEL
+  const model = named !== LOCAL_MODEL && existsSync(named) ? path.resolve(named) : named
   return {
     setting: { model, instruction: choice.instruction },
     embed: (texts, signal) => embedLocally(model, texts, signal),

@@ -1,3 +1,4 @@
+import { setImmediate as breathe } from 'node:timers/promises'
 import { DEFAULT_BANK } from '@/server/engine/bank/lesson'
 import { must, UserError } from '@/server/engine/control'
 import { NotFound } from '../failure'
@@ -12,6 +13,7 @@ export interface Bank {
 }
 
 const select = { id: true, name: true, serial: true, spaceId: true }
+const SERIALS_AT_ONCE = 1000
 const UNWRITTEN: Bank = { id: '', name: DEFAULT_BANK, serial: 0, spaceId: '' }
 
 async function findBank(db: Transaction, projectId: string, named: string): Promise<Bank | undefined> {
@@ -59,7 +61,16 @@ export async function bankSize({ db }: Store, bankId: string): Promise<{ records
   }
 }
 
-export async function deleteBank({ db, projectId }: Store, id: string): Promise<void> {
+/** A large one goes in pieces, between which other requests are answered. */
+export async function deleteBank(
+  { db, projectId }: Store,
+  { id, serial: last, spaceId }: Bank,
+): Promise<void> {
+  for (let upTo = SERIALS_AT_ONCE; upTo < last; upTo += SERIALS_AT_ONCE, await breathe()) {
+    const serial = { gt: upTo - SERIALS_AT_ONCE, lte: upTo }
+    await db.bankRecord.deleteMany({ where: { bankId: id, serial } })
+    await db.bankVector.deleteMany({ where: { spaceId, kind: { in: ['task', 'item'] }, serial } })
+  }
   await db.bank.deleteMany({ where: { id, projectId } })
 }
 
