@@ -1,5 +1,5 @@
 // 50 teachers grade in one queue, over HTTP, while 100 MB of runs are uploaded and imported.
-// npm run build && npm run -s bench -- load [--only sqlite|postgres] [--seconds 30] [--pause 4]
+// npm run build && npm run -s bench -- load [--only sqlite|postgres] [--seconds 30] [--pause 5]
 import { createTRPCClient, httpLink, type TRPCClient } from '@trpc/client'
 import { max, quantile } from 'd3-array'
 import { randomLcg } from 'd3-random'
@@ -30,7 +30,7 @@ const { values } = parseArgs({
   options: {
     only: { type: 'string' },
     seconds: { type: 'string', default: '30' },
-    pause: { type: 'string', default: '4' },
+    pause: { type: 'string', default: '5' },
   },
 })
 const [lengthMs, pauseMs] = [Number(values.seconds) * 1000, Number(values.pause) * 1000]

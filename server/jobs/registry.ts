@@ -2,6 +2,7 @@ import type { JobKind } from './kind'
 import { embedBankJob, extractJob, importBankJob, judgeJob, trialJob } from './kinds/bank'
 import { cluesJob } from './kinds/clues'
 import { creditJob, datasetJob } from './kinds/dataset'
+import { downloadJob } from './kinds/download'
 import { editJob } from './kinds/edit'
 import { checkEndpointJob, downloadModelJob } from './kinds/endpoints'
 import { examplesJob } from './kinds/examples'
@@ -25,6 +26,7 @@ export const JOB_KINDS = {
   findSecret: findSecretJob,
   purge: purgeJob,
   edit: editJob,
+  download: downloadJob,
   teach: teachJob,
   judge: judgeJob,
   extract: extractJob,

@@ -3,7 +3,7 @@ import { gzipSync } from 'node:zlib'
 import { expect, it } from 'vitest'
 import { jsonl, memoryFiles } from '@/server/formats/testing'
 import { sourcesOf } from '@/server/store/sources'
-import { testStore } from '@/server/store/testing/test-store'
+import { onPostgres, testStore } from '@/server/store/testing/test-store'
 import { importFiles } from './import'
 import { runRows, viewRun } from './read'
 import { chat, importContent } from './testing/runs'
@@ -71,7 +71,7 @@ it('shows the warning about a cut-off log on its run, until the log is finished'
   expect(await viewRun(store, id)).toMatchObject({ warnings: [], sources: ['live.jsonl'] })
 })
 
-it('says once that the disk is full, and can go on when it is not', async () => {
+it.skipIf(onPostgres())('says once that the disk is full, and can go on when it is not', async () => {
   const store = await testStore()
   const files = { 'rows.jsonl': jsonl(Array.from({ length: 30 }, (_, row) => chat(8, `bug ${row}`))) }
   const [{ page_count: pages }] = await store.db.$queryRaw<[{ page_count: number }]>`PRAGMA page_count`

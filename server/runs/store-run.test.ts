@@ -7,7 +7,7 @@ import { sketch, steps } from '@/server/engine/testing/sketch'
 import { estimateTokens } from '@/server/engine/tokens'
 import { loadSkeleton, loadTrajectory } from '@/server/store/log-contents'
 import { getLog } from '@/server/store/logs'
-import { testStore } from '@/server/store/testing/test-store'
+import { onPostgres, testStore } from '@/server/store/testing/test-store'
 import { runRows } from './read'
 import { sparklineOf } from './sparkline'
 import { storeRun } from './store-run'
@@ -94,7 +94,7 @@ describe('a stored run', () => {
     expect((await storeSketch(other, 'user a1')).status).toBe('imported')
   })
 
-  it('is absent if its last write fails', async () => {
+  it.skipIf(onPostgres())('is absent if its last write fails', async () => {
     const store = await testStore()
     await store.db
       .$executeRaw`CREATE TRIGGER fault BEFORE INSERT ON LogIdentity BEGIN SELECT RAISE(ABORT, 'fault'); END`

@@ -144,6 +144,10 @@ export async function readEntryOfEach(
   )
 }
 
+/** Whether a log has over a thousand events, so that work on the whole of it is too slow for the web thread. */
+export const isLargeLog = async ({ db }: Store, logId: string): Promise<boolean> =>
+  (await db.logPage.count({ where: { logId, position: 1024 / PAGE_LENGTH } })) > 0
+
 interface Loaded {
   readonly trajectory: Trajectory
   readonly size: number

@@ -1,5 +1,12 @@
+import { Readable } from 'node:stream'
+import { setImmediate as breathe } from 'node:timers/promises'
+import { must } from '@/server/engine/control'
+import { runJob } from '@/server/jobs/queue'
+import { downloadOf, type DownloadKind } from '@/server/report/download'
+import { isLargeLog } from '@/server/store/log-contents'
 import { getLog } from '@/server/store/logs'
-import type { Store } from '@/server/store/store'
+import { discardUpload, uploadedFiles } from '@/server/store/sources'
+import { newId, type Store } from '@/server/store/store'
 
 /** For a download. `otherwise` is its name if nothing of `name` is safe in a header. */
 export function attachment(
@@ -24,4 +31,24 @@ export async function downloadHeaders(
   { mediaType, extension }: { mediaType: string; extension: string },
 ): Promise<HeadersInit> {
   return attachment(mediaType, (await getLog(store, id)).name, extension, id)
+}
+
+async function* sentOnce(store: Store, uploadId: string): AsyncGenerator<Uint8Array> {
+  try {
+    const [file] = await uploadedFiles(store, uploadId)
+    for await (const piece of must(file).read()) {
+      yield piece
+      await breathe()
+    }
+  } finally {
+    await discardUpload(store, uploadId)
+  }
+}
+
+/** A log's export or report. That of a large one is made by a job, and streamed. */
+export async function downloadBody(store: Store, id: string, as: DownloadKind): Promise<BodyInit> {
+  if (!(await isLargeLog(store, id))) return downloadOf(store, id, as)
+  const uploadId = newId()
+  await runJob(store, 'download', { id, as, uploadId })
+  return Readable.toWeb(Readable.from(sentOnce(store, uploadId))) as ReadableStream
 }

@@ -1,7 +1,6 @@
 import { UserError } from '@/server/engine/control'
 import { EXPORTERS, type ExportFormat } from '@/server/formats/exporters/registry'
-import { exportRun } from '@/server/runs/export'
-import { downloadHeaders } from './download'
+import { downloadBody, downloadHeaders } from './download'
 import type { Handler } from './route'
 
 export const sendExport: Handler<{ id: string }> = async (store, request, { id }) => {
@@ -11,5 +10,5 @@ export const sendExport: Handler<{ id: string }> = async (store, request, { id }
   }
   const exporter = EXPORTERS[format as ExportFormat]
   const headers = await downloadHeaders(store, id, exporter)
-  return new Response(await exportRun(store, id, exporter, { blind: true }), { headers })
+  return new Response(await downloadBody(store, id, format as ExportFormat), { headers })
 }

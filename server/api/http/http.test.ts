@@ -2,9 +2,12 @@ import { request, type IncomingMessage } from 'node:http'
 import { describe, expect, it, onTestFinished, vi } from 'vitest'
 import { LogBuilder } from '@/server/engine/log-builder'
 import { unpackSkeleton } from '@/server/engine/pack'
+import { steps } from '@/server/engine/testing/sketch'
+import { EXPORTERS } from '@/server/formats/exporters/registry'
 import { endOf } from '@/server/jobs/queue'
 import { testRunner } from '@/server/jobs/testing/test-runner'
 import { contentsOf, type ShownImage } from '@/server/runs/contents'
+import { exportRun } from '@/server/runs/export'
 import { runRows } from '@/server/runs/read'
 import { storeRun } from '@/server/runs/store-run'
 import { chat, storeSketch } from '@/server/runs/testing/runs'
@@ -132,6 +135,15 @@ it.each([
   const response = await sendImage(store, at(parts[0].src!), { hash: parts[0].src!.slice(-64) })
   expect(response.headers.get('content-type')).toBe(type)
   expect(Buffer.from(await response.arrayBuffer())).toEqual(bytes)
+})
+
+it('leaves the export of a large run to a job, and keeps nothing of it', async () => {
+  const store = await testStore()
+  testRunner(store)
+  const { id } = await storeSketch(store, `user ${steps(1, 350, 1, 1)}`)
+  const response = await sendExport(store, at('/?to=openai'), { id })
+  expect(await response.text()).toBe(await exportRun(store, id, EXPORTERS.openai))
+  expect([await store.db.job.count(), await store.db.source.count()]).toEqual([1, 0])
 })
 
 it('exports a run as a download with a harmless name', async () => {

@@ -1,5 +1,4 @@
-import { storedReport } from '@/server/report/stored'
-import { downloadHeaders } from './download'
+import { downloadBody, downloadHeaders } from './download'
 import type { Handler } from './route'
 
 export const sendReport: Handler<{ id: string }> = async (store, _, { id }) => {
@@ -7,5 +6,5 @@ export const sendReport: Handler<{ id: string }> = async (store, _, { id }) => {
     mediaType: 'text/html; charset=utf-8',
     extension: 'html',
   })
-  return new Response(await storedReport(store, id), { headers })
+  return new Response(await downloadBody(store, id, 'report'), { headers })
 }

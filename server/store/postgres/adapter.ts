@@ -8,8 +8,8 @@ type Adapter = Awaited<ReturnType<PrismaPg['connect']>>
 type Queryable = Pick<Adapter, 'queryRaw' | 'executeRaw'>
 type Query = Parameters<Adapter['queryRaw']>[0]
 
-/** A frozen client must not hold the other writers up for good. */
-const IDLE_TRANSACTION_MS = 120_000
+/** A frozen client must not hold the other writers up for good. Compiling a query takes longer than running any here. */
+const SETTINGS = "SET idle_in_transaction_session_timeout = '2min'; SET jit = off"
 
 const RUN_ALONE: Query = {
   sql: `SELECT pg_advisory_xact_lock(${LOCK_SPACES.transactions}, 0)`,
@@ -36,7 +36,7 @@ function intercept(target: Queryable, around: <T>(query: Query, send: () => Prom
 export class PostgresAdapter extends PrismaPg {
   constructor(url: string) {
     const max = isMainThread ? 10 : 4
-    super(poolOf(url, { max, idle_in_transaction_session_timeout: IDLE_TRANSACTION_MS }), {
+    super(poolOf(url, { max, onConnect: (client) => client.query(SETTINGS) }), {
       disposeExternalPool: true,
     })
   }

@@ -1,4 +1,5 @@
 import { LEASE_MS, LEASED_AT_ONCE } from '@/server/engine/grading/queue'
+import { insertRows } from '../bulk'
 import { transactionOn } from '../dialect'
 import { Prisma } from '../generated/client'
 import { columnText, type Store } from '../store'
@@ -20,23 +21,34 @@ export function leaseItems(store: Store, queue: QueueRow): Promise<number[]> {
   const [queueId, author] = [queue.id, store.actor.name]
   return transactionOn(store, queueId, async (tx) => {
     const now = Date.now()
-    await tx.queueTurn.deleteMany({ where: { queueId, state: 'leased', until: { lte: now } } })
-    const mine = { queueId, author, state: 'leased' }
-    const held = (await tx.queueTurn.findMany({ where: mine, orderBy: { until: 'asc' } })).map(
-      ({ position }) => position,
+    const ended = await tx.$queryRaw<{ position: bigint; until: number }[]>`
+      DELETE FROM "QueueTurn" WHERE "queueId" = ${queueId} AND "state" = 'leased'
+        AND ("until" <= ${now} OR "author" = ${author}) RETURNING "position", "until"`
+    const held = ended
+      .filter(({ until }) => until > now)
+      .sort((a, b) => a.until - b.until)
+      .map(({ position }) => Number(position))
+    const among = (limit: Prisma.Sql): Prisma.Sql => sql`SELECT "position" FROM (
+      SELECT i."position" ${openTo(queue, author)} AND ${limit} ORDER BY i."position" LIMIT ${LEASED_AT_ONCE}) AS found`
+    const rows = await tx.$queryRaw<{ position: bigint }[]>`
+      ${among(sql`i."position" IN (${Prisma.join([-1, ...held])})`)} UNION ${among(sql`TRUE`)} ORDER BY 1`
+    const open = rows.map(({ position }) => Number(position))
+    const positions = [...new Set([...held.filter((position) => open.includes(position)), ...open])].slice(
+      0,
+      LEASED_AT_ONCE,
     )
-    const among = async (limit: Prisma.Sql): Promise<number[]> => {
-      const rows = await tx.$queryRaw<{ position: bigint }[]>`
-        SELECT i."position" ${openTo(queue, author)} AND ${limit} ORDER BY i."position" LIMIT ${LEASED_AT_ONCE}`
-      return rows.map(({ position }) => Number(position))
-    }
-    const kept = await among(sql`i."position" IN (${Prisma.join([-1, ...held])})`)
-    const wanted = [...held.filter((position) => kept.includes(position)), ...(await among(sql`TRUE`))]
-    const positions = [...new Set(wanted)].slice(0, LEASED_AT_ONCE)
-    await tx.queueTurn.deleteMany({ where: mine })
     // A millisecond between their ends keeps their order.
-    const data = positions.map((position, index) => ({ ...mine, position, until: now + LEASE_MS + index }))
-    await tx.queueTurn.createMany({ data })
+    await insertRows(
+      tx,
+      'QueueTurn',
+      positions.map((position, index) => ({
+        queueId,
+        position,
+        author,
+        state: 'leased',
+        until: now + LEASE_MS + index,
+      })),
+    )
     return positions
   })
 }
