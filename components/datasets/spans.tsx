@@ -10,15 +10,16 @@ const MORE = 100_000
 
 function Folded({ text, ends }: { text: string; ends: number }): ReactNode {
   const [extra, setExtra] = useState(0)
-  const hidden = text.length - 2 * ends - extra
-  if (hidden < ends) return text
+  if (text.length - 2 * ends - extra < ends) return text
+  const head = text.slice(0, ends + extra).replace(/\s\S{0,40}$/, '')
+  const tail = text.slice(-ends).replace(/^\S{0,40}\s+/, '')
   return (
     <>
-      {text.slice(0, ends + extra).toWellFormed()}
+      {head.toWellFormed()}
       <button type="button" className={styles.fold} onClick={() => setExtra(extra + MORE)}>
-        … {compact(hidden)} more characters
+        … {compact(text.length - head.length - tail.length)} more characters
       </button>
-      {text.slice(-ends).toWellFormed()}
+      {tail.toWellFormed()}
     </>
   )
 }

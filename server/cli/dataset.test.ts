@@ -1,6 +1,8 @@
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs'
 import path from 'node:path'
-import { expect, test } from 'vitest'
+import { expect, onTestFinished, test } from 'vitest'
+import { smallTokenizer, startLlamaServer } from '@/scripts/testing/tools'
+import { branch, resumed, runOf, stored } from '@/server/curriculum/testing/builds'
 import { chat, importContent } from '@/server/runs/testing/runs'
 import { testFolder, testStore } from '@/server/store/testing/test-store'
 import { pleat } from './testing/pleat'
@@ -38,4 +40,29 @@ test('dataset build writes a folder from a built-in recipe or a file, and nothin
     'scroll',
     'swe-mem-2',
   ])
-}, 120_000)
+})
+
+test("with a teacher it is a job, and keeps every resume of a task but an easy one's", async ({ skip }) => {
+  const [tokenizer, server] = [await smallTokenizer(), await startLlamaServer({ contextSize: 1024 })]
+  onTestFinished(() => server?.stop())
+  if (!tokenizer || !server) return skip()
+  const folder = testFolder()
+  const store = await testStore(path.join(folder, 'data'))
+  for (const [task, second] of [
+    ['hard', 'failure'],
+    ['easy', 'success'],
+  ] as const) {
+    const run = await stored(store, runOf(task, { outcome: 'failure' }, 1))
+    const edit = await branch(store, run, { kind: 'manage_context', afterStep: 1, think: '', summary: 'S' })
+    for (const outcome of ['success', second] as const) await resumed(store, edit, 2, outcome, 'Yes')
+  }
+  const flags = ['--tokenizer', tokenizer, '--teacher', server.baseUrl, '--set', 'options.easyResumes=2']
+  const { stdout, stderr } = await pleat(folder, ['dataset', 'build', 'acm', ...flags, '--out', 'out'])
+  expect(stdout + stderr).toContain('train: 3 examples in 3 rows, from 1 task')
+  expect(readdirSync(path.join(folder, 'out/train')).toSorted()).toEqual(
+    ['run0_piece0', 'run0_piece1', 'run1_piece0'].map((name) => `hard_${name}.npz`),
+  )
+  expect(await store.db.job.findMany({ select: { kind: true, status: true } })).toEqual([
+    { kind: 'dataset', status: 'done' },
+  ])
+})

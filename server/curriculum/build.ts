@@ -38,7 +38,7 @@ export interface BuildOrder {
 }
 
 export interface BuildContext extends Watch {
-  /** The build's id. With that of a finished build, it gives that build, so a job can run again. */
+  /** A job's choice of the build's id. With that of a finished build, it gives that build, so the job can run again. */
   readonly id?: string | undefined
   readonly journal?: Journal | undefined
 }
@@ -143,7 +143,8 @@ export async function buildDataset(
   try {
     await finishBuild(store, id, await write(store, id, dataset.name, order.recipe, context))
   } catch (error) {
-    await discardBuild(store, id).catch(() => {})
+    // Another runner may have taken a job over, and be writing under this id. The job cleans up when it ends.
+    if (context.id === undefined) await discardBuild(store, id).catch(() => {})
     throw error
   }
   return readBuild(store, id)

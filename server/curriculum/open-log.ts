@@ -1,5 +1,6 @@
 import { anchorOf, findAnchor } from '@/server/engine/anchor'
 import type { GradeNote, Provenance } from '@/server/engine/curriculum/example'
+import { notedBudget } from '@/server/engine/curriculum/memory-call'
 import { originOf, sizedTurns, type SizedTurn } from '@/server/engine/curriculum/turns'
 import { kindOf, peoplesVerdict } from '@/server/engine/grading/grade'
 import { scoreOf, type Rubric } from '@/server/engine/rubrics'
@@ -43,7 +44,7 @@ export class OpenLog {
     readonly reading: Reading,
   ) {
     this.turns = sizedTurns(trajectory, skeleton)
-    this.knownBudget = reading.budget ?? trajectory.header.budget
+    this.knownBudget = reading.budget ?? trajectory.header.budget ?? notedBudget(this.turns)
     this.budget = this.knownBudget ?? DEFAULT_BUDGET
     for (const owner of lineOf(entry)) for (const grade of owner.grades) this.#place(grade, owner === entry)
   }

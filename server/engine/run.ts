@@ -40,6 +40,7 @@ const replayEdit = z.object({
   lane: z.string(),
   events: z.array(eventSchema).describe('Calls, replies, observations and ops, with any auxiliary calls.'),
   lanes: z.array(laneSchema).optional().describe('The auxiliary lanes that it adds.'),
+  budget: headerSchema.shape.budget.describe('The context budget that the model was held to.'),
   ending: z
     .object({
       exitReason: z.string(),

@@ -111,6 +111,7 @@ it('stops at each limit, and takes an overflow for the outcome', async () => {
   expect(dear).toMatchObject({ cost: expect.closeTo(0.21), exitReason: 'cost limit' })
 
   const over = await first(await replay({ budget: 80 }))
+  expect(over.log.header.budget).toBe(80)
   expect(over).toMatchObject({ exitReason: 'overflow', outcome: 'failure' })
   expect(over.log.events.at(-1)).toMatchObject({ kind: 'call', status: 'overflow' })
 })

@@ -150,22 +150,36 @@ class Run {
     const { id, fork } = this.rollout
     const events = this.stage.events.slice(fork.position)
     const lanes = this.stage.lanes.slice(fork.log.lanes.length)
-    return { kind: 'replay', id, after: fork.after, lane: fork.lane, events, lanes, ending }
+    return {
+      kind: 'replay',
+      id,
+      after: fork.after,
+      lane: fork.lane,
+      events,
+      lanes,
+      budget: this.#budget,
+      ending,
+    }
+  }
+
+  /** Undefined if the prompt may grow until the server refuses it. */
+  get #budget(): number | undefined {
+    const { budget, configured } = this.rollout
+    return budget !== undefined || configured.strategy.usesBudget ? this.#view.budget : undefined
   }
 
   async #play(): Promise<Ending> {
     const { stage, rollout } = this
-    const { id, fork, configured, maxTokens, temperature, seed } = rollout
+    const { id, fork, maxTokens, temperature, seed } = rollout
     const open = openReply(stage)
     const sources = await this.#sources()
     sources.recording.catchUp(fork, open)
     if (stage.syntax.form === 'tools' && !stage.context.tools?.length) offer(stage, sources.liveTools)
-    const enforced = rollout.budget !== undefined || configured.strategy.usesBudget
     this.#agent = new Agent({
       ...{ key: id, stage, sources, view: this.#view, steering: this.#steering, caller: this.#caller },
       options: { maxTokens, temperature, seed, editedFrom: rollout.control ? undefined : 0 },
       maxSteps: rollout.maxSteps,
-      maxPromptTokens: enforced ? this.#view.budget : Infinity,
+      maxPromptTokens: this.#budget ?? Infinity,
       followUps: rollout.followUps,
       onNews: (news) => rollout.onNews?.(news),
       onStep: () => this.#branch.writeNowAndThen(() => this.#edit()),

@@ -8,7 +8,7 @@ import { sketch, steps } from '../testing/sketch'
 import type { Trajectory } from '../trajectory'
 import { flawRulesSchema, flawsOf } from './flaws'
 import { advantagesOf, endingOf, grpoRulesSchema, stepMasks } from './grpo'
-import { compresses, isProactive } from './memory-call'
+import { compresses, isProactive, notedBudget } from './memory-call'
 import { repeats } from './repetition'
 import { badResponses } from './responses'
 import { compressing, cutUp, having, prose, turnsIn, withPrompts } from './testing/logs'
@@ -73,6 +73,15 @@ describe("SWE-MeM's worked example", () => {
     ])
     expect([...advantagesOf([1, 1]), ...advantagesOf([1])]).toEqual([0, 0, 0])
   })
+})
+
+test('a log that names no budget shows it in the notes on its results', () => {
+  const log = withPrompts(sketch(`user ${steps(1, 3)}`), { 2: 3000, 3: 2000 })
+  const noted = (step: number, left: number) => `r${step}\\n<NOTE>step ${step}, ${left} tokens left</NOTE>"`
+  const json = JSON.stringify(log)
+    .replace(/r1 r1"/, noted(1, 5000))
+    .replace(/r2 r2"/, noted(2, 10))
+  expect([notedBudget(turnsIn(log)), notedBudget(turnsIn(JSON.parse(json)))]).toEqual([undefined, 8000])
 })
 
 describe('rule filters', () => {

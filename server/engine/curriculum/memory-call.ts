@@ -1,6 +1,6 @@
 import { MEMORY_TOOL_NAMES } from '../edits/offer'
 import { COMPRESS_TOOL } from '../memory/swe-mem'
-import { toolCallsOf } from '../message'
+import { textOf, toolCallsOf } from '../message'
 import { readCall } from '../syntax/read'
 import type { SizedTurn, Turn } from './turns'
 
@@ -59,4 +59,18 @@ export function isProactive({ op, promptTokens }: SizedTurn, budget: number): bo
   const label = op?.trigger ?? ''
   if (PROACTIVE_LABEL.test(label)) return true
   return !PRESSURE_LABEL.test(label) && budget - promptTokens >= PRESSURE_SHARE * budget
+}
+
+const NOTE = /<NOTE>step \d+, ([1-9]\d*) tokens left<\/NOTE>\s*$/
+
+/** A SWE-MeM log need not name its budget: each result says how much of it the next prompt leaves. */
+export function notedBudget(turns: readonly SizedTurn[]): number | undefined {
+  for (let index = turns.length - 2; index >= 0; index--) {
+    const [turn, next] = [turns[index], turns[index + 1]]
+    const isPlainStep =
+      turn && next && !turn.op && next.lane === turn.lane && next.promptTokens > turn.promptTokens
+    const left = isPlainStep && NOTE.exec(textOf(turn.results.at(-1)?.parts ?? []).slice(-80))?.[1]
+    if (left) return next.promptTokens + Number(left)
+  }
+  return undefined
 }

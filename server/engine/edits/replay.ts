@@ -62,6 +62,7 @@ export function applyReplay(trajectory: Trajectory, edit: ReplayEdit): Result<Tr
   const lanes = [...trajectory.lanes, ...(edit.lanes ?? [])].filter(({ id }) => used.has(id))
   const { outcome, reward, exitReason, cost, ...header } = trajectory.header
   const { decidedBy, ...ending } = edit.ending ?? {}
-  const valid = validate({ header: { ...header, ...ending }, lanes, events })
+  const held = edit.budget === undefined ? {} : { budget: edit.budget }
+  const valid = validate({ header: { ...header, ...held, ...ending }, lanes, events })
   return valid.ok ? valid : refuse(`Its events no longer follow: ${valid.reason}.`)
 }
