@@ -141,15 +141,6 @@ function Shown({ item, place }: { item: ItemView; place: Place }): ReactNode {
           <Link href={href({ item: item.mergedInto })}>Another item</Link> is retrieved in its place.
         </Notice>
       )}
-      {twins && (
-        <Part title="Says nearly the same as">
-          {twins.map((twin) => (
-            <LessonCard key={twin.id} item={twin} against={item.content} aside={twin.score.toFixed(2)}>
-              {mayChange && <Button onClick={() => setMerging(twin)}>Merge</Button>}
-            </LessonCard>
-          ))}
-        </Part>
-      )}
       {(mayChange || item.grade !== null) && (
         <Part
           title={
@@ -210,6 +201,15 @@ function Shown({ item, place }: { item: ItemView; place: Place }): ReactNode {
             history={item.history}
             onRestore={mayChange ? (lesson) => act.mutate(() => edit(lesson, lessonOf(item))) : undefined}
           />
+        </Part>
+      )}
+      {twins && (
+        <Part title="Says nearly the same as">
+          {twins.map((twin) => (
+            <LessonCard key={twin.id} item={twin} against={item.content} aside={twin.score.toFixed(2)}>
+              {mayChange && <Button onClick={() => setMerging(twin)}>Merge</Button>}
+            </LessonCard>
+          ))}
         </Part>
       )}
       {merging && <MergeDialog items={[item, merging]} onClose={() => setMerging(undefined)} />}

@@ -82,7 +82,7 @@ export function ItemsTab({ place, start }: { place: Place; start: ReactNode }): 
         {row.title}
       </Link>
       <StateBadge state={row.state} />
-      {twins.data?.some(({ item }) => item.id === row.id) && <Badge tone="warning">near-duplicate</Badge>}
+      {twins.data?.some(({ item }) => item.id === row.id) && <Badge>near-duplicate</Badge>}
       <span className="muted truncate">{row.description}</span>
     </span>
   )

@@ -82,7 +82,7 @@ export function ThemesTab({ place }: { place: Place }): ReactNode {
               <li key={entry.id}>
                 <div className={styles.small}>
                   <p>{when(entry.createdAt)}</p>
-                  <p className="truncate">{entry.taskId}</p>
+                  <p className="truncate">{entry.taskId !== null && `task ${entry.taskId}`}</p>
                 </div>
                 <LessonCard
                   item={entry}

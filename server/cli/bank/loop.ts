@@ -100,7 +100,7 @@ function taskLines({ name, recalled, rollouts, best, items, error, notes, parts 
     ...recalled.map(({ title, score }) => `  retrieved  ${score.toFixed(3)}  ${title}`),
     ...rollouts.map(
       ({ logId, arm, outcome, exitReason, rounds }) =>
-        `  ${arm.padEnd(9)}  ${logId}  ${outcome ?? exitReason ?? 'no outcome'}${rounds.length > 1 ? `, ${rounds.length} rounds` : ''}${logId === best?.logId ? ', the best' : ''}`,
+        `  ${(exitReason === null ? 'stored' : arm).padEnd(9)}  ${logId}  ${outcome ?? exitReason ?? 'no outcome'}${rounds.length > 1 ? `, ${rounds.length} rounds` : ''}${logId === best?.logId ? ', the best' : ''}`,
     ),
     ...items.map(({ id, title }) => `  drew       ${id}  ${title}`),
     ...[...notes, ...(error ? [error] : [])].map((note) => `  ${note}`),

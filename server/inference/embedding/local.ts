@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs'
 import path from 'node:path'
-import { Worker } from 'node:worker_threads'
+import type { Worker } from 'node:worker_threads'
 import { LRUCache } from 'lru-cache'
 import { messageOf, UserError } from '@/server/engine/control'
 import { packageRoot } from '@/server/store/paths'
@@ -45,7 +45,9 @@ class Host {
     private readonly onEnd: () => void,
   ) {
     const entry = path.join(packageRoot(), 'dist', 'embedder.js')
-    this.#worker = new Worker(entry, { workerData: folder, execArgv: [] })
+    // Not by an import, since the web app's bundler would take the entry for one of its own modules.
+    const { Worker: Thread } = process.getBuiltinModule('node:worker_threads')
+    this.#worker = new Thread(entry, { workerData: folder, execArgv: [] })
     this.#worker.on('message', (reply: FromHost) => this.#open.get(reply.id)?.(reply))
     this.#worker.on('error', (error) => this.#end(messageOf(error)))
     this.#worker.on('exit', () => this.#end('Its thread stopped.'))
