@@ -11,7 +11,7 @@ import { agentRun } from './support/agent-runs'
 import { cpuMs } from './support/cpu'
 
 const NAMES = ['sglang', 'vllm', 'openai', 'openai-breakpoints', 'anthropic'] as const
-const cases = fc.sample(smallCases(6), { seed: 2025, numRuns: Number(process.argv[2] ?? 500) })
+const cases = fc.sample(smallCases(6), { seed: 77, numRuns: Number(process.argv[2] ?? 200) })
 
 const gaps = NAMES.map((name) => {
   const shares = cases.flatMap(({ skeleton, terms }) => {

@@ -144,8 +144,7 @@ export function FigureTable(): ReactNode {
       />
       {ready.some(({ arm }) => arm.simulation) && (
         <p className={styles.note}>
-          <Badge>simulated</Badge> {CANNOT_KNOW} Regret is against the cheapest masking of tool results that
-          fits the budget.
+          <Badge>simulated</Badge> {CANNOT_KNOW} Regret is against the cheapest masking that fits.
         </p>
       )}
     </div>

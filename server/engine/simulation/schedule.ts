@@ -35,11 +35,12 @@ export interface Stage {
   /** How many observations can be masked by now. It never falls. */
   readonly most: number
   readonly promptTokens: number
-  readonly cachedTokens: number
   /** If the cache breaks here with no new mask: the observations that come before the break. */
   readonly intact: number | undefined
   /** What one more token is sure to cost in the calls after this one. */
   readonly upkeep: number
+  /** The cache hit if no mask is new, given what the plan's masks save before any break. */
+  keptHit(plan: Plan, saved: number): number
   /** The cache hit if new masks start at this observation, and `below` holds the masks before it. */
   hitBefore(first: number, below: Plan): number
   cost(promptTokens: number, cachedTokens: number): number
@@ -82,6 +83,15 @@ class Front {
   }
 }
 
+/** A plan at a call: its hit if it masks no more, the most that it may skip, and where its breaks go. */
+interface Moment {
+  readonly plan: Plan
+  readonly hit: number
+  readonly stage: Stage
+  readonly mostSkipped: number
+  readonly front: Front
+}
+
 /** Evenly spread, and with the last. */
 const spread = <T>(all: readonly T[], most: number): T[] =>
   all.filter(
@@ -121,8 +131,8 @@ export class Search {
     const needed = Math.min(stage.promptTokens - this.budget, all)
     const front = new Front(stage.upkeep)
     for (const plan of this.#plans) {
-      const hit = stage.cachedTokens - this.#savedBefore(plan, stage.intact ?? plan.end)
-      this.#tryBreaks(plan, hit, stage, all - needed, front)
+      const hit = stage.keptHit(plan, this.#savedBefore(plan, stage.intact ?? plan.end))
+      this.#tryBreaks({ plan, hit, stage, mostSkipped: all - needed, front })
       plan.cost += stage.cost(stage.promptTokens - plan.saved, hit)
     }
     const kept = this.#plans.filter(
@@ -141,35 +151,35 @@ export class Search {
     return runs.reverse()
   }
 
-  #tryBreaks(plan: Plan, hit: number, stage: Stage, mostSkipped: number, front: Front): void {
-    const { savings } = this
-    const end = stage.most
-    const attempt = (first: number, below: Plan): void => {
-      const skipped = must(savings[first]) - below.saved
-      if (first >= end || skipped > mostSkipped) return
-      const saved = must(savings[end]) - skipped
-      const cost =
-        plan.cost + stage.cost(stage.promptTokens - saved, Math.min(hit, stage.hitBefore(first, below)))
-      if (front.beats(skipped, cost)) return
-      const solid = skipped > 0 ? (below.solid ?? below) : undefined
-      front.add({ call: this.#call, first, end, saved, skipped, earlier: plan, below, solid, cost })
-    }
-    if (plan.solid) attempt(plan.solid.end, plan.solid)
-    let [left, until] = [MOST_STARTS, end]
-    for (let below: Plan | undefined = plan; below && left > 0; below = below.below) {
-      attempt(below.end, below)
-      const last = bisectRight(savings, mostSkipped + below.saved) - 1
-      for (let first = Math.min(until - 1, last); first > below.end; first--) {
-        if (left-- > 0) attempt(first, below)
-        else {
+  #tryBreaks(moment: Moment): void {
+    const { plan, stage, mostSkipped } = moment
+    if (plan.solid) this.#tryBreak(moment, plan.solid.end, plan.solid)
+    let [left, until] = [MOST_STARTS, stage.most]
+    for (let below: Plan | undefined = plan; below; below = below.below) {
+      this.#tryBreak(moment, below.end, below)
+      const newest = Math.min(until, bisectRight(this.savings, mostSkipped + below.saved)) - 1
+      for (let first = newest; first >= below.end; first--) {
+        if (left-- === 0) {
           this.complete = false
-          break
+          return
         }
+        if (first > below.end) this.#tryBreak(moment, first, below)
       }
       if (stage.intact === undefined || below.skipped === 0) return
       until = below.first
-      left--
     }
+  }
+
+  #tryBreak({ plan, hit, stage, mostSkipped, front }: Moment, first: number, below: Plan): void {
+    const end = stage.most
+    const skipped = must(this.savings[first]) - below.saved
+    if (first >= end || skipped > mostSkipped) return
+    const saved = must(this.savings[end]) - skipped
+    const cost =
+      plan.cost + stage.cost(stage.promptTokens - saved, Math.min(hit, stage.hitBefore(first, below)))
+    if (front.beats(skipped, cost)) return
+    const solid = skipped > 0 ? (below.solid ?? below) : undefined
+    front.add({ call: this.#call, first, end, saved, skipped, earlier: plan, below, solid, cost })
   }
 
   #savedBefore(plan: Plan, observation: number): number {

@@ -34,6 +34,8 @@ interface Entry {
   readonly segments: number
   readonly position: number
   readonly time: number
+  /** Set once the run itself has lost it: the index of the one that was left, or -1. */
+  instead?: number
 }
 
 /** One lane with nothing masked, from which the sizes under any masks follow by subtraction. */
@@ -80,16 +82,29 @@ export class Stages {
     const longLifetime = this.#longLived ? profile.longLifetime : undefined
 
     const startOf = ({ segment }: Maskable): number => gapTokens + prompt.tokensBefore(segment)
+    const entryHit = (last: number, plan: Plan): number =>
+      gapTokens + this.#entryBefore(last, plan, prompt, longLifetime ?? profile.lifetime)
+    // After a break of the run's own, the hit is an older entry, which masks may have lost.
+    const lastEntry =
+      call.cacheBreak && profile.lookBack !== undefined
+        ? this.#entries.findLastIndex(
+            ({ segments, instead }) =>
+              instead === undefined && gapTokens + prompt.tokensBefore(segments) <= cachedTokens,
+          )
+        : -1
+    if (call.cacheBreak && profile.lookBack !== undefined)
+      for (const entry of this.#entries.slice(lastEntry + 1, -1)) entry.instead = lastEntry
     return {
       most: this.#most,
       promptTokens,
-      cachedTokens,
       intact: call.cacheBreak && maskable.findLastIndex((each) => startOf(each) < cachedTokens) + 1,
       upkeep,
+      keptHit: (plan, saved) =>
+        lastEntry < 0 ? cachedTokens - saved : Math.min(cachedTokens - saved, entryHit(lastEntry, plan)),
       hitBefore: (first, below) =>
         profile.lookBack === undefined
           ? startOf(must(maskable[first])) - below.saved
-          : gapTokens + this.#entryBefore(first, below, prompt, longLifetime ?? profile.lifetime),
+          : entryHit(must(maskable[first]).callBefore, below),
       cost(tokens, live) {
         if (!price) return 0
         const hit = roundedHit(live, tokens, profile)
@@ -109,26 +124,28 @@ export class Stages {
   }
 
   /**
-   * Where only the ends of prompts are cached: the last one before an observation. An end that came before the
+   * Where only the ends of prompts are cached: the hit on that of call `last` or an earlier one. An end that came before the
    * newest run of masks was lost with it, and what is left then is the end that this run fell back on.
    */
-  #entryBefore(first: number, plan: Plan, prompt: Prompt, lifetime: number): number {
+  #entryBefore(last: number, plan: Plan, prompt: Prompt, lifetime: number): number {
     const head = prompt.tokensBefore(FIRST_ITEM_SEGMENT)
     const reach = this.profile.lookBack ?? 0
     const lasts = (from: number, to: number): boolean =>
       must(this.#entries[to]).time - must(this.#entries[from]).time <= lifetime
-    let { callBefore } = must(this.maskable[first])
+    let callBefore = last
     for (let below = plan, reader = this.#entries.length - 1; ; below = must(below.below)) {
+      callBefore = this.#entries[callBefore]?.instead ?? callBefore
       const entry = this.#entries[callBefore]
       if (!entry || this.#position - entry.position >= reach) return head
       if (callBefore >= below.call) {
         // The call after its own renewed it.
-        const isLive = lasts(callBefore, callBefore + 1) && lasts(callBefore + 1, reader)
+        const renewed = Math.min(callBefore + 1, reader)
+        const isLive = lasts(callBefore, renewed) && lasts(renewed, reader)
         return isLive ? prompt.tokensBefore(entry.segments) - below.saved : head
       }
       if (!lasts(below.call, reader)) return head
       reader = below.call
-      callBefore = must(this.maskable[below.first]).callBefore
+      callBefore = Math.min(callBefore, must(this.maskable[below.first]).callBefore)
     }
   }
 }
