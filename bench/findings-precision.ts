@@ -1,6 +1,6 @@
 // Draws a seeded sample of the findings on a folder of logs, and scores it by the verdicts on record.
 // A finding without a verdict is printed with its evidence, to be judged. docs/findings.md has the method.
-// npm run -s bench -- findings-precision FOLDER [SAMPLE_SIZE]
+// npm run -s bench -- findings-precision FOLDER [SAMPLE_SIZE] [KIND…]
 import { readFileSync } from 'node:fs'
 import path from 'node:path'
 import { z } from 'zod'
@@ -16,7 +16,7 @@ import { estimateTokens } from '@/server/engine/tokens'
 import { openPaths, readSources } from '@/server/formats/read'
 
 const SEED = 1
-const [folder, size = '60'] = process.argv.slice(2)
+const [folder, size = '60', ...only] = process.argv.slice(2)
 if (folder === undefined) throw new Error('Name a folder of logs.')
 
 const verdicts = z
@@ -39,6 +39,7 @@ for await (const outcome of readSources(openPaths([folder]))) {
 }
 
 const sample = [...found]
+  .filter(([, { kind }]) => only.length === 0 || only.includes(kind))
   .sort(([a], [b]) => (hashText(`${SEED} ${a}`) < hashText(`${SEED} ${b}`) ? -1 : 1))
   .slice(0, Number(size))
   .sort(([a], [b]) => (a < b ? -1 : 1))
