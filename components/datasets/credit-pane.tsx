@@ -27,7 +27,7 @@ function Group({
   credit: Credit
 }): ReactNode {
   const { id, params } = useRun()
-  const search = new URLSearchParams({ tab: 'grpo', ...(params.rules && { rules: params.rules }) })
+  const search = new URLSearchParams({ side: 'grpo', ...(params.rules && { rules: params.rules }) })
   return (
     <div className={styles.group}>
       {advantage !== undefined && (

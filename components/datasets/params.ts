@@ -51,13 +51,13 @@ export function useParams(): [Params, (change: Change) => void] {
 const runSearch = createSerializer({
   lane: parseAsString.withDefault('main'),
   call: parseAsInteger,
-  tab: parseAsString,
+  side: parseAsString,
   rules: parseAsString,
 })
 
 /** A call in the inspector. For GRPO it opens with the masks of this build's recipe. */
 export function callHref({ id, summary }: Build, log: string, place: { lane: string; call: number }): string {
-  const credit = summary.kind === 'grpo' && { tab: 'grpo', rules: id }
+  const credit = summary.kind === 'grpo' && { side: 'grpo', rules: id }
   return runSearch(`/runs/${encodeURIComponent(log)}`, { lane: place.lane, call: place.call, ...credit })
 }
 

@@ -10,7 +10,7 @@ export function useCredit(): UseQueryResult<Outputs['datasets']['credit'], { mes
   const { id, view, params } = useRun()
   const budget = params.budget !== null && params.budget > 0 ? params.budget : undefined
   const order = { id, revision: view.revision, budget, buildId: params.rules ?? undefined }
-  return useQuery(useTRPC().datasets.credit.queryOptions(params.tab === 'grpo' ? order : skipToken))
+  return useQuery(useTRPC().datasets.credit.queryOptions(params.side === 'grpo' ? order : skipToken))
 }
 
 export function useCreditFigures(): CreditFigures | undefined {

@@ -14,16 +14,10 @@ const Kernel = dynamic(() => import('@/components/kernel/kernel-pane'), {
   loading: () => <Loading what="the kernel" />,
 })
 
-const Credit = dynamic(() => import('@/components/datasets/credit-pane'), {
-  ssr: false,
-  loading: () => <Loading what="the masks" />,
-})
-
 const VIEWS = {
   transcript: Transcript,
   findings: FindingList,
   calls: CallsTable,
-  grpo: Credit,
   kernel: Kernel,
   about: About,
 }
@@ -35,7 +29,6 @@ export function LogPane(): ReactNode {
     { id: 'transcript', title: 'Transcript' },
     { id: 'findings', title: 'Findings', count: findings.length },
     { id: 'calls', title: 'Calls' },
-    { id: 'grpo', title: 'GRPO' },
     { id: 'kernel', title: 'Kernel' },
     { id: 'about', title: 'About' },
   ] as const

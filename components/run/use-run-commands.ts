@@ -40,7 +40,6 @@ export function useRunCommands(): void {
     { title: 'Show the transcript', keys: 'v t', run: () => set({ tab: 'transcript' }) },
     { title: 'Show the findings', keys: 'v f', run: () => set({ tab: 'findings' }) },
     { title: 'Show the calls as a table', keys: 'v c', run: () => set({ tab: 'calls' }) },
-    { title: 'Show the GRPO masks and the advantage', keys: 'v p', run: () => set({ tab: 'grpo' }) },
     { title: 'Show the kernel and a Python console', keys: 'v k', run: () => set({ tab: 'kernel' }) },
     { title: 'Show what is known about the run', keys: 'v a', run: () => set({ tab: 'about' }) },
     { title: 'Show what the model saw', keys: 'v s', run: () => set({ pane: 'context' }) },

@@ -8,9 +8,9 @@ import {
 } from 'nuqs'
 import { PROFILE_NAMES } from '@/server/engine/cache/profiles'
 
-export const LEFT_TABS = ['transcript', 'findings', 'calls', 'grpo', 'kernel', 'about'] as const
+export const LEFT_TABS = ['transcript', 'findings', 'calls', 'kernel', 'about'] as const
 export const MIDDLE_TABS = ['context', 'diff', 'treemap', 'request'] as const
-export const RIGHT_TABS = ['inject', 'grade', 'comments', 'replay'] as const
+export const RIGHT_TABS = ['inject', 'grade', 'comments', 'replay', 'grpo'] as const
 
 /** Two numbers in order, such as `4-19`. */
 export const parseAsInterval = createParser({

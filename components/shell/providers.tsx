@@ -35,7 +35,7 @@ function createClient(): TRPCClient<AppRouter> {
         condition: (operation) => operation.type === 'subscription',
         true: httpSubscriptionLink({ url }),
         false: splitLink({
-          condition: ({ path }) => OPENING_QUERIES.includes(path),
+          condition: ({ path }) => OPENING_QUERIES.includes(path) || path === 'datasets.credit',
           true: httpLink({ url, fetch: fetchOrExplain }),
           // A batch is as slow as its slowest call, and a reader is waiting for these texts.
           false: splitLink({

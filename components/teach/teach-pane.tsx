@@ -18,12 +18,16 @@ const GradePanel = dynamic(
 const ReplayTab = dynamic(() => import('@/components/replay/replay-tab').then((module) => module.ReplayTab), {
   loading: () => <Loading what="the replays" />,
 })
+const CreditPane = dynamic(() => import('@/components/datasets/credit-pane'), {
+  loading: () => <Loading what="the masks" />,
+})
 
 const TABS = [
   { id: 'inject', title: 'Edit' },
   { id: 'grade', title: 'Grade' },
   { id: 'comments', title: 'Comments' },
   { id: 'replay', title: 'Replay' },
+  { id: 'grpo', title: 'GRPO' },
 ] as const
 
 export function TeachPane({ onPreview }: { onPreview: (preview: Profiled | undefined) => void }): ReactNode {
@@ -54,11 +58,13 @@ export function TeachPane({ onPreview }: { onPreview: (preview: Profiled | undef
     { title: 'Show the comments', keys: 'Shift+c', run: () => set({ side: 'comments' }) },
     { title: 'Show the replays', keys: 'r', run: () => set({ side: 'replay' }) },
     { title: 'Replay the next step now', keys: 'Shift+r', run: replay },
+    { title: 'Show the GRPO masks and the advantage', keys: 'v p', run: () => set({ side: 'grpo' }) },
   ])
   return (
     <Pane label="Teach" tabs={tabs} tab={params.side} onTab={(side) => set({ side })}>
       {params.side === 'inject' && <InjectPanel drafting={drafting} onPreview={onPreview} />}
       {params.side === 'grade' && <GradePanel />}
+      {params.side === 'grpo' && <CreditPane />}
       {params.side === 'comments' && <CommentsPanel />}
       {params.side === 'replay' && (
         <ReplayTab onAutoStart={replayNow ? () => setReplayNow(false) : undefined} />
