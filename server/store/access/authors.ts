@@ -1,6 +1,6 @@
 import { UserError } from '@/server/engine/control'
 import type { Comment } from '@/server/engine/run'
-import type { ItemGrade } from '../bank/items'
+import type { ItemGrade } from '@/server/store/bank/items'
 import { Prisma } from '../generated/client'
 import { parseGrade, slotOf } from '../grades'
 import { namedId } from '../people'
