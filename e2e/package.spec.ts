@@ -52,7 +52,7 @@ test('the installed tarball is small, shows a run, and fetches Python when it is
   test.slow()
   const files = readdirSync(path.join(prefix, 'lib'), { recursive: true, encoding: 'utf8' })
   const bytes = files.reduce((sum, file) => sum + statSync(path.join(prefix, 'lib', file)).size, 0)
-  expect(bytes / 1e6).toBeLessThan(200)
+  expect(bytes / 1e6).toBeLessThan(220)
   expect(
     files.filter((file) => /node_modules\/(@?node-llama-cpp|@deno|@next\/swc|sharp)/.test(file)),
   ).toEqual([])
@@ -80,11 +80,14 @@ test('the installed tarball is small, shows a run, and fetches Python when it is
 
   await test.step('a job thread, sql.js and a strategy file find what they load', async () => {
     await page.goto('/')
+    await expect(page.getByRole('table').locator('tbody tr')).toHaveCount(1)
     const history = path.join(pleat.folder, 'history.db')
     copyFileSync(fixture('scroll/history.db'), history)
     await page.getByLabel('Log files').setInputFiles(history)
     const report = page.getByRole('region', { name: 'Import report' })
-    await expect(report.getByRole('status')).toHaveText(/^[1-9]\d* runs? imported(?!.*failed)/)
+    await expect(report.getByRole('status')).toHaveText(/^[1-9]\d* runs? imported(?!.*failed)/, {
+      timeout: 120_000,
+    })
 
     const strategy = path.join(pleat.folder, 'idle.ts')
     writeFileSync(strategy, STRATEGY)

@@ -2,7 +2,7 @@ import { SPLITS } from '@/server/engine/curriculum/example'
 import { FILTERS } from '@/server/engine/curriculum/filters'
 import { warningTexts } from '@/server/engine/curriculum/warnings'
 import { counted, percent, whole } from '@/server/engine/figures'
-import { version } from '@/package.json'
+import manifest from '@/package.json'
 import { methodNamed } from './methods/registry'
 import { outputNamed } from './outputs/registry'
 import type { Recipe } from './recipe'
@@ -93,7 +93,7 @@ export function dataCard(name: string, recipe: Recipe, summary: BuildSummary): s
       ]),
     ),
     ...section('Building it again', [
-      `Pleat ${version} built it. With the same runs and grades, this gives the bytes in \`SHA256SUMS\`:`,
+      `Pleat ${manifest.version} built it. With the same runs and grades, this gives the bytes in \`SHA256SUMS\`:`,
       '```sh\npleat dataset build recipe.json --out again\n```',
     ]),
   ]

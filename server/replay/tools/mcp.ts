@@ -6,7 +6,7 @@ import {
 } from '@modelcontextprotocol/client'
 import { StdioClientTransport } from '@modelcontextprotocol/client/stdio'
 import { z } from 'zod'
-import { version } from '@/package.json'
+import manifest from '@/package.json'
 import { messageOf, UserError } from '@/server/engine/control'
 import { text, type Tool, type ToolResultPart } from '@/server/engine/message'
 import { SHELL, type Request } from './actions'
@@ -93,7 +93,7 @@ export class McpSession {
       'url' in server
         ? new StreamableHTTPClientTransport(new URL(server.url), { requestInit: { headers: server.headers } })
         : new StdioClientTransport({ ...server, stderr: 'ignore' })
-    const client = new Client({ name: 'pleat', version })
+    const client = new Client({ name: 'pleat', version: manifest.version })
     await client.connect(transport, { signal: this.signal, timeout }).catch(async (error: unknown) => {
       await transport.close()
       this.#fail('could not be started or reached', error)
