@@ -1,4 +1,5 @@
 import { useQuery } from '@tanstack/react-query'
+import Link from 'next/link'
 import { usePathname } from 'next/navigation'
 import { useEffect, useEffectEvent, type ReactNode } from 'react'
 import { BankJobNews } from '@/components/bank/job-news'
@@ -8,6 +9,8 @@ import { LiveRollouts } from '@/components/replay/rollouts'
 import { useTRPC } from '@/components/trpc'
 import { Button } from '@/components/ui/button'
 import { ErrorNotice, Loading, Notice } from '@/components/ui/states'
+import { counted } from '@/server/engine/figures'
+import type { JobResult } from '@/server/jobs/queue'
 import type { SetResult, SetSoFar } from '@/server/replay/results'
 import type { JobState } from '@/server/store/jobs'
 import { ActionButton, Progress, useJobAction } from './controls'
@@ -28,6 +31,16 @@ function ReplayNews({ job }: { job: JobState<SetResult, SetSoFar> }): ReactNode 
   if (job.status === 'done' && job.result) return <SetResultView result={job.result} />
   if (hasStopped(job.status)) return <Notice>What was done is kept, and a retry goes on from there.</Notice>
   return job.partial && <LiveRollouts rollouts={job.partial.rollouts} />
+}
+
+function BuildNews({ result }: { result: JobResult<'dataset'> | null }): ReactNode {
+  return (
+    result && (
+      <Link href={`/datasets/${result.id}?build=${result.number}`}>
+        Build {result.number}, with {counted(result.examples, 'example')}
+      </Link>
+    )
+  )
 }
 
 function Shown({ job, onDismiss }: { job: JobState } & Pick<Props, 'onDismiss'>): ReactNode {
@@ -56,6 +69,7 @@ function Shown({ job, onDismiss }: { job: JobState } & Pick<Props, 'onDismiss'>)
         <QuestionForm key={question.key} jobId={id} question={question} />
       ))}
       {kind === 'replaySet' && <ReplayNews job={job as JobState<SetResult, SetSoFar>} />}
+      {kind === 'dataset' && <BuildNews result={job.result as JobResult<'dataset'> | null} />}
       <BankJobNews job={job} linked={usePathname() !== '/bank'} />
     </section>
   )

@@ -13,7 +13,7 @@ import { parseValue, splitAssignment } from '@/server/engine/strategies/setting'
 import { datasetJob } from '@/server/jobs/kinds/dataset'
 import { enqueue, watchJob, type JobResult } from '@/server/jobs/queue'
 import { findDataset, removeDataset, writeDataset } from '@/server/store/datasets/datasets'
-import type { JobProgress } from '@/server/store/jobs'
+import { cancelJob, type JobProgress } from '@/server/store/jobs'
 import { withStore } from '@/server/store/open'
 import { inProject } from '@/server/store/projects'
 import { newId, type Store } from '@/server/store/store'
@@ -73,8 +73,9 @@ function progressLine(): (progress: JobProgress) => void {
 }
 
 /** A teacher's answers take long and are worth keeping, so that build is a job, which can be retried. */
-async function buildAsJob(store: Store, id: string, recipe: Recipe): Promise<Build> {
+async function buildAsJob(store: Store, id: string, recipe: Recipe, signal: AbortSignal): Promise<Build> {
   const jobId = await enqueue(store, 'dataset', { id, buildId: newId(), recipe }, { here: true })
+  signal.addEventListener('abort', () => void cancelJob(store, jobId))
   const follow = async (show = progressLine()): Promise<void> => {
     for await (const { progress } of watchJob(store, jobId)) if (progress) show(progress)
   }
@@ -93,7 +94,7 @@ async function buildNamed(store: Store, name: string, recipe: Recipe, signal: Ab
       if (!made) throw error
       return made.id
     }))
-  if (recipe.output.teacher !== undefined) return buildAsJob(store, id, recipe)
+  if (recipe.output.teacher !== undefined) return buildAsJob(store, id, recipe, signal)
   try {
     return await buildDataset(store, { id, recipe }, { signal, progress: progressLine() })
   } catch (error) {

@@ -3,7 +3,7 @@ import { mask, type KnownMask } from '@/server/engine/curriculum/filters'
 import { leaksOf } from '@/server/engine/curriculum/leaks'
 import { offerOf, styleOf, type Offer } from '@/server/engine/edits/offer'
 import { MAIN_LANE } from '@/server/engine/trajectory'
-import { lineOf, runOf, type EditNote, type Entry } from '../entries'
+import { lineOf, type EditNote, type Entry } from '../entries'
 import { defineMethod, type Bench } from '../method'
 import type { OpenLog } from '../open-log'
 import { SFT_FILTERS, sftCutter, teachPieces, type Verdict } from '../pieces'
@@ -38,7 +38,9 @@ function verdictOf(log: OpenLog, category: Candidate['category'], masks: readonl
 
 /** An imported resume does not name its run. ACM resumes only failures, so it is in doubt only if none failed. */
 function notFailed(entry: Entry, plain: ReadonlyMap<string, readonly Entry[]>): KnownMask[] {
-  const runs = teachersEdits(entry).length > 0 ? [runOf(entry)] : (plain.get(entry.task) ?? [])
+  // The student's own attempt is the log that the teacher first edited, which may be a replay.
+  const attempt = lineOf(entry).findLast((each) => teachersEdits(each).length === 0)
+  const runs = attempt && attempt !== entry ? [attempt] : (plain.get(entry.task) ?? [])
   if (runs.length === 0 || runs.some(({ outcome }) => outcome === 'failure')) return []
   const solved = runs.some(({ outcome }) => outcome === 'success')
   return [

@@ -156,8 +156,11 @@ describe('ACM', () => {
       await taught('l1', FAILED, 'It may be PARIS.'),
       await taught('l2', FAILED, 'My Coach told me to.'),
     ]
+    const attempt = await resumed(store, await stored(store, runOf('expert', SOLVED)), 2, 'failure')
+    const onReplay = await branch(store, attempt, injection())
 
     const { trained, reasons } = await built(store, { method: 'acm', options: { correctShare: 0 } })
+    expect(trained(onReplay)).toEqual([[3]])
     expect([...resumes, edit, alone].map(trained)).toEqual([[], [[3], [4]], [], [], [[3]]])
     expect([needless, ...leaks].flatMap(reasons)).toEqual([
       'first-failed: The student solved it with no teacher.',

@@ -1,4 +1,4 @@
-import { advantageText } from '../curriculum/credit'
+import { advantageText } from '@/server/engine/curriculum/credit'
 import { barBoxes, drawNotes } from './call-tracks'
 import { tenth } from './marks'
 import type { Column } from './model'

@@ -1,4 +1,4 @@
-import type { CreditFigures } from '../curriculum/credit'
+import type { CreditFigures } from '@/server/engine/curriculum/credit'
 import type { ShadowFigures } from '../replay-figures'
 import type { Stay } from '../trace'
 import type { Bar, Scale } from './axis'
