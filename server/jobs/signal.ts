@@ -22,8 +22,8 @@ export class JobChanges {
     }
   }
 
-  /** Waits for an announcement, for `ms` at most. */
-  async next(ms: number): Promise<void> {
+  /** Waits for an announcement, for `ms` at most, and says whether there was one. */
+  async next(ms: number): Promise<boolean> {
     if (!this.#announced) {
       await new Promise<void>((resolve) => {
         const timer = setTimeout(resolve, ms)
@@ -33,7 +33,9 @@ export class JobChanges {
         }
       })
     }
+    const announced = this.#announced
     this.#announced = false
+    return announced
   }
 
   close(): void {

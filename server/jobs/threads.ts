@@ -63,14 +63,16 @@ export function startJobThreads(location: string, duty: Duty = {}): JobThreads {
 }
 
 /**
- * Starts them once there is a job. They hold a third of the server's memory, and reading runs needs none of them.
+ * Starts them once there is a job, or one is announced. They hold a third of the server's memory, and reading runs needs none of them.
  * On PostgreSQL they start at once, since its queue tells them of jobs.
  */
 export async function startJobThreadsOnDemand(store: Store, duty: Duty): Promise<void> {
   if (dialectOf(store) === 'sqlite') {
     const changes = new JobChanges()
     // If the table cannot be read, the threads will say why.
-    while (!(await hasUnfinishedJob(store).catch(() => true))) await changes.next(POLL_MS)
+    let isWanted = false
+    while (!isWanted)
+      isWanted = (await hasUnfinishedJob(store).catch(() => true)) || (await changes.next(POLL_MS))
     changes.close()
   }
   startJobThreads(store.location, duty)

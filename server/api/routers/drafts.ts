@@ -4,6 +4,7 @@ import { checkDraft } from '@/server/engine/edits/checks'
 import { editDraftSchema } from '@/server/engine/edits/draft'
 import { styleOf } from '@/server/engine/edits/offer'
 import { originalOf } from '@/server/engine/edits/original'
+import { announceJobChange } from '@/server/jobs/signal'
 import { loadTrajectory } from '@/server/store/log-contents'
 import { allow, byId, router } from '../trpc'
 
@@ -11,9 +12,11 @@ import { allow, byId, router } from '../trpc'
 export const draftsRouter = router({
   style: allow('viewer')
     .input(byId.extend({ lane: z.string() }))
-    .query(async ({ ctx, input }) =>
-      styleOf(await loadTrajectory(ctx.store, input.id), input.lane, (position) => position),
-    ),
+    .query(async ({ ctx, input }) => {
+      // An editor has opened. Saving is a job, which should not have to wait for the job threads to start.
+      announceJobChange()
+      return styleOf(await loadTrajectory(ctx.store, input.id), input.lane, (position) => position)
+    }),
 
   original: allow('viewer')
     .input(byId.extend({ target: z.int().nonnegative() }))
