@@ -65,14 +65,8 @@ export interface Output {
   open(context: OutputContext): Encoder
 }
 
-/** The reasons for which an output leaves an example out, as the funnel names them. */
-export const OUTPUT_FILTERS = {
-  'too-long': 'Over the length limit',
-  template: 'Refused by the chat template',
-  image: 'Holds an image',
-  format: 'Does not fit the format',
-} as const
-export type OutputFilter = keyof typeof OUTPUT_FILTERS
+/** The reasons for which an output leaves an example out. The funnel's filters have these ids. */
+export type OutputFilter = 'too-long' | 'template' | 'image' | 'format'
 
 /** An example that cannot be written as it is. It is reported and left out, and the build goes on. */
 export class Unfit extends Error {

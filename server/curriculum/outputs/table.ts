@@ -27,6 +27,14 @@ interface RowFile {
 /** `source` is JSON in a string, since the answers of a grade have no fixed fields. */
 export const SOURCE_COLUMNS = { id: 'string', source: 'string' } as const satisfies Columns
 
+export const REWARD_COLUMNS: Columns = { reward: 'float64', advantage: 'float64', weight: 'float64' }
+
+/** Null unless the example is from a group of rollouts. */
+export const rewardsOf = (example: Example): Row =>
+  example.kind === 'grpo'
+    ? { reward: example.reward, advantage: example.advantage, weight: example.weight }
+    : { reward: null, advantage: null, weight: null }
+
 /** `message` is the index of the trained reply, for a format that has a row for each. */
 export function sourceOf(example: Example, message?: number): { id: string; source: string } {
   const details =

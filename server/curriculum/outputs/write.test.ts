@@ -69,6 +69,13 @@ describe('only the marked turns are trained', () => {
     expect(conversations[3].value.match(/<[^>]*>/g)).toEqual(['<tool_call>', '</tool_call>'])
   })
 
+  it('TRL rows with advantages come with no config that would imitate them', async () => {
+    const { lines, bytes, report } = await written({ format: 'trl' }, [REWARDED[2]!])
+    expect(lines('train.jsonl')).toMatchObject([{ advantage: -1.7 }, { advantage: -1.7, weight: 0.01 }])
+    expect([[...bytes.keys()], report.command]).toEqual([['train.jsonl'], undefined])
+    expect(report.notes.at(-1)).toContain('SFTTrainer ignores advantages')
+  })
+
   it('a piece says why a turn is masked, and carries its advantage', async () => {
     const [row] = (await written({ format: 'swe-mem' }, [REWARDED[2]!])).lines('train.jsonl')
     expect(row).toMatchObject({
@@ -137,7 +144,7 @@ it('writes Parquet a row group at a time', async () => {
 })
 
 it.each([
-  [{ format: 'trl' }, 'grpo', 'cannot hold examples with advantages. Use tokens or swe-mem.'],
+  [{ format: 'verl' }, 'grpo', 'cannot hold examples with advantages. Use trl, tokens, or swe-mem.'],
   [{ format: 'openai', container: 'parquet' }, 'sft', 'is not written as parquet'],
   [{ format: 'tokens' }, 'sft', 'needs a tokenizer'],
   [{ format: 'acm-npz', tokenizer: 'a/b' }, 'sft', 'needs a teacher'],

@@ -2,7 +2,7 @@ import { logOf } from '@/server/engine/curriculum/example'
 import type { Prepared } from '../../tokens/prepare'
 import type { Columns, Row } from '../columns'
 import type { Output } from '../output'
-import { SOURCE_COLUMNS, sourceOf, tableEncoder } from '../table'
+import { REWARD_COLUMNS, rewardsOf, SOURCE_COLUMNS, sourceOf, tableEncoder } from '../table'
 
 const COLUMNS: Columns = {
   problem: 'string',
@@ -11,9 +11,7 @@ const COLUMNS: Columns = {
   stage: 'string',
   tools: 'string',
   messages: ['json'],
-  reward: 'float64',
-  advantage: 'float64',
-  weight: 'float64',
+  ...REWARD_COLUMNS,
   ...SOURCE_COLUMNS,
 }
 
@@ -25,7 +23,6 @@ function rows({ example }: Prepared): Row[] {
     const maskReason = turn?.masks.map(({ filter }) => filter).join(', ') || null
     return { ...message, train: turn?.train ?? false, maskReason }
   })
-  const rewarded = example.kind === 'grpo' ? example : undefined
   return [
     {
       problem: example.source.task,
@@ -34,9 +31,7 @@ function rows({ example }: Prepared): Row[] {
       stage: example.kind === 'sft' ? example.category : 'grpo',
       tools: JSON.stringify(example.tools ?? []),
       messages,
-      reward: rewarded?.reward ?? null,
-      advantage: rewarded?.advantage ?? null,
-      weight: rewarded?.weight ?? null,
+      ...rewardsOf(example),
       ...sourceOf(example),
     },
   ]

@@ -2,19 +2,14 @@ import type { Prepared } from '../../tokens/prepare'
 import { lossMask } from '../../tokens/sequences'
 import type { Columns, Row } from '../columns'
 import type { Output } from '../output'
-import { SOURCE_COLUMNS, sourceOf, tableEncoder } from '../table'
+import { REWARD_COLUMNS, rewardsOf, SOURCE_COLUMNS, sourceOf, tableEncoder } from '../table'
 import { trlSetup } from './trl'
 
 const NO_LOSS = -100
 const COLUMNS: Columns = { input_ids: ['int32'], labels: ['int32'], loss_mask: ['int8'], ...SOURCE_COLUMNS }
-const REWARD_COLUMNS: Columns = { reward: 'float64', advantage: 'float64', weight: 'float64' }
 
 function* rows({ example, sequences }: Prepared): Generator<Row> {
-  const rewards = example.kind === 'grpo' && {
-    reward: example.reward,
-    advantage: example.advantage,
-    weight: example.weight,
-  }
+  const rewards = example.kind === 'grpo' && rewardsOf(example)
   for (const sequence of sequences) {
     const mask = lossMask(sequence)
     yield {

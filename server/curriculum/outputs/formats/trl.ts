@@ -3,8 +3,16 @@ import type { Prepared } from '../../tokens/prepare'
 import type { Turn } from '../../tokens/turns'
 import type { Columns, Row } from '../columns'
 import { yamlText } from '../files'
-import type { Output, Totals } from '../output'
-import { SOURCE_COLUMNS, sourceOf, tableEncoder, type Setup } from '../table'
+import type { Output, OutputContext, Totals } from '../output'
+import {
+  REWARD_COLUMNS,
+  rewardsOf,
+  SOURCE_COLUMNS,
+  sourceOf,
+  tableEncoder,
+  type Setup,
+  type Table,
+} from '../table'
 
 /** A string, which TRL parses. As a column of structs, each tool would get the others' fields as nulls. */
 const toolsOf = ({ tools }: Turn): string => JSON.stringify(tools ?? [])
@@ -30,6 +38,7 @@ export const turnRows = ({ example, turns }: Prepared): Row[] =>
     completion: [turn.reply],
     tools: toolsOf(turn),
     ...sourceOf(example, turn.message),
+    ...(example.kind === 'grpo' && rewardsOf(example)),
   }))
 
 function pairRows({ example, turns }: Prepared): Row[] {
@@ -63,21 +72,35 @@ export async function trlSetup(
   return { command, files: { 'trl.yaml': await yamlText(config, comment) } }
 }
 
+function tableFor({ kind, model, note }: OutputContext): Table {
+  switch (kind) {
+    case 'sft':
+      return {
+        columns: TURN_COLUMNS,
+        rows: turnRows,
+        setup: (totals) => trlSetup('sft', model, totals, { completion_only_loss: true }),
+      }
+    case 'preference':
+      return { columns: PAIR_COLUMNS, rows: pairRows, setup: (totals) => trlSetup('dpo', model, totals) }
+    case 'grpo':
+      return {
+        columns: { ...TURN_COLUMNS, ...REWARD_COLUMNS },
+        rows(prepared) {
+          if (prepared.example.kind === 'grpo' && prepared.example.advantage < 0)
+            note(
+              'SFTTrainer ignores advantages, so there is no config for it. It would imitate the rollouts below their group’s mean',
+            )
+          return turnRows(prepared)
+        },
+      }
+  }
+}
+
 export const trl: Output = {
   name: 'trl',
   title: 'TRL',
   description: 'Prompt and completion for SFTTrainer, a row for each trained turn, or pairs for DPOTrainer.',
-  kinds: ['sft', 'preference'],
+  kinds: ['sft', 'preference', 'grpo'],
   containers: ['jsonl', 'parquet'],
-  open: (context) =>
-    tableEncoder(
-      context,
-      context.kind === 'preference'
-        ? { columns: PAIR_COLUMNS, rows: pairRows, setup: (totals) => trlSetup('dpo', context.model, totals) }
-        : {
-            columns: TURN_COLUMNS,
-            rows: turnRows,
-            setup: (totals) => trlSetup('sft', context.model, totals, { completion_only_loss: true }),
-          },
-    ),
+  open: (context) => tableEncoder(context, tableFor(context)),
 }
