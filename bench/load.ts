@@ -1,5 +1,5 @@
 // 50 teachers grade in one queue, over HTTP, while 100 MB of runs are uploaded and imported.
-// npm run build && npm run -s bench -- load [--only sqlite|postgres] [--seconds 30] [--pause 5]
+// npm run build && npm run -s bench -- load [--only sqlite|postgres] [--seconds 30] [--pause 5] [--teachers 50] [--megabytes 100]
 import { createTRPCClient, httpLink, type TRPCClient } from '@trpc/client'
 import { max, quantile } from 'd3-array'
 import { randomLcg } from 'd3-random'
@@ -20,9 +20,7 @@ import { Chats } from './support/chats'
 import { SUMMARIES, summarisedRun } from './support/summarised-runs'
 import { startWorker } from './support/workers'
 
-const TEACHERS = 50
 const OVERLAP = 5
-const MEGABYTES = 100
 const RUBRIC = { id: 'compression-quality', version: 1 }
 const ANSWERS = { moment: 4, range: 3, keeps: 5, plan: 2 }
 
@@ -30,9 +28,12 @@ const { values } = parseArgs({
   options: {
     only: { type: 'string' },
     seconds: { type: 'string', default: '30' },
+    teachers: { type: 'string', default: '50' },
+    megabytes: { type: 'string', default: '100' },
     pause: { type: 'string', default: '5' },
   },
 })
+const [TEACHERS, MEGABYTES] = [Number(values.teachers), Number(values.megabytes)]
 const [lengthMs, pauseMs] = [Number(values.seconds) * 1000, Number(values.pause) * 1000]
 /** Enough that nobody runs out of items. */
 const RUNS = Math.ceil((TEACHERS * (lengthMs / pauseMs + 5)) / OVERLAP / SUMMARIES)

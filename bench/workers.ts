@@ -1,5 +1,5 @@
 // One worker against four, each with one slot, on PostgreSQL and an endpoint of fixed latency.
-// npm run -s bench -- workers
+// npm run -s bench -- workers [RUNS=20]
 import { once } from 'node:events'
 import { createServer } from 'node:http'
 import type { AddressInfo } from 'node:net'
@@ -13,17 +13,19 @@ import { writeEndpoint } from '@/server/store/endpoints'
 import { closeStore, openStore } from '@/server/store/open'
 import { startWorker } from './support/workers'
 
-const RUNS = 24
+const RUNS = Number(process.argv[2] ?? 20)
 const WORKERS = 4
 const LATENCY_MS = 750
 
 const REPLY = { choices: [{ index: 0, delta: { content: 'It is 42.' }, finish_reason: 'stop' }] }
 
-let requests = 0
+let [requests, open, mostOpen] = [0, 0, 0]
 const endpoint = createServer((request, response) => {
   requests++
+  mostOpen = Math.max(mostOpen, ++open)
   request.resume()
   setTimeout(() => {
+    open--
     response.writeHead(200, { 'content-type': 'text/event-stream' })
     response.end(`data: ${JSON.stringify(REPLY)}\n\ndata: [DONE]\n\n`)
   }, LATENCY_MS)
@@ -52,8 +54,8 @@ try {
   }
 
   const batches: Record<string, (some: string[]) => SetDraft[]> = {
-    'one job that continues all runs': (some) => [{ ids: some, mode: 'continue' }],
     'a shadow replay for each run': (some) => some.map((id) => ({ ids: [id], mode: 'shadow' })),
+    'one job that continues all runs': (some) => [{ ids: some, mode: 'continue' }],
   }
   async function secondsFor(drafts: readonly SetDraft[]): Promise<number> {
     const started = performance.now()
@@ -78,12 +80,13 @@ try {
     for (const [name, batch] of Object.entries(batches)) {
       // A worker loads its tokenizer with its first job.
       await secondsFor(batch(ids.slice(0, 2 * count)))
-      requests = 0
+      requests = mostOpen = 0
       const seconds = await secondsFor(batch(ids))
       const row = (rows[name] ??= {})
       Object.assign(row, {
         [`${count}: seconds`]: Number(seconds.toFixed(1)),
         [`${count}: requests`]: requests,
+        [`${count}: at once`]: mostOpen,
       })
       if (count > 1) row['times as fast (target 3)'] = Number((must(row['1: seconds']) / seconds).toFixed(2))
     }
