@@ -81,7 +81,7 @@ function Invited({ secret, view }: Props): ReactNode {
   const keep = (): void => sessionStorage.setItem(KEPT, secret)
   const accept = (): Promise<void> => enter('accept', { secret })
   return (
-    <Door title={role === 'owner' ? 'Join Pleat as an owner' : `Join ${project}`}>
+    <Door title={role === 'owner' ? 'Join Pleat as an owner' : `Join the project ${project}`}>
       <p className="muted">
         {role === 'owner'
           ? 'An owner is an admin of every project, and manages the accounts.'
