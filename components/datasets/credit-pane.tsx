@@ -14,6 +14,8 @@ import { useCredit } from './use-credit'
 type Credit = Outputs['datasets']['credit']
 
 const MOST_MEMBERS = 16
+/** In pixels. A reason usually takes a second line. */
+const ROW = { plain: 27, reason: 20 }
 
 const ENDINGS = {
   solved: 'It is solved, so all steps are rewarded but those with a flaw.',
@@ -67,6 +69,8 @@ export default function CreditPane(): ReactNode {
   const { data: credit, error } = useCredit()
   if (!credit) return error ? <ErrorNotice error={error} /> : <Loading what="the masks" />
   const turns = credit.turns.filter((turn) => turn.lane === lane)
+  const masked = turns.filter(({ masks }) => masks.length > 0).length
+  const estimate = ROW.plain + Math.round((ROW.reason * masked) / (turns.length || 1))
   const isCurrent = (turn: Credit['turns'][number]): boolean => turn.call === call?.event.id
   return (
     <>
@@ -74,7 +78,12 @@ export default function CreditPane(): ReactNode {
         <Notice tone="warning">A GRPO build leaves this out. {credit.excluded.reason}</Notice>
       )}
       <Group credit={credit} />
-      <VirtualList label="Steps" items={turns} estimate={27} follow={Math.max(0, turns.findIndex(isCurrent))}>
+      <VirtualList
+        label="Steps"
+        items={turns}
+        estimate={estimate}
+        follow={Math.max(0, turns.findIndex(isCurrent))}
+      >
         {(turn) => (
           <button
             type="button"

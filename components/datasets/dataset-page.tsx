@@ -5,7 +5,6 @@ import Link from 'next/link'
 import type { ReactNode } from 'react'
 import { useMay } from '@/components/access/role'
 import { useCommands } from '@/components/commands/registry'
-import { whenText } from '@/components/grading/grade-record'
 import { Progress } from '@/components/jobs/controls'
 import { useTRPC } from '@/components/trpc'
 import { Badge } from '@/components/ui/badge'
@@ -13,6 +12,7 @@ import { Button, LinkButton } from '@/components/ui/button'
 import { Toolbar } from '@/components/ui/pane'
 import { Segmented } from '@/components/ui/segmented'
 import { Empty, ErrorNotice, Loading, Notice } from '@/components/ui/states'
+import { timeText } from '@/components/ui/time'
 import { BuildView } from './build-view'
 import styles from './datasets.module.css'
 import { downloadHref, NO_SELECTION, useParams, type Build, type Dataset } from './params'
@@ -31,7 +31,7 @@ function BuildChoice({ builds, build }: { builds: readonly Build[]; build: Build
       {!build && <option value="" />}
       {builds.map(({ number, createdAt, withdrawn }) => (
         <option key={number} value={number}>
-          Build {number} · {withdrawn === null ? whenText(createdAt) : 'withdrawn'}
+          Build {number} · {withdrawn === null ? timeText(createdAt) : 'withdrawn'}
         </option>
       ))}
     </select>

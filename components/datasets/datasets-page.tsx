@@ -4,13 +4,13 @@ import { useQuery } from '@tanstack/react-query'
 import Link from 'next/link'
 import { useMemo, type ReactNode } from 'react'
 import { Needs } from '@/components/access/role'
-import { whenText } from '@/components/grading/grade-record'
 import type { Column } from '@/components/table/column'
 import { DataTable } from '@/components/table/data-table'
 import { useTRPC, type Outputs } from '@/components/trpc'
 import { Badge } from '@/components/ui/badge'
 import { Toolbar } from '@/components/ui/pane'
 import { Empty, ErrorNotice, Loading } from '@/components/ui/states'
+import { timeText } from '@/components/ui/time'
 import { compact, UNKNOWN, whole } from '@/server/engine/figures'
 import { NewDatasetButton } from './new-dataset'
 import { titleIn, useForm, type Form } from './use-form'
@@ -43,7 +43,7 @@ const columnsOf = (form: Form | undefined): Column<Row>[] => [
   figure('Examples', ({ latest }) => whole(latest?.kept.examples)),
   figure('Trained turns', ({ latest }) => whole(latest?.kept.turns)),
   figure('Tokens', ({ latest }) => compact(latest?.tokens, latest?.exact ? 'exact' : 'estimated')),
-  figure('Last built', ({ latest }) => (latest ? whenText(latest.createdAt) : UNKNOWN), 170),
+  figure('Last built', ({ latest }) => (latest ? timeText(latest.createdAt) : UNKNOWN), 170),
 ]
 
 export function DatasetsPage(): ReactNode {

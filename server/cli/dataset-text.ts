@@ -37,7 +37,7 @@ export function whyEmpty({ kind, selected }: BuildSummary, stages: readonly Expl
   const hint = FILTERS[worst.filter].optional
     ? ` To turn it off, add --set filters.${worst.filter}=false.`
     : ''
-  return `The filter ${worst.filter} dropped ${whole(worst.examples)} of ${whole(selected.examples)}: ${worst.firstReason}${hint}`
+  return `The filter ${worst.filter} dropped ${whole(worst.examples)} of ${whole(selected.examples)}. Its first reason: ${worst.firstReason}${hint}`
 }
 
 export const datasetsText = (rows: readonly DatasetRow[]): string =>

@@ -58,7 +58,9 @@ export function dataCard(name: string, recipe: Recipe, summary: BuildSummary): s
       ['split', 'examples', 'rows', 'tasks'],
       SPLITS.map((split) => [split, splits[split].examples, splits[split].rows, splits[split].tasks]),
     ),
-    `No task is in both splits. With the seed ${recipe.seed}, each task has a chance of ${percent(recipe.validation, undefined, 0)} to be held out.`,
+    splits.validation.examples === 0
+      ? 'Nothing is held out.'
+      : `No task is in both splits. With the seed ${recipe.seed}, each task has a chance of ${percent(recipe.validation, undefined, 0)} to be held out.`,
     ...section('Training', command ? ['In this folder:', `\`\`\`sh\n${command}\n\`\`\``] : []),
     ...section('Funnel', [
       `Before the filters there were ${counted(selected.examples, 'example')} with ${counted(selected.turns, 'turn')}. A masked turn stays in the context, and an example is dropped once it has no trained turn.`,

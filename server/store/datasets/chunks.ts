@@ -10,6 +10,9 @@ const BYTES_PER_WRITE = 2 << 20
 /** Several times quicker than the default level, for a tenth more room. */
 const FAST = { level: 1 }
 
+/** zlib goes to another thread and back for each output buffer, and its own are 16 KB. */
+const WHOLE = { chunkSize: 2 << 20 }
+
 /** Writes the numbered chunks of a build's files and lists, many to a transaction. */
 export class ChunkWriter {
   #rows: { buildId: string; name: string; position: number; bytes: Uint8Array }[] = []
@@ -54,5 +57,5 @@ export async function readChunk(
 ): Promise<Buffer | undefined> {
   const where = { buildId, name, position, build: { projectId } }
   const chunk = await db.datasetChunk.findFirst({ where, select: { bytes: true } })
-  return chunk ? promisify(gunzip)(chunk.bytes) : undefined
+  return chunk ? promisify(gunzip)(chunk.bytes, WHOLE) : undefined
 }
