@@ -35,16 +35,18 @@ const INTENT = {
 interface Props {
   readonly mode: Mode
   readonly target: Target
+  /** What the form starts with. */
+  readonly preset?: Pick<Choices, 'setting' | 'budget' | 'actions'> | undefined
   readonly onStarted: (jobId: string) => void
   /** Controls that belong to the target. */
   readonly children?: ReactNode
 }
 
 /** A replay cannot be started until its estimate has been shown. */
-export function OrderForm({ mode, target, onStarted, children }: Props): ReactNode {
+export function OrderForm({ mode, target, preset, onStarted, children }: Props): ReactNode {
   const trpc = useTRPC()
   const client = useTRPCClient()
-  const [choices, setChoices] = useState<Choices>({ mode })
+  const [choices, setChoices] = useState<Choices>({ mode, ...preset })
   const endpoints = useQuery(trpc.endpoints.list.queryOptions())
   const order = { ...choices, ...target, endpoint: choices.endpoint ?? endpoints.data?.at(-1)?.id }
   const estimate = useQuery({
@@ -67,13 +69,14 @@ export function OrderForm({ mode, target, onStarted, children }: Props): ReactNo
     )
   }
   const fields = { choices, change: (next: Partial<Choices>) => setChoices((now) => ({ ...now, ...next })) }
+  const weighs = mode === 'shadow' && choices.actions !== false
   const options = endpoints.data.map(({ id, name }) => (
     <option key={id} value={id}>
       {name}
     </option>
   ))
   const flag = (
-    name: 'control' | 'score' | 'allowUnanswered',
+    name: 'control' | 'actions' | 'score' | 'allowUnanswered',
     label: string,
     standard: boolean,
   ): ReactNode => (
@@ -100,10 +103,14 @@ export function OrderForm({ mode, target, onStarted, children }: Props): ReactNo
         <BankFields {...fields} project={target.project} />
         {mode === 'continue' && <ContinueFields {...fields} endpoints={options} />}
       </div>
-      <AmountFields {...fields} samples={mode === 'continue' || estimate.data?.measure === 'agreement'} />
+      <AmountFields
+        {...fields}
+        samples={mode === 'continue' || (weighs && estimate.data?.measure === 'agreement')}
+      />
       <div>
         {flag('control', 'Run an unedited control beside an edit', true)}
-        {mode === 'shadow' && flag('score', 'Score actions where the server can', true)}
+        {mode === 'shadow' && flag('actions', 'Measure how far the actions move (slow)', true)}
+        {weighs && flag('score', 'Score actions where the server can', true)}
         {flag('allowUnanswered', 'Send contexts where a tool call has no result', false)}
       </div>
       <ErrorNotice error={estimate.error ?? start.error} />

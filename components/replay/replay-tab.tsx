@@ -3,24 +3,38 @@ import { useRouter } from 'next/navigation'
 import { useState, type ReactNode } from 'react'
 import { Needs } from '@/components/access/role'
 import { useCommands } from '@/components/commands/registry'
+import { attempt } from '@/components/compare/attempt'
 import { JobView } from '@/components/jobs/job-view'
 import { useRun } from '@/components/run/run-state'
 import { useTRPC } from '@/components/trpc'
 import { Toolbar } from '@/components/ui/pane'
 import { Segmented } from '@/components/ui/segmented'
-import { Notice } from '@/components/ui/states'
+import { ErrorNotice, Notice } from '@/components/ui/states'
 import { stepOf } from '@/server/engine/locate'
+import { configure } from '@/server/engine/strategies/registry'
+import { parseSetting, type Setting } from '@/server/engine/strategies/setting'
 import { MODES, OrderForm, type Mode } from './order-form'
 import { ReplayPanel } from './replay-panel'
 import styles from './replay.module.css'
 import { ResultView } from './result-view'
 import { useResults } from './use-results'
 
+/** Throws a `UserError` for a setting that no strategy takes. */
+function settingOf(text: string | null): Setting | undefined {
+  if (!text) return undefined
+  const setting = parseSetting(text)
+  configure(setting)
+  return setting
+}
+
 function Start({ mode, onStarted }: { mode: Mode; onStarted: (jobId: string) => void }): ReactNode {
-  const { id, view, run, lane, call } = useRun()
+  const { id, view, run, lane, call, params } = useRun()
+  const { value: setting, error } = attempt(() => settingOf(params.strategy))
   const [fromTask, setFromTask] = useState(false)
   const step = stepOf(run, call)
   const chooses = mode === 'continue' && id === view.runId && step !== undefined
+  // A link that names a strategy comes from its simulation, whose cache figures are the question.
+  const preset = setting && { setting, budget: params.budget || undefined, actions: false }
   const points = [
     { value: false, label: `After step ${step}` },
     { value: true, label: 'From the task' },
@@ -29,8 +43,10 @@ function Start({ mode, onStarted }: { mode: Mode; onStarted: (jobId: string) => 
     <OrderForm
       mode={mode}
       target={{ id, lane, afterStep: chooses && !fromTask ? step : undefined }}
+      preset={preset}
       onStarted={onStarted}
     >
+      <ErrorNotice error={error} />
       {chooses && (
         <Segmented label="Where to go on" options={points} value={fromTask} onChange={setFromTask} />
       )}

@@ -7,6 +7,7 @@ import {
   armTotals,
   likelihoodText,
   shiftText,
+  simulatedTotals,
   type ArmTotals,
   type Measured,
 } from '@/server/engine/replay-figures'
@@ -21,12 +22,16 @@ const MEASURES = {
   agreement: 'Sampled actions that equal the recorded one',
 }
 
-const FIGURES: [string, (arm: ArmTotals) => string][] = [
+type Figure = readonly [name: string, text: (arm: ArmTotals, simulated: ArmTotals) => string]
+
+const FIGURES: readonly Figure[] = [
   [
     'Prompt tokens',
     ({ promptTokens }) => (promptTokens === undefined ? 'not reported' : whole(promptTokens)),
   ],
+  ['Simulated tokens', (_, { promptTokens }) => whole(promptTokens, 'estimated')],
   ['Cache hits', ({ hitRate }) => (hitRate === undefined ? 'not reported' : percent(hitRate))],
+  ['Simulated hits', (_, { hitRate }) => percent(hitRate, 'estimated')],
   ['Median TTFT, ms', ({ medianFirstTokenMs }) => whole(medianFirstTokenMs)],
 ]
 
@@ -46,8 +51,10 @@ function Heading({ titles }: { titles: readonly string[] }): ReactNode {
 
 function Totals({ calls }: Pick<ShadowResult, 'calls'>): ReactNode {
   const controls = calls.flatMap(({ control }) => control ?? [])
-  const arms = [calls.map(({ edited }) => edited), ...(controls.length > 0 ? [controls] : [])].map(armTotals)
-  const rows: typeof FIGURES = arms.some(({ overflows }) => overflows > 0)
+  const arms = [calls.map(({ edited }) => edited), ...(controls.length > 0 ? [controls] : [])].map(
+    (arm) => [armTotals(arm), simulatedTotals(arm)] as const,
+  )
+  const rows: typeof FIGURES = arms.some(([{ overflows }]) => overflows > 0)
     ? [...FIGURES, ['Overflows', ({ overflows }) => whole(overflows)]]
     : FIGURES
   return (
@@ -60,7 +67,7 @@ function Totals({ calls }: Pick<ShadowResult, 'calls'>): ReactNode {
           <tr key={name}>
             <th scope="row">{name}</th>
             {arms.map((arm, index) => (
-              <td key={index}>{text(arm)}</td>
+              <td key={index}>{text(...arm)}</td>
             ))}
           </tr>
         ))}

@@ -41,6 +41,8 @@ const PARAMS = {
   pane: parseAsStringLiteral(MIDDLE_TABS).withDefault('context'),
   side: parseAsStringLiteral(RIGHT_TABS).withDefault('inject'),
   replay: parseAsStringLiteral(['step', 'shadow', 'continue'] as const).withDefault('step'),
+  /** A setting, such as `mask:keep=4`, that the form of a replay starts with. */
+  strategy: parseAsString,
   q: parseAsString.withDefault(''),
   trace: parseAsString.withDefault(''),
   profile: parseAsStringLiteral(PROFILE_NAMES),

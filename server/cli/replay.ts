@@ -30,6 +30,7 @@ export interface ReplayOptions extends Partial<
     | 'lane'
     | 'samples'
     | 'control'
+    | 'actions'
     | 'score'
     | 'temperature'
     | 'seed'

@@ -12,6 +12,8 @@ export interface Measured {
   readonly cachedTokens?: number | undefined
   readonly firstTokenMs?: number | undefined
   readonly overflow?: true | undefined
+  /** What a simulation of the same call expects. */
+  readonly simulated?: { readonly promptTokens: number; readonly cachedTokens: number } | undefined
   /** The log-probability of the recorded reply, in nats, and its length. */
   readonly logprob?: number | undefined
   readonly scoredTokens?: number | undefined
@@ -60,6 +62,10 @@ export function armTotals(arm: readonly Measured[]): ArmTotals {
     overflows: arm.length - sent.length,
   }
 }
+
+/** What the simulation expects of the calls that fit. */
+export const simulatedTotals = (arm: readonly Measured[]): ArmTotals =>
+  armTotals(arm.map(({ overflow, simulated }) => ({ overflow, ...simulated })))
 
 export function likelihoodText(value: number | undefined, measure: Measure): string {
   if (value === undefined) return UNKNOWN

@@ -1,9 +1,6 @@
 import type { CallAnalysis } from '@/server/engine/analysis'
-import { PROFILES, profileNamed } from '@/server/engine/cache/profiles'
 import { costOf } from '@/server/engine/prices'
 import { REPLAY_DEFAULTS, type Measure } from '@/server/engine/replay-figures'
-import { simulate } from '@/server/engine/simulation/simulate'
-import type { Skeleton } from '@/server/engine/skeleton'
 import { configure, type Configured } from '@/server/engine/strategies/registry'
 import type { Backend } from '@/server/inference/backend'
 import { backendFor } from '@/server/inference/backend-for'
@@ -15,6 +12,7 @@ import { isNew } from './fork'
 import { samplesOf, type SetOrder } from './order'
 import type { Spent } from './results'
 import { allowanceOf, measureOf, priceFor, UNMANAGED } from './setup'
+import { simulatedCalls } from './simulated'
 
 /** A larger set is estimated from this many of its logs, evenly spaced. */
 const MOST_LOGS = 40
@@ -27,25 +25,6 @@ export interface Estimate extends Spent {
 }
 
 type Call = Pick<CallAnalysis, 'promptTokens' | 'cachedTokens' | 'completionTokens'>
-
-function callsOf(
-  skeleton: Skeleton,
-  configured: Configured,
-  order: SetOrder,
-  backend: Backend,
-): CallAnalysis[] {
-  const profile = profileNamed(backend.endpoint.profile) ?? PROFILES.vllm
-  // What the log does not hold is not sent.
-  const lanes = skeleton.lanes.map((lane) => ({ ...lane, calibration: { ...lane.calibration, hidden: 0 } }))
-  const { analysis } = simulate({ ...skeleton, lanes }, configured, {
-    profile,
-    budget: order.budget,
-    keepOps: true,
-  })
-  return analysis.calls.filter(
-    ({ event }) => event.lane === order.lane && !event.auxiliary && event.origin !== 'inherited',
-  )
-}
 
 /** The calls of one rollout. Where the recording has no more, one more call like its last. */
 function continued(calls: readonly Call[], from: number, { limits }: SetOrder): Call[] {
@@ -70,10 +49,10 @@ async function callsFor(
   backend: Backend,
 ): Promise<Call[]> {
   const { runId } = await getLog(store, id)
-  const edited = callsOf(await loadSkeleton(store, id), configured, order, backend)
+  const edited = simulatedCalls(await loadSkeleton(store, id), configured, order, backend)
   const paired =
     order.control && (id !== runId || configured.strategy !== UNMANAGED.strategy || order.bank !== undefined)
-  const control = paired ? callsOf(await loadSkeleton(store, runId), UNMANAGED, order, backend) : []
+  const control = paired ? simulatedCalls(await loadSkeleton(store, runId), UNMANAGED, order, backend) : []
   const firstEdit = Math.max(
     0,
     edited.findIndex(({ event }) => event.origin !== undefined),
@@ -92,10 +71,8 @@ async function callsFor(
   const end = firstEdit + (order.limits.steps ?? Infinity)
   const sent = [...edited.slice(0, end), ...control.slice(0, end - added)]
   const judged = [...edited.slice(firstEdit + added, end), ...control.slice(firstEdit, end - added)]
-  return [
-    ...sent.map((call) => ({ ...call, completionTokens: 1 })),
-    ...times(measureOf(backend, order) === 'logprob' ? 1 : samplesOf(order), judged),
-  ]
+  const passes = !order.actions ? 0 : measureOf(backend, order) === 'logprob' ? 1 : samplesOf(order)
+  return [...sent.map((call) => ({ ...call, completionTokens: 1 })), ...times(passes, judged)]
 }
 
 /** From skeletons alone, so it reads no text. It throws for an order that could not start. */

@@ -53,6 +53,7 @@ export const setOrderSchema = z.object({
     .boolean()
     .default(true)
     .describe('Off, shadow mode samples actions even where the server can score.'),
+  actions: z.boolean().default(true).describe('Off, shadow mode measures the cache and latency alone.'),
   control: z.boolean().default(true),
   maxTokens: count.default(REPLAY_DEFAULTS.maxTokens),
   temperature: z.number().min(0).max(2).optional(),

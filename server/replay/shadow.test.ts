@@ -53,6 +53,10 @@ it('compares sampled actions where the server cannot score, on the calls that a 
     edited: { promptTokens: 100, cachedTokens: 64, agreement: 0 },
     control: { agreement: 1 },
   })
+  const [masked, whole] = [calls[2]!.edited.simulated!, calls[2]!.control!.simulated!]
+  expect(calls[0]!.edited.simulated!.cachedTokens).toBe(0)
+  expect(masked.promptTokens).not.toBe(whole.promptTokens)
+  expect(whole.cachedTokens).toBeLessThanOrEqual(calls[1]!.control!.simulated!.promptTokens)
   expect(rig.requests.map(({ body }) => body.max_tokens)).toEqual([
     ...Array(6).fill(1),
     ...Array(4).fill(1024),
@@ -61,6 +65,14 @@ it('compares sampled actions where the server cannot score, on the calls that a 
     current: true,
     result: { calls },
   })
+})
+
+it('measures the cache alone in one request a call', async () => {
+  const rig = await scriptedRig(lookUps(['a', 'b']), [says('x')])
+  const setting = { strategy: 'mask', params: { keep: 1, every: 1 } }
+  const { calls } = shadowOf(await rig.replay({ mode: 'shadow', actions: false, setting }))
+  expect(rig.requests.map(({ body }) => body.max_tokens)).toEqual(Array(6).fill(1))
+  expect(calls.map(({ shift }) => shift)).toEqual(Array(3).fill(undefined))
 })
 
 it('sends an unedited run once, says that hits are not reported, and stops at a limit', async () => {

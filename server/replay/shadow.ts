@@ -5,6 +5,7 @@ import type { Measured, ShadowCall } from '@/server/engine/replay-figures'
 import { syntaxOf, type Syntax } from '@/server/engine/syntax/syntax'
 import type { Trajectory } from '@/server/engine/trajectory'
 import type { ChatOptions } from '@/server/inference/backend'
+import { loadSkeleton } from '@/server/store/log-contents'
 import { Caller, digestOf, Meter, Stop } from './caller'
 import { contextsOf, type Posed } from './contexts'
 import { checkLane, isNew } from './fork'
@@ -13,6 +14,7 @@ import { unansweredCalls, warningsFor } from './plan'
 import { missingCounts } from './record'
 import type { ShadowResult } from './results'
 import { allowanceOf, measureOf, UNMANAGED, type Regime } from './setup'
+import { expectedInShadow, simulatedCalls } from './simulated'
 import type { Subject } from './subject'
 import { requestKey, requestsOf } from './tools/actions'
 
@@ -57,6 +59,7 @@ class Shadow {
     const paired = this.subject.isEdited && this.subject.order.control
     await this.#measure('edited')
     if (paired) await this.#measure('control')
+    if (!this.subject.order.actions) return
     const wanted = (row: Row): boolean => !paired || (row.arms.control !== undefined && isChanged(row))
     await this.#judge('edited', wanted)
     if (paired) await this.#judge('control', wanted)
@@ -81,8 +84,17 @@ class Shadow {
     return { released, editedFrom: arm === 'edited' && this.subject.isEdited ? 0 : undefined }
   }
 
+  async #simulate(arm: Arm): Promise<Map<number, Measured['simulated']>> {
+    const { job, id, runId, order, configured } = this.subject
+    const [played, strategy] = arm === 'edited' ? [id, configured] : [runId, UNMANAGED]
+    return expectedInShadow(
+      simulatedCalls(await loadSkeleton(job.store, played), strategy, order, job.backend),
+    )
+  }
+
   async #measure(arm: Arm): Promise<void> {
     const { log, order } = this.subject
+    const expected = await this.#simulate(arm)
     const caller = this.#caller(arm)
     const firstEdit = log.events.findIndex((event) => isNew(event) && event.kind !== 'preamble')
     let left = order.limits.steps ?? Infinity
@@ -99,7 +111,13 @@ class Shadow {
         const { promptTokens, cachedTokens } = reply.usage ?? {}
         // A first token that shows nothing, such as the start of a tool call, still ends the request.
         const firstTokenMs = reply.firstTokenMs ?? reply.endTime - reply.time
-        row.arms[arm] = { digest, promptTokens, cachedTokens, firstTokenMs }
+        row.arms[arm] = {
+          digest,
+          promptTokens,
+          cachedTokens,
+          firstTokenMs,
+          simulated: expected.get(position),
+        }
         for (const note of [...reply.notes, missingCounts(reply.usage ?? {}, caller.endpoint)])
           if (note) this.notes.add(note)
       }
@@ -154,13 +172,14 @@ class Shadow {
   }
 }
 
-function callOf(row: Row, measure: ShadowResult['measure'], isEdited: boolean): ShadowCall[] {
+function callOf(row: Row, measure: ShadowResult['measure'], { isEdited, order }: Subject): ShadowCall[] {
   const { call, step, arms } = row
   if (!arms.edited) return []
   const { digest: _edited, ...edited } = arms.edited
   const changed = isEdited && isChanged(row)
   if (!arms.control) return [{ call, step, changed, edited }]
   const { digest: _control, ...control } = arms.control
+  if (!order.actions) return [{ call, step, changed, edited, control }]
   const [after, before] = [edited[measure], control[measure]]
   const shift = !changed ? 0 : after === undefined || before === undefined ? undefined : after - before
   return [{ call, step, changed, edited, control, shift }]
@@ -168,7 +187,7 @@ function callOf(row: Row, measure: ShadowResult['measure'], isEdited: boolean): 
 
 /** Sends each context of a log, keeping to its actions, and measures how far its edits move the model. */
 export async function shadowLog(subject: Subject, onCall: (sent: number) => void): Promise<ShadowResult> {
-  const { job, order, log, isEdited } = subject
+  const { job, order, log } = subject
   checkLane(log, order.lane)
   const shadow = new Shadow(subject, onCall)
   let stopped: string | null = null
@@ -177,7 +196,7 @@ export async function shadowLog(subject: Subject, onCall: (sent: number) => void
     stopped = error.ending.exitReason
   })
   const measure = measureOf(job.backend, order)
-  const calls = [...shadow.rows.values()].flatMap((row) => callOf(row, measure, isEdited))
+  const calls = [...shadow.rows.values()].flatMap((row) => callOf(row, measure, subject))
   const { tokens, cost } = shadow.meter.spent
   return {
     mode: 'shadow',

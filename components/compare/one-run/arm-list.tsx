@@ -17,6 +17,7 @@ import {
 import { DEFAULT_BUDGET } from '@/server/engine/simulation/result'
 import { scriptOf } from '@/server/engine/simulation/script'
 import { STRATEGIES } from '@/server/engine/strategies/registry'
+import { settingText, type Setting } from '@/server/engine/strategies/setting'
 import { Glyph } from '../chart'
 import styles from '../compare.module.css'
 import type { Change } from '../params'
@@ -53,6 +54,19 @@ function useRecordedOptions(): [string, Option[]][] {
       ),
     ],
   ]
+}
+
+function ShadowLink({ setting }: { setting: Setting }): ReactNode {
+  const { view, terms, choices } = useComparison()
+  const query = {
+    ...{ side: 'replay', replay: 'shadow', strategy: settingText(setting), budget: terms.budget },
+    ...(choices.lane && { lane: choices.lane }),
+  }
+  return (
+    <Link className={styles.onward} href={{ pathname: `/runs/${view.id}`, query }} prefetch={false}>
+      Confirm by shadow replay
+    </Link>
+  )
 }
 
 function ArmCard({ side, recorded }: { side: Side; recorded: [string, Option[]][] }): ReactNode {
@@ -125,6 +139,7 @@ function ArmCard({ side, recorded }: { side: Side; recorded: [string, Option[]][
             writing={side.writing}
             onJob={(job) => put({ ...spec, job })}
           />
+          <ShadowLink setting={spec.setting} />
         </>
       )}
     </section>

@@ -28,6 +28,7 @@ export const replayCommand = new Command('replay')
     'rollouts of each log (1), or in shadow mode sampled actions a call (4)',
     parseCount,
   )
+  .option('--no-actions', 'in shadow mode, measure the cache and latency alone, which is much quicker')
   .option('--no-score', 'in shadow mode, sample actions even where the server can score')
   .option('--no-control', 'leave out the unedited arm')
   .option(

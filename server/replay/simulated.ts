@@ -1,0 +1,37 @@
+import type { CallAnalysis } from '@/server/engine/analysis'
+import { PROFILES, profileNamed } from '@/server/engine/cache/profiles'
+import type { Measured } from '@/server/engine/replay-figures'
+import { simulate } from '@/server/engine/simulation/simulate'
+import type { Skeleton } from '@/server/engine/skeleton'
+import type { Configured } from '@/server/engine/strategies/registry'
+import type { Backend } from '@/server/inference/backend'
+import type { SetOrder } from './order'
+
+/** The calls of the order's lane under a strategy, as the endpoint's cache profile would take them. */
+export function simulatedCalls(
+  skeleton: Skeleton,
+  configured: Configured,
+  order: SetOrder,
+  backend: Backend,
+): CallAnalysis[] {
+  const profile = profileNamed(backend.endpoint.profile) ?? PROFILES.vllm
+  // What the log does not hold is not sent.
+  const lanes = skeleton.lanes.map((lane) => ({ ...lane, calibration: { ...lane.calibration, hidden: 0 } }))
+  const { analysis } = simulate({ ...skeleton, lanes }, configured, {
+    profile,
+    budget: order.budget,
+    keepOps: true,
+  })
+  return analysis.calls.filter(
+    ({ event }) => event.lane === order.lane && !event.auxiliary && event.origin !== 'inherited',
+  )
+}
+
+/** By each call's position in its log. The server writes no reply in shadow mode, so a hit ends with the last prompt. */
+export const expectedInShadow = (calls: readonly CallAnalysis[]): Map<number, Measured['simulated']> =>
+  new Map(
+    calls.map(({ event, promptTokens, cachedTokens }, index) => [
+      event.id,
+      { promptTokens, cachedTokens: Math.min(cachedTokens, calls[index - 1]?.promptTokens ?? 0) },
+    ]),
+  )
