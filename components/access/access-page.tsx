@@ -3,10 +3,10 @@
 import { useQuery } from '@tanstack/react-query'
 import { useQueryState } from 'nuqs'
 import { Fragment, type ReactNode } from 'react'
-import settings from '@/components/settings/settings.module.css'
+import { Sections } from '@/components/settings/section'
 import { useTRPC } from '@/components/trpc'
+import { PageBar } from '@/components/ui/pane'
 import { ErrorNotice, Loading, Notice } from '@/components/ui/states'
-import styles from './access.module.css'
 import { useVisitor } from './account'
 import { AllAccounts } from './all-accounts'
 import { Invitations } from './invitations'
@@ -25,9 +25,8 @@ export function AccessPage(): ReactNode {
   if (!visitor?.me) return <NoAccounts />
   const { me, provider } = visitor
   return (
-    <div className={settings.page}>
-      <div className={styles.row}>
-        <h1>Access</h1>
+    <>
+      <PageBar title="Access">
         {data && data.projects.length > 0 && (
           <select
             aria-label="Project"
@@ -42,19 +41,23 @@ export function AccessPage(): ReactNode {
             ))}
           </select>
         )}
-      </div>
-      <ErrorNotice error={error} />
-      {!data && !error && <Loading what="projects" />}
-      {data?.projects.length === 0 && <Notice>You are in no project. Ask an admin for an invitation.</Notice>}
-      {project && role && (
-        <Fragment key={project}>
-          <Members project={project} me={me} isAdmin={role === 'admin'} />
-          {role === 'admin' && <Invitations project={project} />}
-          <Tokens project={project} role={role} />
-        </Fragment>
-      )}
-      <OwnAccount me={me} provider={provider} />
-      {me.owner && <AllAccounts me={me} />}
-    </div>
+      </PageBar>
+      <Sections>
+        <ErrorNotice error={error} />
+        {!data && !error && <Loading what="projects" />}
+        {data?.projects.length === 0 && (
+          <Notice>You are in no project. Ask an admin for an invitation.</Notice>
+        )}
+        {project && role && (
+          <Fragment key={project}>
+            <Members project={project} me={me} isAdmin={role === 'admin'} />
+            {role === 'admin' && <Invitations project={project} />}
+            <Tokens project={project} role={role} />
+          </Fragment>
+        )}
+        <OwnAccount me={me} provider={provider} />
+        {me.owner && <AllAccounts me={me} />}
+      </Sections>
+    </>
   )
 }

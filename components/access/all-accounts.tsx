@@ -1,16 +1,17 @@
 import { useMutation, useQuery, useQueryClient } from '@tanstack/react-query'
 import type { ReactNode } from 'react'
-import { whenText } from '@/components/grading/grade-record'
+import { Section } from '@/components/settings/section'
 import { useTRPC } from '@/components/trpc'
 import { Badge } from '@/components/ui/badge'
 import { Dialog } from '@/components/ui/dialog'
 import { Menu, MenuItem } from '@/components/ui/menu'
 import { ErrorNotice, Loading } from '@/components/ui/states'
+import { timeText } from '@/components/ui/time'
 import type { Me } from '@/server/access/visitor'
 import { counted } from '@/server/engine/figures'
 import type { Account } from '@/server/store/access/accounts'
-import { Section, Table } from './section'
 import { fullLink, ShownOnce } from './shown-once'
+import { Table } from './table'
 
 function Standing({ account: { disabled, owner, roles } }: { account: Account }): ReactNode {
   if (disabled) return <Badge tone="warning">disabled</Badge>
@@ -91,7 +92,7 @@ export function AllAccounts({ me }: { me: Me }): ReactNode {
           <ShownOnce label="Link" text={fullLink(reset.data.link)}>
             <p className="muted">
               Whoever opens it gets the account, so send it privately. It works once, until{' '}
-              {whenText(reset.data.expiresAt)}.
+              {timeText(reset.data.expiresAt)}.
             </p>
           </ShownOnce>
         </Dialog>

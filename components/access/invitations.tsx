@@ -1,19 +1,20 @@
 import { useMutation, useQuery } from '@tanstack/react-query'
 import { useState, type ReactNode } from 'react'
 import { useCommands } from '@/components/commands/registry'
-import { whenText } from '@/components/grading/grade-record'
+import { Section } from '@/components/settings/section'
 import { useTRPC, useTRPCClient } from '@/components/trpc'
 import { Button } from '@/components/ui/button'
 import { Dialog } from '@/components/ui/dialog'
 import { Field } from '@/components/ui/field'
 import { ErrorNotice } from '@/components/ui/states'
+import { timeText } from '@/components/ui/time'
 import type { Link } from '@/server/access/links'
 import type { Role } from '@/server/engine/roles'
 import { sentenceCase } from '@/server/engine/titles'
 import { useIsOwner } from './account'
 import { Form, RoleField } from './form'
-import { Section, Table } from './section'
 import { fullLink, ShownOnce } from './shown-once'
+import { Table } from './table'
 
 function Invite({ project, onMade }: { project: string; onMade: () => unknown }): ReactNode {
   const client = useTRPCClient()
@@ -34,7 +35,7 @@ function Invite({ project, onMade }: { project: string; onMade: () => unknown })
   return made ? (
     <ShownOnce label="Link" text={fullLink(made.link)}>
       <p className="muted">
-        Send it privately. It works once, until {whenText(made.expiresAt)}, and is not shown again.
+        Send it privately. It works once, until {timeText(made.expiresAt)}, and is not shown again.
       </p>
     </ShownOnce>
   ) : (
@@ -82,7 +83,7 @@ export function Invitations({ project }: { project: string }): ReactNode {
               <th scope="row">
                 {email ?? 'Whoever has the link'} {name && <span className="muted">as {name}</span>}
               </th>
-              <td className="muted">{whenText(expiresAt)}</td>
+              <td className="muted">{timeText(expiresAt)}</td>
               <td>{sentenceCase(role)}</td>
               <td className="number">
                 <Button variant="quiet" onClick={() => withdraw.mutate({ project, invitation: id })}>

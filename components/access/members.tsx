@@ -1,5 +1,6 @@
 import { useMutation, useQuery, useQueryClient } from '@tanstack/react-query'
 import type { ReactNode } from 'react'
+import { Section } from '@/components/settings/section'
 import { useTRPC } from '@/components/trpc'
 import { Button } from '@/components/ui/button'
 import { ErrorNotice, Loading } from '@/components/ui/states'
@@ -8,7 +9,7 @@ import { ROLES, type Role } from '@/server/engine/roles'
 import { sentenceCase } from '@/server/engine/titles'
 import type { Member } from '@/server/store/access/members'
 import { ROLE_MEANINGS } from './form'
-import { Section, Table } from './section'
+import { Table } from './table'
 
 const ABOUT = `A viewer ${ROLE_MEANINGS.viewer}. A teacher ${ROLE_MEANINGS.teacher}. An admin ${ROLE_MEANINGS.admin}.`
 

@@ -1,5 +1,6 @@
 import { useMutation } from '@tanstack/react-query'
 import { useState, type ReactNode } from 'react'
+import { Section } from '@/components/settings/section'
 import { Button } from '@/components/ui/button'
 import { Dialog } from '@/components/ui/dialog'
 import { Field } from '@/components/ui/field'
@@ -8,7 +9,6 @@ import type { Me } from '@/server/access/visitor'
 import styles from './access.module.css'
 import { Form, NewPassword } from './form'
 import { OidcError } from './oidc-errors'
-import { Section } from './section'
 import { askAuth, startOidc } from './session'
 
 export function OwnAccount({ me, provider }: { me: Me; provider: string | undefined }): ReactNode {

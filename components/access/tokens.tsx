@@ -1,18 +1,19 @@
 import { useMutation, useQuery } from '@tanstack/react-query'
 import { useState, type ReactNode } from 'react'
 import { useCommands } from '@/components/commands/registry'
-import { whenText } from '@/components/grading/grade-record'
+import { Section } from '@/components/settings/section'
 import { useTRPC, useTRPCClient } from '@/components/trpc'
 import { Badge } from '@/components/ui/badge'
 import { Button } from '@/components/ui/button'
 import { Dialog } from '@/components/ui/dialog'
 import { Field } from '@/components/ui/field'
 import { ErrorNotice } from '@/components/ui/states'
+import { timeText } from '@/components/ui/time'
 import { covers, ROLES, type Role } from '@/server/engine/roles'
 import { sentenceCase } from '@/server/engine/titles'
 import { Form, RoleField } from './form'
-import { Section, Table } from './section'
 import { ShownOnce } from './shown-once'
+import { Table } from './table'
 
 interface Props {
   readonly project: string
@@ -79,9 +80,9 @@ export function Tokens({ project, role }: Props): ReactNode {
               </th>
               <td className="muted">{holder}</td>
               <td>{sentenceCase(role)}</td>
-              <td className="muted">{lastUsedAt ? whenText(lastUsedAt) : 'Never'}</td>
+              <td className="muted">{lastUsedAt ? timeText(lastUsedAt) : 'Never'}</td>
               <td className="muted">
-                {expired ? <Badge tone="warning">expired</Badge> : expiresAt ? whenText(expiresAt) : 'Never'}
+                {expired ? <Badge tone="warning">expired</Badge> : expiresAt ? timeText(expiresAt) : 'Never'}
               </td>
               <td className="number">
                 <Button

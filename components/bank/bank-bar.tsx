@@ -6,7 +6,7 @@ import { NameDialog } from '@/components/runs/name-dialog'
 import { useTRPC, useTRPCClient } from '@/components/trpc'
 import { Button } from '@/components/ui/button'
 import { Menu, MenuItem } from '@/components/ui/menu'
-import { Toolbar } from '@/components/ui/pane'
+import { PageBar } from '@/components/ui/pane'
 import { ErrorNotice, Notice } from '@/components/ui/states'
 import type { BankRow } from '@/server/bank/bank-views'
 import { counted } from '@/server/engine/figures'
@@ -72,8 +72,7 @@ export function BankBar({ banks, bank, place, onLearn }: Props): ReactNode {
   ])
   return (
     <>
-      <Toolbar>
-        <h1>Bank</h1>
+      <PageBar title="Bank">
         <select aria-label="Bank" value={bank.id} onChange={({ target }) => choose(target.value)}>
           {banks.map(({ id, name }) => (
             <option key={id} value={id}>
@@ -116,7 +115,7 @@ export function BankBar({ banks, bank, place, onLearn }: Props): ReactNode {
             </Button>
           </>
         )}
-      </Toolbar>
+      </PageBar>
       <ErrorNotice error={importing.error ?? embed.error} />
       {bank.pending > 0 && job === null && (
         <Notice tone="warning">

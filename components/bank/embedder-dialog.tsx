@@ -4,9 +4,9 @@ import { useTRPC } from '@/components/trpc'
 import { Button } from '@/components/ui/button'
 import { Dialog } from '@/components/ui/dialog'
 import { Field } from '@/components/ui/field'
+import { Form } from '@/components/ui/form'
 import { ErrorNotice } from '@/components/ui/states'
 import type { BankRow } from '@/server/bank/bank-views'
-import styles from './bank.module.css'
 import { useBankParams, type Place } from './params'
 
 export function EmbedderDialog({
@@ -40,7 +40,7 @@ export function EmbedderDialog({
   }
   return (
     <Dialog title="Embedder" width={460} onClose={onClose}>
-      <div className={styles.stack}>
+      <Form onSubmit={() => embed.mutate({ ...place, embedder })}>
         <p className="muted">
           The bank’s vectors are by {bank.embedder.model}. A change embeds every task and item anew, and
           queries use the old vectors until that is done.
@@ -76,14 +76,10 @@ export function EmbedderDialog({
           </>
         )}
         <ErrorNotice error={embed.error} />
-        <Button
-          variant="primary"
-          disabled={embed.isPending}
-          onClick={() => embed.mutate({ ...place, embedder })}
-        >
+        <Button type="submit" variant="primary" disabled={embed.isPending}>
           Embed anew
         </Button>
-      </div>
+      </Form>
     </Dialog>
   )
 }

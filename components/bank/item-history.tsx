@@ -1,10 +1,11 @@
 import type { ReactNode } from 'react'
 import { Button } from '@/components/ui/button'
+import { timeText } from '@/components/ui/time'
 import { lessonText, type Lesson } from '@/server/engine/bank/lesson'
 import { changeText } from '@/server/engine/bank/wording'
 import type { ItemChange } from '@/server/store/bank/curation'
 import styles from './bank.module.css'
-import { Changed, when } from './lesson-card'
+import { Changed } from './lesson-card'
 
 /** Oldest first, with each edit word by word. */
 export function ItemHistory({
@@ -32,7 +33,7 @@ export function ItemHistory({
                 Revert
               </Button>
             )}
-            <span className={styles.aside}>{when(change.createdAt)}</span>
+            <span className={styles.aside}>{timeText(change.createdAt)}</span>
           </p>
           {change.action === 'edit' && (
             <p className={styles.quote}>

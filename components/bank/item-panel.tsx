@@ -7,13 +7,14 @@ import { useTRPC, useTRPCClient } from '@/components/trpc'
 import { OutcomeBadge } from '@/components/ui/badge'
 import { Button } from '@/components/ui/button'
 import { ErrorNotice, Loading, Notice } from '@/components/ui/states'
+import { timeText } from '@/components/ui/time'
 import type { ItemView } from '@/server/bank/item-views'
 import { lessonOf, type Lesson } from '@/server/engine/bank/lesson'
 import { GRADES, usesText } from '@/server/engine/bank/wording'
 import { counted } from '@/server/engine/figures'
 import styles from './bank.module.css'
 import { ItemHistory } from './item-history'
-import { KindBadge, LessonCard, StateBadge, when } from './lesson-card'
+import { KindBadge, LessonCard, StateBadge } from './lesson-card'
 import { LessonForm, MergeDialog } from './lesson-form'
 import { RESET, useBankParams, type Place } from './params'
 import { useRefresh } from './use-refresh'
@@ -34,7 +35,7 @@ function Origin({ record }: { record: ItemView['records'][number] }): ReactNode 
   const reasoning = detail.analysis || detail.extra?.unparsed
   const facts = [
     method === 'import' ? 'Imported' : `Written by ${detail.model}`,
-    when(createdAt),
+    timeText(createdAt),
     outcome && `a ${outcome} ${detail.decidedBy ? DECIDERS[detail.decidedBy] : ''}`,
     detail.parts && `read in ${counted(detail.parts, 'part')}, since it did not fit the window`,
   ]

@@ -13,6 +13,7 @@ import { Toolbar } from '@/components/ui/pane'
 import { Empty, ErrorNotice, Loading } from '@/components/ui/states'
 import type { ItemRow } from '@/server/bank/item-views'
 import { UNKNOWN, whole } from '@/server/engine/figures'
+import { sentenceCase } from '@/server/engine/titles'
 import styles from './bank.module.css'
 import { KindBadge, StateBadge } from './lesson-card'
 import { MergeDialog } from './lesson-form'
@@ -128,9 +129,11 @@ export function ItemsTab({ place, start }: { place: Place; start: ReactNode }): 
             set({ state: STATES.find((each) => each === target.value) ?? null, page: null })
           }
         >
-          <option value="">active or disabled</option>
+          <option value="">Active or disabled</option>
           {STATES.map((each) => (
-            <option key={each}>{each}</option>
+            <option key={each} value={each}>
+              {sentenceCase(each)}
+            </option>
           ))}
         </select>
         <span className="spacer" />

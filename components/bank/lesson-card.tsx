@@ -19,9 +19,6 @@ export const KindBadge = ({ kind }: { kind: Kind }): ReactNode => <Badge tone={T
 export const StateBadge = ({ state }: { state: ItemState }): ReactNode =>
   state !== 'active' && <Badge>{state}</Badge>
 
-export const when = (time: string): string =>
-  new Date(time).toLocaleString('en-GB', { dateStyle: 'medium', timeStyle: 'short' })
-
 /** With `both`, what was removed is shown too. */
 export function Changed({
   before,

@@ -66,7 +66,7 @@ export function PlaygroundTab({ place }: { place: Place }): ReactNode {
               onChange={({ target }) => setDraft({ ...draft, evaluating: target.value })}
             />
           </Field>
-          <Button type="submit" variant="primary" hint="Ctrl+Enter">
+          <Button type="submit" variant="primary" hint="Ctrl ↵">
             Retrieve
           </Button>
         </div>

@@ -5,11 +5,12 @@ import { useTRPC } from '@/components/trpc'
 import { Button } from '@/components/ui/button'
 import { Toolbar } from '@/components/ui/pane'
 import { Empty, ErrorNotice, Loading } from '@/components/ui/states'
+import { timeText } from '@/components/ui/time'
 import { ON_THEME } from '@/server/engine/bank/lesson'
 import { usesText } from '@/server/engine/bank/wording'
 import styles from './bank.module.css'
 import { ItemHistory } from './item-history'
-import { LessonCard, when } from './lesson-card'
+import { LessonCard } from './lesson-card'
 import { useBankParams, type Place } from './params'
 
 /** An item less like the one before it than this would be marked all over. */
@@ -81,7 +82,7 @@ export function ThemesTab({ place }: { place: Place }): ReactNode {
             {data.map((entry, index) => (
               <li key={entry.id}>
                 <div className={styles.small}>
-                  <p>{when(entry.createdAt)}</p>
+                  <p>{timeText(entry.createdAt)}</p>
                   <p className="truncate">{entry.taskId !== null && `task ${entry.taskId}`}</p>
                 </div>
                 <LessonCard

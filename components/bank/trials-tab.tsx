@@ -7,11 +7,11 @@ import { useTRPC } from '@/components/trpc'
 import { LinkButton } from '@/components/ui/button'
 import { Toolbar } from '@/components/ui/pane'
 import { Empty, ErrorNotice, Loading } from '@/components/ui/states'
+import { timeText } from '@/components/ui/time'
 import type { Tally } from '@/server/bank/bank-views'
 import { trialTitle } from '@/server/engine/bank/wording'
 import { counted, UNKNOWN } from '@/server/engine/figures'
 import styles from './bank.module.css'
-import { when } from './lesson-card'
 import { useBankParams, type Place } from './params'
 import { TaskColumns } from './task-view'
 
@@ -113,7 +113,7 @@ export function TrialsTab({ place, start }: { place: Place; start: ReactNode }):
     >
       {data.map(({ id, heading, createdAt }) => (
         <option key={id} value={id}>
-          {trialTitle(heading)} · {when(createdAt)}
+          {trialTitle(heading)} · {timeText(createdAt)}
         </option>
       ))}
     </select>

@@ -67,7 +67,6 @@ export function CompactionsPage(): ReactNode {
 
   return (
     <>
-      <h1 className="visually-hidden">Compactions</h1>
       <Filters params={params} onChange={change} />
       <ErrorNotice error={error} />
       {!data && !error && <Loading what="compactions" />}

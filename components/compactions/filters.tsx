@@ -1,7 +1,7 @@
 import { useRef, type ReactNode } from 'react'
 import { useCommands } from '@/components/commands/registry'
 import { Button } from '@/components/ui/button'
-import { Toolbar } from '@/components/ui/pane'
+import { PageBar } from '@/components/ui/pane'
 import { CAUSES } from '@/server/engine/events'
 import { LONGEST_SEARCH } from '@/server/engine/findings/compaction-query'
 import { findingLabel } from '@/server/engine/findings/finding'
@@ -47,7 +47,7 @@ export function Filters({
     { title: 'Clear the filters', keys: 'Escape', run: () => onChange(NO_FILTERS) },
   ])
   return (
-    <Toolbar>
+    <PageBar title="Compactions">
       <input
         ref={search}
         type="search"
@@ -92,6 +92,6 @@ export function Filters({
           Clear
         </Button>
       )}
-    </Toolbar>
+    </PageBar>
   )
 }

@@ -2,16 +2,17 @@
 
 import type { ReactNode } from 'react'
 import { useCommands } from '@/components/commands/registry'
-import { Pane } from '@/components/ui/pane'
+import { PageBar } from '@/components/ui/pane'
+import { Segmented } from '@/components/ui/segmented'
 import { ManyRuns } from './many-runs/many-runs'
 import { OneRun } from './one-run/one-run'
 import { useChoices } from './params'
 import { SweepView } from './sweep/sweep-view'
 
-const TABS = [
-  { id: 'run', title: 'One run', keys: 'v 1' },
-  { id: 'many', title: 'Many runs', keys: 'v 2' },
-  { id: 'sweep', title: 'Sweep', keys: 'v 3' },
+const VIEWS = [
+  { value: 'run', label: 'One run', keys: 'v 1' },
+  { value: 'many', label: 'Many runs', keys: 'v 2' },
+  { value: 'sweep', label: 'Sweep', keys: 'v 3' },
 ] as const
 
 export function ComparePage(): ReactNode {
@@ -19,20 +20,25 @@ export function ComparePage(): ReactNode {
   const view = choices.view ?? (choices.ids && !choices.run ? 'many' : 'run')
   useCommands(
     'Compare',
-    TABS.map(({ id, title, keys }) => ({
-      title: `Show “${title}”`,
+    VIEWS.map(({ value, label, keys }) => ({
+      title: `Show “${label}”`,
       keys,
-      run: () => set({ view: id }, 'push'),
+      run: () => set({ view: value }, 'push'),
     })),
   )
   return (
     <>
-      <h1 className="visually-hidden">Compare</h1>
-      <Pane label="Compare" tabs={TABS} tab={view} onTab={(id) => set({ view: id }, 'push')}>
-        {view === 'run' && <OneRun />}
-        {view === 'many' && <ManyRuns />}
-        {view === 'sweep' && <SweepView />}
-      </Pane>
+      <PageBar title="Compare">
+        <Segmented
+          label="View"
+          options={VIEWS}
+          value={view}
+          onChange={(next) => set({ view: next }, 'push')}
+        />
+      </PageBar>
+      {view === 'run' && <OneRun />}
+      {view === 'many' && <ManyRuns />}
+      {view === 'sweep' && <SweepView />}
     </>
   )
 }

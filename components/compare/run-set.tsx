@@ -61,7 +61,7 @@ function FacetSelect({ facet }: { facet: (typeof FACETS)[number] }): ReactNode {
       value={chosen ?? ''}
       onChange={({ target }) => set({ ...RESET, [facet]: target.value || null })}
     >
-      <option value="">any {facet}</option>
+      <option value="">All {facet}s</option>
       {[...values].map((value) => (
         <option key={value} value={value}>
           {value}

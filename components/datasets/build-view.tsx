@@ -1,6 +1,7 @@
 import type { ReactNode } from 'react'
 import { Pane } from '@/components/ui/pane'
 import { Empty } from '@/components/ui/states'
+import { FILTERS } from '@/server/engine/curriculum/filters'
 import styles from './datasets.module.css'
 import { Distributions } from './distributions'
 import { DroppedList } from './dropped-list'
@@ -15,8 +16,14 @@ const TABS = [
   { id: 'files', title: 'Files' },
 ] as const
 
-function whyEmpty({ selected, kind }: Build['summary']): string {
+function whyEmpty({ selected, kind, funnel }: Build['summary']): string {
   if (selected.logs === 0) return 'No run matches the recipe. Change its selection, or import some runs.'
+  if (
+    funnel.some(
+      ({ filter, examples }) => filter === 'outcome' && examples === selected.examples && examples > 0,
+    )
+  )
+    return `None of these is known to be solved. A branch gets an outcome from a replay that continues it to its end. To train on them as they are, turn off “${FILTERS.outcome.label}” in the recipe.`
   if (selected.examples > 0) return 'Choose a filter in the funnel to see what it dropped, and why.'
   return kind === 'preference'
     ? 'No branch has a refinement or an A/B grade. Refine a memory call, or grade pairs in a queue.'

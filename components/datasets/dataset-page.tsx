@@ -9,7 +9,7 @@ import { Progress } from '@/components/jobs/controls'
 import { useTRPC } from '@/components/trpc'
 import { Badge } from '@/components/ui/badge'
 import { Button, LinkButton } from '@/components/ui/button'
-import { Toolbar } from '@/components/ui/pane'
+import { PageBar } from '@/components/ui/pane'
 import { Segmented } from '@/components/ui/segmented'
 import { Empty, ErrorNotice, Loading, Notice } from '@/components/ui/states'
 import { timeText } from '@/components/ui/time'
@@ -100,8 +100,7 @@ function Loaded({ dataset }: { dataset: Dataset }): ReactNode {
   return (
     <>
       <title>{`${name} · Pleat`}</title>
-      <Toolbar>
-        <h1 className="truncate">{name}</h1>
+      <PageBar title={name}>
         <span className="muted truncate">
           {titleIn(form.data?.methods, (shown ?? dataset).recipe.method)} ·{' '}
           {titleIn(form.data?.outputs, (shown ?? dataset).recipe.output.format)}
@@ -124,7 +123,7 @@ function Loaded({ dataset }: { dataset: Dataset }): ReactNode {
           </LinkButton>
         )}
         {mayEdit && <Actions work={work} isEditing={view === 'recipe'} />}
-      </Toolbar>
+      </PageBar>
       <ErrorNotice error={work.error ?? form.error} />
       {shown && JSON.stringify(shown.recipe) !== JSON.stringify(recipe) && (
         <Notice>

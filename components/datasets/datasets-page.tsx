@@ -8,7 +8,7 @@ import type { Column } from '@/components/table/column'
 import { DataTable } from '@/components/table/data-table'
 import { useTRPC, type Outputs } from '@/components/trpc'
 import { Badge } from '@/components/ui/badge'
-import { Toolbar } from '@/components/ui/pane'
+import { PageBar } from '@/components/ui/pane'
 import { Empty, ErrorNotice, Loading } from '@/components/ui/states'
 import { timeText } from '@/components/ui/time'
 import { compact, UNKNOWN, whole } from '@/server/engine/figures'
@@ -52,12 +52,12 @@ export function DatasetsPage(): ReactNode {
   const columns = useMemo(() => columnsOf(form), [form])
   return (
     <>
-      <Toolbar>
-        <h1 className="spacer">Data sets</h1>
+      <PageBar title="Data sets">
+        <span className="spacer" />
         <Needs role="teacher">
           <NewDatasetButton />
         </Needs>
-      </Toolbar>
+      </PageBar>
       <ErrorNotice error={error} />
       {!data && !error && <Loading what="data sets" />}
       {data && (

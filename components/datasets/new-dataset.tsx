@@ -2,11 +2,11 @@ import { useMutation } from '@tanstack/react-query'
 import { useRouter } from 'next/navigation'
 import { useState, type ReactNode } from 'react'
 import { useCommands } from '@/components/commands/registry'
-import grading from '@/components/grading/grading.module.css'
 import { useTRPC } from '@/components/trpc'
 import { Button } from '@/components/ui/button'
 import { Dialog } from '@/components/ui/dialog'
 import { Field } from '@/components/ui/field'
+import { Form } from '@/components/ui/form'
 import { ErrorNotice } from '@/components/ui/states'
 import styles from './datasets.module.css'
 import { useForm } from './use-form'
@@ -22,11 +22,8 @@ function NewDatasetDialog({ onClose }: { onClose: () => void }): ReactNode {
   const method = methods.find((each) => each.name === chosen) ?? methods[0]
   return (
     <Dialog title="New data set" width={520} onClose={onClose}>
-      <form
-        className={grading.stack}
-        style={{ whiteSpace: 'normal' }}
-        onSubmit={(event) => {
-          event.preventDefault()
+      <Form
+        onSubmit={() => {
           if (method) save.mutate({ name: name.trim() || method.title, recipe: { method: method.name } })
         }}
       >
@@ -53,12 +50,11 @@ function NewDatasetDialog({ onClose }: { onClose: () => void }): ReactNode {
           ))}
         </div>
         <ErrorNotice error={save.error ?? form.error} />
-        <div className={grading.actions}>
-          <Button type="submit" variant="primary" disabled={!method || save.isPending || save.isSuccess}>
-            Create data set
-          </Button>
-        </div>
-      </form>
+
+        <Button type="submit" variant="primary" disabled={!method || save.isPending || save.isSuccess}>
+          Create data set
+        </Button>
+      </Form>
     </Dialog>
   )
 }

@@ -6,12 +6,12 @@ import { useRun } from '@/components/run/run-state'
 import { useTRPC } from '@/components/trpc'
 import { Button } from '@/components/ui/button'
 import { Empty, ErrorNotice } from '@/components/ui/states'
+import { timeText } from '@/components/ui/time'
 import { useStored } from '@/components/ui/use-stored'
 import type { Profiled } from '@/server/engine/profiled'
 import { LONGEST_NOTE } from '@/server/engine/rubrics'
 import { itemTitle } from '@/server/engine/titles'
 import type { PlacedComment } from '@/server/teaching/comments'
-import { whenText } from './grade-record'
 import styles from './grading.module.css'
 import { useSelectedQuote, type Spot } from './selected-quote'
 
@@ -70,7 +70,7 @@ function CommentCard({ comment }: { comment: PlacedComment }): ReactNode {
           </button>
         )}
         <span className="muted truncate spacer">
-          {author} · {whenText(createdAt)}
+          {author} · {timeText(createdAt)}
         </span>
         <Needs role="teacher">
           {mine && (

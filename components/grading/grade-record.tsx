@@ -1,13 +1,11 @@
 import type { ReactNode } from 'react'
 import { Notice } from '@/components/ui/states'
+import { timeText } from '@/components/ui/time'
 import { counted } from '@/server/engine/figures'
 import type { Rubric } from '@/server/engine/rubrics'
 import type { ItemGrade } from '@/server/teaching/queues/item'
 import { AnswerTable } from './answer-table'
 import styles from './grading.module.css'
-
-export const whenText = (time: string): string =>
-  new Date(time).toLocaleString('en-GB', { dateStyle: 'medium', timeStyle: 'short' })
 
 function graderOf({ author, model, ruling }: ItemGrade): string {
   if (model) return `${model.name}, model-labelled (prompt ${model.promptVersion})`
@@ -52,7 +50,7 @@ export function GradeRecord({ rubric, grades, withheld }: Props): ReactNode {
                 rubric={rubric}
                 columns={[...grade.history, grade]
                   .reverse()
-                  .map((said) => ({ ...said, title: `${said.author}, ${whenText(said.createdAt)}` }))}
+                  .map((said) => ({ ...said, title: `${said.author}, ${timeText(said.createdAt)}` }))}
               />
             </details>
           ),

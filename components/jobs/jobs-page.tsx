@@ -10,9 +10,10 @@ import { DataTable } from '@/components/table/data-table'
 import { Pager } from '@/components/table/pager'
 import { useTRPC } from '@/components/trpc'
 import { Button } from '@/components/ui/button'
-import { Toolbar } from '@/components/ui/pane'
+import { PageBar } from '@/components/ui/pane'
 import { Segmented } from '@/components/ui/segmented'
 import { Empty, ErrorNotice, Loading } from '@/components/ui/states'
+import { timeText } from '@/components/ui/time'
 import { duration } from '@/server/engine/figures'
 import type { JobRow, JobStatus } from '@/server/store/jobs'
 import { ActionButton, Progress } from './controls'
@@ -37,12 +38,6 @@ const PARAMS = {
 }
 
 const addressOf = createSerializer(PARAMS)
-const TIME = new Intl.DateTimeFormat(undefined, {
-  month: 'short',
-  day: 'numeric',
-  hour: 'numeric',
-  minute: '2-digit',
-})
 
 function columnsOf(hrefOf: (job: JobRow) => string, open: string | null): Column<JobRow>[] {
   const link = (job: JobRow): ReactNode => (
@@ -69,7 +64,7 @@ function columnsOf(hrefOf: (job: JobRow) => string, open: string | null): Column
       title: 'Queued',
       width: 136,
       numeric: true,
-      cell: (job) => TIME.format(new Date(job.createdAt)),
+      cell: (job) => timeText(job.createdAt),
     },
     { id: 'took', title: 'Took', hint: 'From being queued to its end', width: 80, numeric: true, cell: took },
     {
@@ -109,8 +104,7 @@ export function JobsPage(): ReactNode {
   return (
     <div className={styles.page}>
       <div className={styles.list}>
-        <h1 className="visually-hidden">Jobs</h1>
-        <Toolbar>
+        <PageBar title="Jobs">
           <Segmented
             label="Jobs to show"
             options={FILTERS}
@@ -123,7 +117,7 @@ export function JobsPage(): ReactNode {
               Close the job
             </Button>
           )}
-        </Toolbar>
+        </PageBar>
         <ErrorNotice error={error} />
         {!data && !error && <Loading what="jobs" />}
         {data && (

@@ -3,12 +3,12 @@ import { useRouter } from 'next/navigation'
 import { useState, type ReactNode } from 'react'
 import { useMay } from '@/components/access/role'
 import { useCommands } from '@/components/commands/registry'
-import grading from '@/components/grading/grading.module.css'
 import { latestVersions, RubricSelect } from '@/components/grading/rubric-select'
 import { useTRPC } from '@/components/trpc'
 import { Button } from '@/components/ui/button'
 import { Dialog } from '@/components/ui/dialog'
 import { Field } from '@/components/ui/field'
+import { Form } from '@/components/ui/form'
 import { ErrorNotice } from '@/components/ui/states'
 import { counted } from '@/server/engine/figures'
 import { MOST_OVERLAP } from '@/server/engine/grading/queue'
@@ -42,11 +42,8 @@ function NewQueueDialog({ project, filter, onClose }: Props & { onClose: () => v
   const isBusy = create.isPending || create.isSuccess
   return (
     <Dialog title="New queue" width={460} onClose={onClose}>
-      <form
-        className={grading.stack}
-        style={{ whiteSpace: 'normal' }}
-        onSubmit={(event) => {
-          event.preventDefault()
+      <Form
+        onSubmit={() => {
           if (rubric)
             create.mutate({
               project,
@@ -88,12 +85,11 @@ function NewQueueDialog({ project, filter, onClose }: Props & { onClose: () => v
           </p>
         )}
         <ErrorNotice error={create.error ?? versions.error} />
-        <div className={grading.actions}>
-          <Button type="submit" variant="primary" disabled={!rubric || isBusy}>
-            {isBusy ? 'Finding the items…' : 'Create queue'}
-          </Button>
-        </div>
-      </form>
+
+        <Button type="submit" variant="primary" disabled={!rubric || isBusy}>
+          {isBusy ? 'Finding the items…' : 'Create queue'}
+        </Button>
+      </Form>
     </Dialog>
   )
 }
@@ -111,7 +107,7 @@ export function NewQueueButton({
   if (!may) return null
   return (
     <>
-      <Button variant={variant} onClick={() => setOpen(true)}>
+      <Button variant={variant} hint={variant === 'primary' ? 'q' : undefined} onClick={() => setOpen(true)}>
         New queue
       </Button>
       {isOpen && <NewQueueDialog {...runs} onClose={() => setOpen(false)} />}

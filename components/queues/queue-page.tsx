@@ -16,7 +16,7 @@ import { Pager } from '@/components/table/pager'
 import { useTRPC } from '@/components/trpc'
 import { Badge, type Tone } from '@/components/ui/badge'
 import { Button } from '@/components/ui/button'
-import { Toolbar } from '@/components/ui/pane'
+import { PageBar, Toolbar } from '@/components/ui/pane'
 import { Segmented } from '@/components/ui/segmented'
 import { Empty, ErrorNotice } from '@/components/ui/states'
 import { counted, percent, whole } from '@/server/engine/figures'
@@ -92,8 +92,7 @@ function Overview({ queue: { id, name, rubric, overlap, progress } }: { queue: Q
   ])
   return (
     <>
-      <Toolbar>
-        <h1 className="truncate">{name}</h1>
+      <PageBar title={name}>
         <span className="muted">
           <Link href={`/rubrics?rubric=${rubric.id}&version=${rubric.version}`}>{rubricTitle(rubric)}</Link> ·{' '}
           {counted(overlap, 'grade')} an item
@@ -115,7 +114,7 @@ function Overview({ queue: { id, name, rubric, overlap, progress } }: { queue: Q
             Grade
           </Button>
         </Needs>
-      </Toolbar>
+      </PageBar>
       <ErrorNotice error={error ?? remove.error} />
       <div className={styles.overview}>
         <div className={styles.items}>

@@ -3,13 +3,13 @@
 import { useQuery } from '@tanstack/react-query'
 import Link from 'next/link'
 import type { ReactNode } from 'react'
-import { whenText } from '@/components/grading/grade-record'
 import { KIND_TITLES, rubricTitle } from '@/components/grading/rubric-select'
 import type { Column } from '@/components/table/column'
 import { DataTable } from '@/components/table/data-table'
 import { useTRPC } from '@/components/trpc'
-import { Toolbar } from '@/components/ui/pane'
+import { PageBar } from '@/components/ui/pane'
 import { Empty, ErrorNotice, Loading } from '@/components/ui/states'
+import { timeText } from '@/components/ui/time'
 import { whole } from '@/server/engine/figures'
 import type { QueueView } from '@/server/teaching/queues/review'
 import { NewQueueButton } from './new-queue'
@@ -45,17 +45,17 @@ const COLUMNS: readonly Column<QueueView>[] = [
   count('Overlap', ({ overlap }) => overlap),
   count('Left for you', ({ progress }) => progress.left),
   count('Flagged', ({ progress }) => progress.flagged),
-  { id: 'made', title: 'Made', numeric: true, width: 160, cell: ({ createdAt }) => whenText(createdAt) },
+  { id: 'made', title: 'Made', numeric: true, width: 160, cell: ({ createdAt }) => timeText(createdAt) },
 ]
 
 export function QueuesPage(): ReactNode {
   const { data, error } = useQuery(useTRPC().queues.list.queryOptions({}))
   return (
     <>
-      <Toolbar>
-        <h1 className="spacer">Queues</h1>
+      <PageBar title="Queues">
+        <span className="spacer" />
         <NewQueueButton filter={{}} variant="primary" />
-      </Toolbar>
+      </PageBar>
       <ErrorNotice error={error} />
       {!data && !error && <Loading what="queues" />}
       {data && (

@@ -9,7 +9,7 @@ import { KIND_TITLES, latestVersions } from '@/components/grading/rubric-select'
 import { useTRPC, useTRPCClient } from '@/components/trpc'
 import { Badge } from '@/components/ui/badge'
 import { Button } from '@/components/ui/button'
-import { Toolbar } from '@/components/ui/pane'
+import { PageBar } from '@/components/ui/pane'
 import { ErrorNotice, Loading } from '@/components/ui/states'
 import { useStored } from '@/components/ui/use-stored'
 import { SUBJECT_KINDS, type Rubric, type RubricDraft } from '@/server/engine/rubrics'
@@ -89,8 +89,8 @@ export function RubricsPage(): ReactNode {
   const setDraft = (next: RubricDraft | undefined): void => setDrafts({ ...drafts, [current ?? '']: next })
   return (
     <>
-      <Toolbar>
-        <h1 className="spacer">Rubrics</h1>
+      <PageBar title="Rubrics">
+        <span className="spacer" />
         <input
           ref={picker}
           type="file"
@@ -109,7 +109,7 @@ export function RubricsPage(): ReactNode {
             New rubric
           </Button>
         </Needs>
-      </Toolbar>
+      </PageBar>
       <ErrorNotice error={error ?? importing.error} />
       {!data && !error && <Loading what="rubrics" />}
       {data && (

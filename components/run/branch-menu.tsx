@@ -6,6 +6,7 @@ import { useTRPC } from '@/components/trpc'
 import { Button } from '@/components/ui/button'
 import { Dialog } from '@/components/ui/dialog'
 import { Field } from '@/components/ui/field'
+import { Form } from '@/components/ui/form'
 import { Menu, MenuItem } from '@/components/ui/menu'
 import { ErrorNotice } from '@/components/ui/states'
 import { useRun } from './run-state'
@@ -16,7 +17,7 @@ function RenameDialog({ onClose }: { onClose: () => void }): ReactNode {
   const rename = useMutation(useTRPC().branches.rename.mutationOptions({ onSuccess: onClose }))
   return (
     <Dialog title="Rename the branch" width={420} onClose={onClose}>
-      <form className={styles.form} action={(form) => rename.mutate({ id, name: String(form.get('name')) })}>
+      <Form onSubmit={(form) => rename.mutate({ id, name: String(form.get('name')) })}>
         <Field label="Name">
           <input name="name" defaultValue={view.name} required maxLength={200} />
         </Field>
@@ -24,7 +25,7 @@ function RenameDialog({ onClose }: { onClose: () => void }): ReactNode {
         <Button type="submit" variant="primary" disabled={rename.isPending}>
           Rename
         </Button>
-      </form>
+      </Form>
     </Dialog>
   )
 }

@@ -100,7 +100,7 @@ export function RunHeader(): ReactNode {
           </MenuItem>
         ))}
       </Menu>
-      <Button hint="C" onClick={compare}>
+      <Button hint="c" onClick={compare}>
         Compare
       </Button>
     </div>

@@ -2,6 +2,7 @@ import Link from 'next/link'
 import type { ReactNode } from 'react'
 import type { Column } from '@/components/table/column'
 import { Badge, OutcomeBadge } from '@/components/ui/badge'
+import { timeText } from '@/components/ui/time'
 import { counted, dollars, duration, percent, UNKNOWN, whole } from '@/server/engine/figures'
 import type { Figure, RunSort } from '@/server/engine/run-query'
 import type { TableRow } from '@/server/runs/table'
@@ -46,17 +47,13 @@ const text = (
   cell: ({ [id]: value }) => (value === null ? DASH : <span title={value}>{value}</span>),
 })
 
-/** Swedish writes dates as ISO 8601 does, here in the reader's time zone. */
-const MINUTE = new Intl.DateTimeFormat('sv-SE', { dateStyle: 'short', timeStyle: 'short' })
-
 const time = (id: 'startedAt' | 'createdAt' | 'updatedAt', title: string): RunColumn => ({
   id,
   title,
   width: 140,
   numeric: true,
   sortFirst: 'descending',
-  cell: ({ [id]: value }) =>
-    value === null ? DASH : <time dateTime={value}>{MINUTE.format(new Date(value))}</time>,
+  cell: ({ [id]: value }) => (value === null ? DASH : <time dateTime={value}>{timeText(value)}</time>),
 })
 
 const Tags = ({ tags }: { tags: readonly string[] }): ReactNode =>
@@ -114,7 +111,7 @@ export const COLUMNS: readonly RunColumn[] = [
   text('attempt', 'Attempt', 88),
   text('agent', 'Agent', 140),
   text('format', 'Format', 128),
-  text('model', 'Model', 232),
+  text('model', 'Model', 216),
   {
     id: 'outcome',
     title: 'Outcome',
@@ -137,7 +134,7 @@ export const COLUMNS: readonly RunColumn[] = [
   figure('cacheBreaks', 116, 'Calls that lost their cached prefix'),
   figure('compactions', 112, 'Times that part of the context was summarised or cut'),
   figure('findings', 88, 'Lost facts, re-reads, loops and other trouble'),
-  figure('cost', 88, 'In US dollars', (row) => dollars(row.cost, row.costSource)),
+  figure('cost', 80, 'In US dollars', (row) => dollars(row.cost, row.costSource)),
   {
     id: 'duration',
     title: 'Duration',
@@ -159,7 +156,16 @@ export const COLUMNS: readonly RunColumn[] = [
   },
 ]
 
-const USUAL = ['model', 'outcome', 'modelCalls', 'peakTokens', 'cacheHitRate', 'compactions', 'sparkline']
+const USUAL = [
+  'model',
+  'outcome',
+  'modelCalls',
+  'peakTokens',
+  'cacheHitRate',
+  'compactions',
+  'cost',
+  'sparkline',
+]
 /** A search gives the room to its snippets. */
 const IN_SEARCH = ['model', 'outcome', 'modelCalls']
 

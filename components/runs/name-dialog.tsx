@@ -4,8 +4,8 @@ import type { ZodType } from 'zod'
 import { Button } from '@/components/ui/button'
 import { Dialog } from '@/components/ui/dialog'
 import { Field } from '@/components/ui/field'
+import { Form } from '@/components/ui/form'
 import { ErrorNotice } from '@/components/ui/states'
-import styles from './runs.module.css'
 
 interface Props {
   readonly title: string
@@ -48,13 +48,7 @@ export function NameDialog({
   })
   return (
     <Dialog title={title} width={420} onClose={onClose}>
-      <form
-        className={styles.form}
-        onSubmit={(event) => {
-          event.preventDefault()
-          mutate()
-        }}
-      >
+      <Form onSubmit={() => mutate()}>
         <Field label={label}>
           <input
             ref={input}
@@ -73,7 +67,7 @@ export function NameDialog({
         <Button type="submit" variant="primary" disabled={isPending}>
           {verb}
         </Button>
-      </form>
+      </Form>
     </Dialog>
   )
 }

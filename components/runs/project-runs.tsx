@@ -2,7 +2,7 @@ import { useQuery, useQueryClient } from '@tanstack/react-query'
 import { useEffect, useRef, useState, type ReactNode } from 'react'
 import { Needs } from '@/components/access/role'
 import { useTRPC } from '@/components/trpc'
-import { Toolbar } from '@/components/ui/pane'
+import { PageBar } from '@/components/ui/pane'
 import { Empty, Notice } from '@/components/ui/states'
 import type { Project } from '@/server/store/projects'
 import { SearchBox } from './filters/search-box'
@@ -69,8 +69,7 @@ export function ProjectRuns({
   )
   return (
     <div className={styles.page}>
-      <h1 className="visually-hidden">Runs</h1>
-      <Toolbar>
+      <PageBar title="Runs">
         <ProjectMenu project={project} projects={projects} />
         <ViewMenu view={view} />
         <SearchBox view={view} />
@@ -78,7 +77,7 @@ export function ProjectRuns({
         <Needs role="teacher">
           <ImportControls imports={imports} projectName={project.name} />
         </Needs>
-      </Toolbar>
+      </PageBar>
       {isCutOff && <Notice tone="warning">The table cannot be kept up to date. Pleat keeps trying.</Notice>}
       <ImportList imports={imports} />
       {params.group ? (

@@ -4,11 +4,11 @@ import { useJob } from '@/components/replay/use-job'
 import { useTRPC } from '@/components/trpc'
 import { Button } from '@/components/ui/button'
 import { Dialog } from '@/components/ui/dialog'
+import { Form } from '@/components/ui/form'
 import { ErrorNotice, Notice } from '@/components/ui/states'
 import { counted } from '@/server/engine/figures'
 import { describePurge } from '@/server/engine/purge-report'
 import type { JobResult } from '@/server/jobs/queue'
-import styles from './runs.module.css'
 import type { Selection } from './use-selection'
 
 interface Props {
@@ -39,20 +39,16 @@ export function PurgeButton({ project, selection }: Props): ReactNode {
           {report ? (
             <p role="status">{[describePurge(report), ...report.notes].join(' ')}</p>
           ) : (
-            <div className={styles.form}>
+            <Form onSubmit={() => purge.mutate({ project, filter: selection.filter })}>
               <Notice tone="warning">
                 This erases {counted(selection.count, 'run')} with all branches, grades, comments and lessons,
                 drops the source files, and withdraws the builds that hold any of it. It cannot be undone.
               </Notice>
               <ErrorNotice error={purge.error ?? job.error} />
-              <Button
-                variant="primary"
-                disabled={busy}
-                onClick={() => purge.mutate({ project, filter: selection.filter })}
-              >
+              <Button type="submit" variant="primary" disabled={busy}>
                 {busy ? 'Purging…' : 'Purge for good'}
               </Button>
-            </div>
+            </Form>
           )}
         </Dialog>
       )}

@@ -11,7 +11,7 @@ import { ErrorNotice, Loading } from '@/components/ui/states'
 import type { Endpoint } from '@/server/store/endpoints'
 import { EndpointRow } from './endpoint-row'
 import { ModelDownload } from './model-download'
-import styles from './settings.module.css'
+import { Section } from './section'
 
 export function EndpointList(): ReactNode {
   const trpc = useTRPC()
@@ -19,17 +19,15 @@ export function EndpointList(): ReactNode {
   const [form, setForm] = useState<{ endpoint?: Endpoint }>()
   const close = (): void => setForm(undefined)
   return (
-    <section aria-label="Endpoints" className={styles.section}>
-      <header>
-        <h2>Endpoints</h2>
+    <Section
+      title="Endpoints"
+      about="The models that replay and the teacher can use: vLLM, SGLang, llama.cpp, Anthropic, or any OpenAI-compatible host. Keys are stored encrypted, and never shown again."
+      action={
         <Needs role="admin">
           <Button onClick={() => setForm({})}>Add endpoint</Button>
         </Needs>
-      </header>
-      <p className="muted">
-        The models that replay and the teacher can use: vLLM, SGLang, llama.cpp, Anthropic, or any
-        OpenAI-compatible host. Keys are stored encrypted, and never shown again.
-      </p>
+      }
+    >
       <ErrorNotice error={error} />
       {isPending && <Loading what="endpoints" />}
       {data && (
@@ -50,6 +48,6 @@ export function EndpointList(): ReactNode {
           <EndpointForm endpoint={form.endpoint} onSaved={close} />
         </Dialog>
       )}
-    </section>
+    </Section>
   )
 }

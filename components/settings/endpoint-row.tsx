@@ -8,6 +8,7 @@ import { useTRPC } from '@/components/trpc'
 import { Badge, type Tone } from '@/components/ui/badge'
 import { Button } from '@/components/ui/button'
 import { ErrorNotice } from '@/components/ui/states'
+import { timeText } from '@/components/ui/time'
 import type { Capabilities } from '@/server/inference/backend'
 import type { Check, CheckResult } from '@/server/inference/check/report'
 import type { DescribedEndpoint } from '@/server/inference/endpoints'
@@ -54,7 +55,7 @@ function Results({ results }: { results: readonly CheckResult[] }): ReactNode {
 
 function LastCheck({ check, open }: { check: Check; open: boolean }): ReactNode {
   const failed = check.results.filter(({ status }) => status === 'fails').map(({ title }) => title)
-  const when = new Date(check.time).toLocaleString(undefined, { dateStyle: 'medium', timeStyle: 'short' })
+  const when = timeText(check.time)
   return (
     <details open={open}>
       <summary>

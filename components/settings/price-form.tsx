@@ -1,13 +1,13 @@
 'use client'
 
 import { useMutation } from '@tanstack/react-query'
-import type { ReactNode, SubmitEvent } from 'react'
+import type { ReactNode } from 'react'
 import { useTRPC } from '@/components/trpc'
 import { Button } from '@/components/ui/button'
 import { Field, FieldRow } from '@/components/ui/field'
+import { Form } from '@/components/ui/form'
 import { ErrorNotice } from '@/components/ui/states'
 import type { PriceEntry } from '@/server/engine/list-prices'
-import styles from './settings.module.css'
 
 export const RATES = [
   ['input', 'Input'],
@@ -27,9 +27,7 @@ interface Props {
 
 export function PriceForm({ start, onSaved }: Props): ReactNode {
   const save = useMutation(useTRPC().prices.save.mutationOptions({ onSuccess: onSaved }))
-  const submit = (event: SubmitEvent<HTMLFormElement>): void => {
-    event.preventDefault()
-    const form = new FormData(event.currentTarget)
+  const submit = (form: FormData): void => {
     const rate = (name: string, otherwise = 0): number => Number(form.get(name) || otherwise)
     const input = rate('input')
     const cacheWrite = rate('cacheWrite', input)
@@ -44,7 +42,7 @@ export function PriceForm({ start, onSaved }: Props): ReactNode {
     })
   }
   return (
-    <form className={styles.priceForm} onSubmit={submit}>
+    <Form onSubmit={submit}>
       <FieldRow>
         <Field label="Model, as the log spells it">
           <input
@@ -77,11 +75,9 @@ export function PriceForm({ start, onSaved }: Props): ReactNode {
         In US dollars for a million tokens. Cached tokens with no price are billed as input.
       </p>
       <ErrorNotice error={save.error} />
-      <div>
-        <Button type="submit" variant="primary" disabled={save.isPending}>
-          Save price
-        </Button>
-      </div>
-    </form>
+      <Button type="submit" variant="primary" disabled={save.isPending}>
+        Save price
+      </Button>
+    </Form>
   )
 }

@@ -11,6 +11,7 @@ import { ErrorNotice, Loading } from '@/components/ui/states'
 import { UNKNOWN } from '@/server/engine/figures'
 import type { PriceEntry } from '@/server/engine/list-prices'
 import { ALWAYS, PriceForm, RATES } from './price-form'
+import { Section } from './section'
 import styles from './settings.module.css'
 
 const RATE = new Intl.NumberFormat('en-US', { minimumFractionDigits: 2, maximumFractionDigits: 4 })
@@ -40,20 +41,20 @@ export function PriceList(): ReactNode {
     ...(data?.listed ?? []).map(({ model, price }) => ({ model, ...price })),
   ]
   return (
-    <section aria-label="Prices" className={styles.section}>
-      <header>
-        <h2>Prices</h2>
-        <span role="status" className="muted">
-          {job.running && 'Updating the costs of runs…'}
-        </span>
-        <Needs role="admin">
-          <Button onClick={() => setForm({})}>Add price</Button>
-        </Needs>
-      </header>
-      <p className="muted">
-        In US dollars for a million tokens. A call that records no cost is priced as of the day that its run
-        began: by your price, else by the list price.
-      </p>
+    <Section
+      title="Prices"
+      about="In US dollars for a million tokens. A call that records no cost is priced as of the day that its run began: by your price, else by the list price."
+      action={
+        <>
+          <span role="status" className="muted">
+            {job.running && 'Updating the costs of runs…'}
+          </span>
+          <Needs role="admin">
+            <Button onClick={() => setForm({})}>Add price</Button>
+          </Needs>
+        </>
+      }
+    >
       <ErrorNotice error={error ?? remove.error ?? job.error} />
       {isPending && <Loading what="prices" />}
       {data && rows.length === 0 && <p>The models of your runs will be listed here.</p>}
@@ -108,6 +109,6 @@ export function PriceList(): ReactNode {
           <PriceForm start={form} onSaved={onChanged} />
         </Dialog>
       )}
-    </section>
+    </Section>
   )
 }

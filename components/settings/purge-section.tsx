@@ -7,10 +7,13 @@ import { useTRPC } from '@/components/trpc'
 import { Button } from '@/components/ui/button'
 import { Dialog } from '@/components/ui/dialog'
 import { Field } from '@/components/ui/field'
+import { Form } from '@/components/ui/form'
 import { ErrorNotice, Notice } from '@/components/ui/states'
+import { timeText } from '@/components/ui/time'
 import { counted } from '@/server/engine/figures'
 import { describePurge } from '@/server/engine/purge-report'
 import type { JobResult } from '@/server/jobs/queue'
+import { Section } from './section'
 import styles from './settings.module.css'
 
 type Found = JobResult<'findSecret'>
@@ -43,13 +46,7 @@ function SecretForm({ onPurged }: { onPurged: (report: JobResult<'purge'>) => Pr
   const busy = find.isPending || finding.running || purge.isPending || purging.running
   const doing = purging.state?.progress?.message ?? (found ? 'Purging' : 'Reading every run')
   return (
-    <form
-      className={styles.section}
-      onSubmit={(event) => {
-        event.preventDefault()
-        ;(found ? purge : find).mutate({ secret })
-      }}
-    >
+    <Form onSubmit={() => (found ? purge : find).mutate({ secret })}>
       <Field label="The secret, exactly as it leaked">
         <textarea
           className={styles.secret}
@@ -69,7 +66,7 @@ function SecretForm({ onPurged }: { onPurged: (report: JobResult<'purge'>) => Pr
       <Button type="submit" variant="primary" disabled={busy}>
         {busy ? `${doing}…` : found ? 'Purge it for good' : 'Find it'}
       </Button>
-    </form>
+    </Form>
   )
 }
 
@@ -84,15 +81,11 @@ export function PurgeSection(): ReactNode {
     await queries.invalidateQueries()
   }
   return (
-    <section aria-label="Purges" className={styles.section}>
-      <header>
-        <h2>Purges</h2>
-        <Button onClick={() => setOpen(true)}>Purge a secret</Button>
-      </header>
-      <p className="muted">
-        Takes a leaked key or password out of this project’s runs, branches, search index and data sets. To
-        erase a whole run, delete it, then purge it from the deleted runs.
-      </p>
+    <Section
+      title="Purges"
+      about="Takes a leaked key or password out of this project’s runs, branches, search index and data sets. To erase a whole run, delete it, then purge it from the deleted runs."
+      action={<Button onClick={() => setOpen(true)}>Purge a secret</Button>}
+    >
       <ErrorNotice error={error} />
       {report && <Notice>{[describePurge(report), ...report.notes].join(' ')}</Notice>}
       {history.length > 0 && (
@@ -107,7 +100,7 @@ export function PurgeSection(): ReactNode {
           <tbody>
             {history.map(({ id, createdAt, author, kind, runs }) => (
               <tr key={id}>
-                <td>{new Date(createdAt).toLocaleString()}</td>
+                <td>{timeText(createdAt)}</td>
                 <td>{author}</td>
                 <td>{kind === 'secret' ? `A secret, from ${counted(runs, 'run')}` : counted(runs, 'run')}</td>
               </tr>
@@ -120,6 +113,6 @@ export function PurgeSection(): ReactNode {
           <SecretForm onPurged={onPurged} />
         </Dialog>
       )}
-    </section>
+    </Section>
   )
 }

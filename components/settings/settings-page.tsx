@@ -1,19 +1,22 @@
 import type { ReactNode } from 'react'
 import { Needs } from '@/components/access/role'
+import { PageBar } from '@/components/ui/pane'
 import { EndpointList } from './endpoint-list'
 import { PriceList } from './price-list'
 import { PurgeSection } from './purge-section'
-import styles from './settings.module.css'
+import { Sections } from './section'
 
 export function SettingsPage(): ReactNode {
   return (
-    <div className={styles.page}>
-      <h1>Settings</h1>
-      <EndpointList />
-      <PriceList />
-      <Needs role="admin">
-        <PurgeSection />
-      </Needs>
-    </div>
+    <>
+      <PageBar title="Settings" />
+      <Sections>
+        <EndpointList />
+        <PriceList />
+        <Needs role="admin">
+          <PurgeSection />
+        </Needs>
+      </Sections>
+    </>
   )
 }

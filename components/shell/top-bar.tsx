@@ -47,7 +47,7 @@ export function TopBar(): ReactNode {
       </nav>
       <Person />
       <button type="button" className={styles.search} onClick={() => setOpen('palette')}>
-        Search or run a command <kbd>Ctrl K</kbd>
+        <span className="truncate">Search or run a command</span> <kbd>Ctrl K</kbd>
       </button>
       <Button
         variant="quiet"

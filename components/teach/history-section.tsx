@@ -6,6 +6,7 @@ import { useRun } from '@/components/run/run-state'
 import { useTRPC } from '@/components/trpc'
 import { Button } from '@/components/ui/button'
 import { ErrorNotice } from '@/components/ui/states'
+import { timeText } from '@/components/ui/time'
 import styles from './teach.module.css'
 
 const VERBS = { add: '', remove: 'Undone: ', restore: 'Restored: ' }
@@ -38,10 +39,10 @@ export function HistorySection(): ReactNode {
       <h2>History</h2>
       <ul className={styles.list}>
         {changes.map(({ id: key, action, title, author, createdAt }) => (
-          <li key={key} title={new Date(createdAt).toLocaleString()}>
+          <li key={key}>
             <span className="truncate">{VERBS[action] + title}</span>
             <span className="muted">
-              {author}, {new Date(createdAt).toLocaleTimeString([], { timeStyle: 'short' })}
+              {author}, {timeText(createdAt)}
             </span>
           </li>
         ))}

@@ -92,7 +92,7 @@ export function InjectPanel({
         <div className={styles.buttons}>
           <Button
             variant={steps ? 'primary' : 'plain'}
-            hint="I"
+            hint="i"
             disabled={!steps && step === undefined}
             onClick={() => drafting.start('compress')}
           >
@@ -102,7 +102,7 @@ export function InjectPanel({
             manage_context
           </Button>
           {hasArchive && (
-            <Button hint="Q" disabled={step === undefined} onClick={() => drafting.start('query_memory')}>
+            <Button hint="q" disabled={step === undefined} onClick={() => drafting.start('query_memory')}>
               query_memory
             </Button>
           )}

@@ -105,7 +105,7 @@ export function TeacherSection(): ReactNode {
         ))}
       </select>
       <div className={styles.buttons}>
-        <Button hint="T" disabled={busy || !endpoints} onClick={() => ask(method)}>
+        <Button hint="t" disabled={busy || !endpoints} onClick={() => ask(method)}>
           {busy ? 'The model is reading…' : 'Ask for proposals'}
         </Button>
         {job.running && <Button onClick={job.cancel}>Stop</Button>}

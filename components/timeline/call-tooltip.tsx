@@ -1,5 +1,6 @@
 import type { ReactNode } from 'react'
 import { Swatch } from '@/components/ui/badge'
+import { timeText } from '@/components/ui/time'
 import { BREAK_LABELS } from '@/server/engine/cache/breaks'
 import { advantageText, type CreditFigures } from '@/server/engine/curriculum/credit'
 import { dollars, whole } from '@/server/engine/figures'
@@ -58,7 +59,7 @@ export function CallTooltip({
       <Line strong value={whole(call.promptTokens, call.promptSource)}>
         Call {hover.column + 1}
         <span className="muted">
-          {origin ? ORIGINS[origin] : time !== undefined && new Date(time).toLocaleTimeString()}
+          {origin ? ORIGINS[origin] : time !== undefined && timeText(time, 'second')}
         </span>
       </Line>
       {model.layers

@@ -62,7 +62,7 @@ export function TimelineBar({ previewing, trace, zoomToRange, reset, save }: Pro
       <FutureSwitch />
       {previewing && <Badge tone="fold">preview of your edit</Badge>}
       {params.steps && (
-        <Button variant="quiet" hint="Z" onClick={zoomToRange}>
+        <Button variant="quiet" hint="z" onClick={zoomToRange}>
           Zoom to steps {spanText({ first: params.steps.from, last: params.steps.to })}
         </Button>
       )}

@@ -58,6 +58,16 @@ export function PaneStatus({ label, children }: { label: string; children: React
   )
 }
 
+/** A page's first row: its title, then what it shows, then its actions with the main one last. */
+export function PageBar({ title, children }: { title: string; children?: ReactNode }): ReactNode {
+  return (
+    <Toolbar>
+      <h1 className={styles.pageTitle}>{title}</h1>
+      {children}
+    </Toolbar>
+  )
+}
+
 /** A thin row of controls above some content. */
 export function Toolbar({ children }: { children: ReactNode }): ReactNode {
   return <div className={styles.toolbar}>{children}</div>

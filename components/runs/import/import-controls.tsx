@@ -65,13 +65,6 @@ export function ImportControls({
           target.value = '' // So that the same file can be chosen again.
         }}
       />
-      <Button
-        hint="i"
-        title="Or drop files and folders anywhere on the page"
-        onClick={() => imports.choose('files')}
-      >
-        Import files
-      </Button>
       <Menu label="More" variant="quiet">
         {others.map(({ title, run }) => (
           <MenuItem key={title} onClick={run}>
@@ -79,6 +72,14 @@ export function ImportControls({
           </MenuItem>
         ))}
       </Menu>
+      <Button
+        variant="primary"
+        hint="i"
+        title="Or drop files and folders anywhere on the page"
+        onClick={() => imports.choose('files')}
+      >
+        Import files
+      </Button>
       {isMapping && (
         <MappingDialog
           columns={imports.columns}
