@@ -53,7 +53,7 @@ export function VirtualList<T>({
     estimateSize: () => estimate,
     getItemKey,
     rangeExtractor,
-    overscan: 2,
+    overscan: 4,
     useFlushSync: false,
   })
 
