@@ -3,6 +3,7 @@ import { UserError } from '@/server/engine/control'
 import { dialectOf } from './dialect'
 import { NotFound } from './failure'
 import type { OpenQuestion, Question } from './journal'
+import { demand } from './rights'
 import { newId, ownerOf, type Store } from './store'
 
 export type JobStatus = 'queued' | 'running' | 'waiting' | 'done' | 'failed' | 'cancelled'
@@ -96,6 +97,7 @@ export async function getJob(store: Store, id: string): Promise<JobState> {
     include: { journal: { where: { value: null }, orderBy: { key: 'asc' } } },
   })
   if (!job) throw new NotFound(`There is no job ${id}.`)
+  if (job.kind === 'findSecret') demand(store, 'admin', 'see where a secret is')
   const status = statusOf(job)
   const open = isFinished(status) ? [] : job.journal
   return {

@@ -93,6 +93,9 @@ it('purges a secret from every table and from the files, and keeps the work atta
 
   const found = await finished(api.purge.find({ secret: SECRET }))
   expect(found.result).toMatchObject({ listed: [{ id: run }], runs: 1, sources: 2 })
+  const roles = new Map([[store.projectId, 'teacher' as const]])
+  const teacher = { ...store, rights: { proof: 'session' as const, roles, owner: false } }
+  await expect(endOf(teacher, found.id)).rejects.toThrow('Only an admin can see where a secret is.')
   const purged = await finished(api.purge.secret({ secret: SECRET }))
   expect(purged).toMatchObject({ error: null, result: { runs: [run], builds: [{ id: build }] } })
 
