@@ -213,7 +213,7 @@ export function LearnDialog({
             'Items at most',
             way === 'extract' || (replays && scaling === 'single') ? '3' : '5',
           )}
-        {amount('window', 'Window', 'The server’s', 500)}
+        {amount('window', 'Window', 'Detect', 500)}
         {replays && amount('maxTokens', 'Reply tokens', `${REPLAY_DEFAULTS.maxTokens}`)}
       </div>
       {replays && <AmountFields {...fields} samples={false} />}
