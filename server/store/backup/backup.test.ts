@@ -96,6 +96,8 @@ it('writes over a backup and nothing else, and restores over data only when told
   writeFileSync(notes, 'Some notes. '.repeat(100))
   await expect(backUp(store.location, notes)).rejects.toThrow(/exists, and is not a backup/)
   await expect(backUp(store.location, path.join(notes, 'below'))).rejects.toThrow(/was not written/)
+  const otherStore = await opened(newFile())
+  await expect(backUp(store.location, otherStore.location)).rejects.toThrow(/is not a backup/)
   await expect(backUp(newFile(), file)).rejects.toThrow(/nothing to back up/)
   if (!onPostgres())
     await expect(backUp(store.location, store.location)).rejects.toThrow(/the database itself/)

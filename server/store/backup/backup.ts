@@ -1,16 +1,24 @@
 import { statSync } from 'node:fs'
 import { isUserError, messageOf, UserError } from '@/server/engine/control'
-import { surveyPath } from '../migrate'
+import { surveyFile } from '../migrate'
 import { LEDGER } from '../migrations'
 import { inspectDatabase } from '../open'
 import { describeLocation, isPostgres } from '../paths'
+import { connect, valuesOf } from '../sqlite'
 import { Draft } from './draft'
 
+/** A store that Pleat has opened keeps a write-ahead log, and a backup does not. */
 function isBackup(file: string): boolean {
+  const connection = connect(file)
   try {
-    return surveyPath(file).tables.includes(LEDGER)
+    return (
+      surveyFile(connection).tables.includes(LEDGER) &&
+      valuesOf(connection, 'PRAGMA journal_mode')[0] !== 'wal'
+    )
   } catch {
     return false
+  } finally {
+    connection.close()
   }
 }
 
