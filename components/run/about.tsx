@@ -7,6 +7,7 @@ import { dollars, whole } from '@/server/engine/figures'
 import { laneTitle } from '@/server/engine/timeline/model'
 import { useRun } from './run-state'
 import styles from './run.module.css'
+import { Spending } from './spending'
 
 function Lanes(): ReactNode {
   const { run, showLane } = useRun()
@@ -14,7 +15,7 @@ function Lanes(): ReactNode {
     <table className={styles.lanes}>
       <thead>
         <tr>
-          {['lane', 'kind', 'calls', 'cost'].map((name) => (
+          {['Lane', 'Kind', 'Calls', 'Cost'].map((name) => (
             <th key={name}>{name}</th>
           ))}
         </tr>
@@ -68,6 +69,7 @@ export function About(): ReactNode {
   const notes = [...(header.caveats ?? []), ...view.warnings]
   return (
     <div className={styles.about} tabIndex={0} role="group" aria-label="About the run">
+      <Spending />
       {notes.map((note, index) => (
         <Notice key={index} tone="warning">
           {note}

@@ -1,7 +1,9 @@
+import { useQuery } from '@tanstack/react-query'
 import type { ReactNode } from 'react'
 import { Ticked } from '@/components/content/ticked'
+import { useTRPC } from '@/components/trpc'
 import { Badge } from '@/components/ui/badge'
-import { Empty } from '@/components/ui/states'
+import { Empty, ErrorNotice, Loading } from '@/components/ui/states'
 import { VirtualList } from '@/components/ui/virtual-list'
 import { findingLabel, type Finding } from '@/server/engine/findings/finding'
 import { laneTitle } from '@/server/engine/timeline/model'
@@ -49,7 +51,9 @@ function FindingCard({ finding }: { finding: Finding }): ReactNode {
 }
 
 export function FindingList(): ReactNode {
-  const { findings, call } = useRun()
+  const { id, findings, call } = useRun()
+  const { data, error } = useQuery(useTRPC().findings.list.queryOptions({ id }))
+  if (!data) return error ? <ErrorNotice error={error} /> : <Loading what="the findings" />
   if (findings.length === 0) {
     return (
       <Empty title="No findings">

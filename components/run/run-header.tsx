@@ -90,7 +90,18 @@ export function RunHeader(): ReactNode {
               : totals.costSource
           }
         >
-          {dollars(totals.cost, totals.costSource)}
+          {totals.cost ? (
+            <button
+              type="button"
+              className={styles.cost}
+              title="See where it went"
+              onClick={() => set({ tab: 'about' })}
+            >
+              {dollars(totals.cost, totals.costSource)}
+            </button>
+          ) : (
+            dollars(totals.cost, totals.costSource)
+          )}
         </Figure>
       </dl>
       <Menu label="Export">

@@ -13,7 +13,7 @@ import { toSvg } from '@/server/engine/timeline/svg'
 import type { Trajectory } from '@/server/engine/trajectory'
 import { markup, trusted, type Html } from './html'
 import { ordinalsOf, type Reported } from './reported'
-import { breaksSection, compactionsSection, findingsSection } from './sections'
+import { breaksSection, compactionsSection, costSection, findingsSection } from './sections'
 import { STYLE } from './style'
 import { transcriptSection } from './transcript'
 
@@ -80,7 +80,7 @@ export function reportPage({ name, trajectory, skeleton, findings, settings }: R
 <title>${name} · Pleat report</title><style>${trusted(STYLE)}</style></head>
 <body>${header(run)}
 <nav><a href="#findings">Findings</a><a href="#breaks">Cache breaks</a><a href="#compactions">Compactions</a><a href="#transcript">Transcript</a></nav>
-<main>${[timeline(run), findingsSection(run), breaksSection(run), compactionsSection(run), transcriptSection(run)]}</main>
+<main>${[timeline(run), costSection(run, settings?.prices), findingsSection(run), breaksSection(run), compactionsSection(run), transcriptSection(run)]}</main>
 <footer class="muted">Written by Pleat. A figure with ~ is an estimate, and — is unknown.</footer></body></html>
 `.source.toWellFormed()
 }

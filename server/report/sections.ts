@@ -3,6 +3,8 @@ import { compact, counted, dollars, percent, whole } from '@/server/engine/figur
 import { findingLabel, type Finding } from '@/server/engine/findings/finding'
 import { textOf } from '@/server/engine/message'
 import { reductionOf, type Compaction } from '@/server/engine/outline'
+import type { Prices } from '@/server/engine/prices'
+import { spendingOf } from '@/server/engine/spending'
 import { spanText } from '@/server/engine/steps'
 import { compactionName } from '@/server/engine/timeline/model'
 import { markup, type Html } from './html'
@@ -29,6 +31,15 @@ export const findingsSection = (run: Reported): Html =>
     run.findings.map((found) => finding(run, found)),
     'None of the checks found anything.',
   )
+
+export function costSection(run: Reported, prices: Prices | undefined): Html | undefined {
+  const rows = spendingOf(run, prices).map(
+    ({ label, tokens, cost, share }) =>
+      markup`<tr><td>${label}</td><td class="number">${whole(tokens, run.analysis.totals.cachedSource)}</td><td class="number">${dollars(cost, 'estimated')}</td><td class="number">${percent(share, undefined, 0)}</td></tr>`,
+  )
+  if (rows.length === 0) return undefined
+  return markup`<section id="cost"><h2>Where the cost went</h2><table><tr><th>Part</th><th class="number">Tokens</th><th class="number">Cost</th><th class="number">Share</th></tr>${rows}</table></section>`
+}
 
 export function breaksSection(run: Reported): Html {
   const rows = run.analysis.calls.flatMap(({ event, position, own, cacheBreak, ...call }) =>

@@ -1,0 +1,33 @@
+import { useMemo, type ReactNode } from 'react'
+import { compact, dollars, percent } from '@/server/engine/figures'
+import { spendingOf } from '@/server/engine/spending'
+import { useRun } from './run-state'
+import styles from './run.module.css'
+
+/** Nothing for a run with no cost. */
+export function Spending(): ReactNode {
+  const { run, settings } = useRun()
+  const outlays = useMemo(() => spendingOf(run, settings.prices), [run, settings.prices])
+  if (outlays.length === 0) return null
+  return (
+    <table aria-label="Where the cost went" className={`${styles.lanes} ${styles.spending}`}>
+      <thead>
+        <tr>
+          {['Where the cost went', 'Tokens', 'Cost', 'Share'].map((name) => (
+            <th key={name}>{name}</th>
+          ))}
+        </tr>
+      </thead>
+      <tbody>
+        {outlays.map(({ label, tokens, cost, share }) => (
+          <tr key={label}>
+            <td>{label}</td>
+            <td>{compact(tokens, run.analysis.totals.cachedSource)}</td>
+            <td>{dollars(cost, 'estimated')}</td>
+            <td>{percent(share, undefined, 0)}</td>
+          </tr>
+        ))}
+      </tbody>
+    </table>
+  )
+}

@@ -1,0 +1,33 @@
+import { expect, it } from 'vitest'
+import { analyse } from './analyse'
+import { measure } from './measure'
+import type { Skeleton } from './skeleton'
+import { spendingOf } from './spending'
+import { countWords, PLAIN, sketch } from './testing/sketch'
+
+const prices = { '*': { input: 10, cacheRead: 1, output: 200, cacheWrite: 10, longCacheWrite: 10 } }
+const skeleton = measure(sketch('user:100 a1:10 r1:200 a2:10 r2:50 mask(r1:5) a3:10'), countWords)
+const billed: Skeleton = {
+  ...skeleton,
+  events: skeleton.events.map((event) => (event.kind === 'call' ? { ...event, cost: 2 } : event)),
+}
+
+const spent = (log: Skeleton, list?: typeof prices) =>
+  spendingOf({ skeleton: log, analysis: analyse(log, { ...PLAIN, prices: list }) }, list)
+
+it('splits a cost by what was paid for, the dearest first', () => {
+  expect(
+    spent(skeleton, prices).map(({ label, tokens, cost }) => [label, tokens, Math.round(cost * 1e6)]),
+  ).toEqual([
+    ['Output', 30, 6000],
+    ['New input', 300, 3000],
+    ['Recomputed after cache breaks', 65, 650],
+    ['Context read from the cache', 220, 220],
+  ])
+})
+
+it('shares out a recorded cost, and leaves it whole where there is no price', () => {
+  expect(spent(billed, prices).reduce((sum, { cost }) => sum + cost, 0)).toBeCloseTo(6)
+  expect(spent(billed)).toMatchObject([{ label: 'Calls with no price to split by', cost: 6, share: 1 }])
+  expect(spent(skeleton)).toEqual([])
+})
