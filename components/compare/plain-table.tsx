@@ -3,6 +3,7 @@ import { useState, type ReactNode } from 'react'
 import type { Column } from '@/components/table/column'
 import { Pager } from '@/components/table/pager'
 import tableStyles from '@/components/table/table.module.css'
+import { sentenceCase } from '@/server/engine/titles'
 import styles from './compare.module.css'
 
 export const PAGE_SIZE = 100
@@ -24,7 +25,7 @@ export function PlainTable<Row>({ label, columns, rows, isCurrent, onPick }: Pro
         <tr>
           {columns.map(({ id, title, hint, numeric, width }) => (
             <th key={id} scope="col" title={hint} data-numeric={numeric} style={{ width }}>
-              {title}
+              {sentenceCase(title)}
             </th>
           ))}
         </tr>

@@ -25,27 +25,27 @@ export function RunPicker(): ReactNode {
   const columns: Column<RunRow>[] = [
     {
       id: 'name',
-      title: 'run',
+      title: 'Run',
       cell: (run) => (
         <Link href={hrefOf(run)} prefetch={false}>
           {run.name}
         </Link>
       ),
     },
-    { id: 'outcome', title: 'outcome', width: 84, cell: ({ outcome }) => <OutcomeBadge outcome={outcome} /> },
-    { id: 'model', title: 'model', width: 260, cell: ({ model }) => model ?? UNKNOWN },
-    { id: 'format', title: 'format', width: 140, cell: ({ format }) => format },
-    { id: 'calls', title: 'calls', width: 72, numeric: true, cell: ({ modelCalls }) => whole(modelCalls) },
+    { id: 'outcome', title: 'Outcome', width: 84, cell: ({ outcome }) => <OutcomeBadge outcome={outcome} /> },
+    { id: 'model', title: 'Model', width: 260, cell: ({ model }) => model ?? UNKNOWN },
+    { id: 'format', title: 'Format', width: 140, cell: ({ format }) => format },
+    { id: 'calls', title: 'Calls', width: 72, numeric: true, cell: ({ modelCalls }) => whole(modelCalls) },
     {
       id: 'peak',
-      title: 'peak tokens',
+      title: 'Peak tokens',
       width: 104,
       numeric: true,
       cell: (run) => whole(run.peakTokens, run.promptSource),
     },
     {
       id: 'compactions',
-      title: 'compactions',
+      title: 'Compactions',
       width: 104,
       numeric: true,
       cell: ({ compactions }) => whole(compactions),

@@ -18,13 +18,13 @@ import { PAGE_SIZE } from '../plain-table'
 const estimated = (value: number | null): string => whole(value, 'estimated')
 
 const FIGURES = [
-  ['cost', 'cost', 76, (value: number | null) => dollars(value, 'estimated')],
-  ['peakTokens', 'peak context', 100, estimated],
-  ['maxTokens', 'largest prompt', 112, estimated],
-  ['peakKvTokens', 'peak KV', 84, estimated],
-  ['hitRate', 'cache hits', 88, (value: number | null) => percent(value, 'estimated')],
-  ['factsAtRisk', 'facts at risk', 96, (value: number | null) => value?.toFixed(1) ?? UNKNOWN],
-  ['overflowingRuns', 'runs over', 88, whole],
+  ['cost', 'Cost', 76, (value: number | null) => dollars(value, 'estimated')],
+  ['peakTokens', 'Peak context', 100, estimated],
+  ['maxTokens', 'Largest prompt', 112, estimated],
+  ['peakKvTokens', 'Peak KV', 84, estimated],
+  ['hitRate', 'Cache hits', 88, (value: number | null) => percent(value, 'estimated')],
+  ['factsAtRisk', 'Facts at risk', 96, (value: number | null) => value?.toFixed(1) ?? UNKNOWN],
+  ['overflowingRuns', 'Runs over', 88, whole],
 ] as const
 
 interface Props {
@@ -53,7 +53,7 @@ export function PointTable({ points, best, hrefOf }: Props): ReactNode {
     </span>
   )
   const columns: Column<SweepPoint>[] = [
-    { id: 'setting', title: 'setting', cell: name },
+    { id: 'setting', title: 'Setting', cell: name },
     ...FIGURES.map(([id, title, width, format]): Column<SweepPoint> => ({
       id,
       title,
