@@ -4,7 +4,7 @@ import { UserError } from '@/server/engine/control'
 type Env = Readonly<Record<string, string | undefined>>
 
 export const LOOPBACK = '127.0.0.1'
-const SHORTEST_SECRET = 32
+export const SHORTEST_SECRET = 32
 
 export interface AccessOptions {
   readonly host?: string | undefined

@@ -6,7 +6,7 @@ import { answers, scriptedServer } from '@/server/inference/testing/scripted-ser
 import { endOf } from '@/server/jobs/queue'
 import { testRunner } from '@/server/jobs/testing/test-runner'
 import { getBank } from '@/server/store/bank/banks'
-import { purgeFromBanks } from '@/server/store/bank/purge'
+import { purgeFromBanks } from '@/server/store/bank/redact'
 import { saveProject } from '@/server/store/projects'
 import type { Store } from '@/server/store/store'
 import { testStore } from '@/server/store/testing/test-store'

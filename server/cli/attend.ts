@@ -2,8 +2,9 @@ import { createInterface } from 'node:readline/promises'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { UserError } from '@/server/engine/control'
 import type { JobKind } from '@/server/jobs/kind'
+import { enqueue, type JobInput, type JobName, type JobResult } from '@/server/jobs/queue'
 import { runOne } from '@/server/jobs/runner'
-import { cancelJob, getJob, type JobState } from '@/server/store/jobs'
+import { cancelJob, findUnfinishedJob, getJob, type JobState } from '@/server/store/jobs'
 import { answerQuestion, type OpenQuestion, type PersonsAnswer } from '@/server/store/journal'
 import type { Store } from '@/server/store/store'
 import { printError } from './output'
@@ -70,4 +71,22 @@ export async function attend(store: Store, name: string, kind: JobKind, id: stri
   } finally {
     process.off('SIGINT', cancel)
   }
+}
+
+/** Runs a job on this machine, or takes up the same one if it was cut off. Undefined while it waits for a person. */
+export async function resumed<Name extends JobName>(
+  store: Store,
+  name: Name,
+  kind: JobKind,
+  input: JobInput<Name>,
+): Promise<JobResult<Name> | undefined> {
+  const unfinished = await findUnfinishedJob(store, name, { input })
+  if (unfinished) printError(`Resuming job ${unfinished}.`)
+  const job = await attend(
+    store,
+    name,
+    kind,
+    unfinished ?? (await enqueue(store, name, input, { here: true })),
+  )
+  return job.status === 'done' ? (job.result as JobResult<Name>) : undefined
 }

@@ -14,12 +14,11 @@ import { datasetJob } from '@/server/jobs/kinds/dataset'
 import { enqueue, watchJob, type JobResult } from '@/server/jobs/queue'
 import { findDataset, removeDataset, writeDataset } from '@/server/store/datasets/datasets'
 import { cancelJob, type JobProgress } from '@/server/store/jobs'
-import { withStore } from '@/server/store/open'
-import { inProject } from '@/server/store/projects'
 import { newId, type Store } from '@/server/store/store'
 import { attend } from './attend'
 import { datasetsText, funnelText, splitsText, whyEmpty, type ExplainedStage } from './dataset-text'
-import { oneLine, print, printError, printJson } from './output'
+import { CLEAR_LINE, oneLine, print, printError, printJson } from './output'
+import { withProject } from './project'
 
 export interface BuildOptions extends Partial<Omit<Recipe['output'], 'topK'>> {
   readonly out: string
@@ -30,7 +29,6 @@ export interface BuildOptions extends Partial<Omit<Recipe['output'], 'topK'>> {
 }
 
 const OUTPUT_FLAGS = ['format', 'container', 'tokenizer', 'maxLength', 'redact', 'teacher'] as const
-const CLEAR_LINE = '\r\u001b[K'
 
 /** A list or an object is written as JSON. */
 function valueOf(text: string): unknown {
@@ -145,15 +143,11 @@ async function report(
   await print(oneLine(`Build ${number} of ${name} is in ${options.out}. Its page is ${page}`))
 }
 
-const storeIn = async (store: Store, project: string | undefined): Promise<Store> =>
-  project === undefined ? store : inProject(store, project)
-
 export async function buildFrom(source: string, options: BuildOptions): Promise<void> {
   const stop = new AbortController()
   for (const signal of ['SIGINT', 'SIGTERM'])
     process.once(signal, () => stop.abort(new UserError('The build was cancelled, and left nothing behind.')))
-  await withStore(async (opened) => {
-    const store = await storeIn(opened, options.project)
+  await withProject(options, async (store) => {
     const { name, recipe } = parseRecipe(withFlags(await recipeNamed(store, source), options))
     await checkFolder(options.out)
     const build = await buildNamed(store, must(name), withWholePaths(recipe), stop.signal).finally(() => {
@@ -167,7 +161,7 @@ export async function printDatasets({
   project,
   json,
 }: Pick<BuildOptions, 'project' | 'json'>): Promise<void> {
-  const rows = await withStore(async (store) => listDatasets(await storeIn(store, project)))
+  const rows = await withProject({ project }, listDatasets)
   if (json) return printJson(rows)
   await print(rows.length > 0 ? datasetsText(rows) : 'No data sets yet. Make one with `pleat dataset build`.')
 }

@@ -5,10 +5,9 @@ import { findProject, saveProject } from '@/server/store/projects'
 import type { Store } from '@/server/store/store'
 import { changeTags } from '@/server/store/table/changes'
 import type { PlaceOptions, ReadingOptions } from './options'
-import { formatCount, oneLine, print, printJson, printProblem } from './output'
+import { CLEAR_LINE, formatCount, oneLine, print, printJson, printProblem } from './output'
 
 const REDRAW_MS = 100
-const CLEAR_LINE = '\r\u001b[K'
 const MOST_LISTED = 20
 
 function progressLine(): OnProgress {

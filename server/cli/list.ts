@@ -1,10 +1,9 @@
 import { runRowOf, type RunRow } from '@/server/runs/read'
-import { withStore } from '@/server/store/open'
-import { inProject } from '@/server/store/projects'
 import { matchingRunIds } from '@/server/store/table/filter'
 import { readLogs } from '@/server/store/table/page'
 import type { PlaceOptions } from './options'
 import { formatCount, formatShare, formatTable, print, printJson, sign, type Column } from './output'
+import { withProject } from './project'
 
 const clip = (text: string, width: number): string =>
   text.length > width ? `${text.slice(0, width - 1)}…` : text
@@ -31,10 +30,9 @@ const COLUMNS: readonly Column<RunRow>[] = [
 ]
 
 export async function list({ json, project, tag }: PlaceOptions & { json?: boolean }): Promise<void> {
-  const runs = await withStore(async (usual) => {
-    const store = project === undefined ? usual : await inProject(usual, project)
-    return (await readLogs(store, await matchingRunIds(store, { tag }))).map(runRowOf)
-  })
+  const runs = await withProject({ project }, async (store) =>
+    (await readLogs(store, await matchingRunIds(store, { tag }))).map(runRowOf),
+  )
   if (json) await printJson(runs)
   else
     await print(

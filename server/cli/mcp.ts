@@ -2,11 +2,12 @@ import { once } from 'node:events'
 import { serveStdio } from '@modelcontextprotocol/server/stdio'
 import { mcpServer } from '@/server/api/mcp'
 import { getBank } from '@/server/store/bank/banks'
-import { inPlace, type BankOptions } from './bank/place'
+import type { BankOptions } from './bank/options'
+import { withProject } from './project'
 
 /** Until the client closes standard input. */
 export const serveMcp = (options: BankOptions): Promise<void> =>
-  inPlace(options, async (store) => {
+  withProject(options, async (store) => {
     await getBank(store, options.bank)
     const ended = once(process.stdin, 'end')
     const served = serveStdio(() => mcpServer(store, options.bank))

@@ -20,6 +20,9 @@ export const print = (text: string): Promise<void> => write(`${text}\n`)
 
 export const printJson = (value: unknown): Promise<void> => print(JSON.stringify(value, null, 2))
 
+/** For a line of progress that a terminal redraws. */
+export const CLEAR_LINE = '\r\u001b[K'
+
 export function printError(text: string): void {
   process.stderr.write(`${harmless(text)}\n`)
 }

@@ -1,4 +1,5 @@
 import { text } from 'node:stream/consumers'
+import { checkedValue } from '@/server/engine/checked'
 import { UserError } from '@/server/engine/control'
 import { counted } from '@/server/engine/figures'
 import { describePurge } from '@/server/engine/purge-report'
@@ -30,9 +31,7 @@ async function finish(store: Store, parts: readonly Purged[], { json }: PurgeOpt
 /** Not from an argument, which the shell's history and other users' process lists would keep. */
 async function readSecret(): Promise<string> {
   if (process.stdin.isTTY) printError('Paste the secret, then press Enter and Ctrl+D.')
-  const { data, error } = secretSchema.safeParse(await text(process.stdin))
-  if (error) throw new UserError(error.issues[0]?.message ?? '')
-  return data
+  return checkedValue(secretSchema, await text(process.stdin))
 }
 
 async function showHolders(stores: readonly Store[], secret: string, { json }: PurgeOptions): Promise<void> {

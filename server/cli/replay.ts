@@ -1,6 +1,6 @@
 import path from 'node:path'
-import { z } from 'zod'
 import { withStrategyFiles } from '@/server/compare/load-strategy'
+import { checked } from '@/server/engine/checked'
 import { must, UserError } from '@/server/engine/control'
 import { configure, type Configured } from '@/server/engine/strategies/registry'
 import { parseAssignments, parseSetting } from '@/server/engine/strategies/setting'
@@ -79,7 +79,7 @@ export async function strategyOf({
 }
 
 function orderOf(ids: readonly string[], options: ReplayOptions, managed: Managed): SetJob {
-  const { data, error } = setJobSchema.safeParse({
+  return checked(setJobSchema, {
     ...options,
     ...managed,
     ids,
@@ -89,8 +89,6 @@ function orderOf(ids: readonly string[], options: ReplayOptions, managed: Manage
     outcomeBy: options.judge === undefined ? options.outcome : 'judge',
     followUps: options.then,
   })
-  if (error) throw new UserError(z.prettifyError(error))
-  return data
 }
 
 /** The embedded model's file, or a server that was named by a loopback URL and not saved for the team. */

@@ -1,5 +1,4 @@
 import { text } from 'node:stream/consumers'
-import type { ZodType } from 'zod'
 import { invitationLink, resetLink, type Link } from '@/server/access/links'
 import { LOOPBACK, parsePublicUrl } from '@/server/access/settings'
 import {
@@ -9,6 +8,7 @@ import {
   tokenDaysSchema,
   tokenNameSchema,
 } from '@/server/engine/account'
+import { checkedValue } from '@/server/engine/checked'
 import { UserError } from '@/server/engine/control'
 import { covers, type Role } from '@/server/engine/roles'
 import { changeAccount, getAccount, listAccounts, type Account } from '@/server/store/access/accounts'
@@ -16,9 +16,9 @@ import { addAccount } from '@/server/store/access/join'
 import { setRole } from '@/server/store/access/members'
 import { createToken, revokeSecret } from '@/server/store/access/tokens'
 import { withStore } from '@/server/store/open'
-import { inProject, listProjects } from '@/server/store/projects'
-import type { Store } from '@/server/store/store'
+import { listProjects } from '@/server/store/projects'
 import { formatTable, oneLine, print, printError, printJson } from './output'
+import { withProject } from './project'
 
 interface Options {
   readonly json?: boolean
@@ -30,15 +30,6 @@ interface Grant extends Options {
   readonly role: Role
   readonly owner?: boolean
 }
-
-function checked<T>(schema: ZodType<T>, value: unknown, fallback?: string): T {
-  const { data, error } = schema.safeParse(value)
-  if (error) throw new UserError(fallback ?? error.issues[0]?.message)
-  return data
-}
-
-const withProject = <T>({ project }: Options, task: (store: Store) => Promise<T>): Promise<T> =>
-  withStore(async (store) => task(project === undefined ? store : await inProject(store, project)))
 
 const originOf = ({ publicUrl }: Options): string =>
   parsePublicUrl(publicUrl, true) ?? `http://${LOOPBACK}:${process.env.PORT || 3000}`
@@ -81,14 +72,14 @@ export const list = ({ json }: Options): Promise<void> =>
 export const invite = (email: string | undefined, options: Grant & { author?: string }): Promise<void> =>
   withProject(options, async (store) => {
     const role = options.owner ? 'owner' : options.role
-    const draft = { role, email: checked(emailSchema.optional(), email), name: options.author } as const
+    const draft = { role, email: checkedValue(emailSchema.optional(), email), name: options.author } as const
     await printLink(await invitationLink(store, originOf(options), draft), options)
   })
 
 export async function add(address: string, options: Grant & { name: string }): Promise<void> {
-  const [email, name] = [checked(emailSchema, address), checked(accountNameSchema, options.name)]
+  const [email, name] = [checkedValue(emailSchema, address), checkedValue(accountNameSchema, options.name)]
   const { hashPassword } = await import('better-auth/crypto')
-  const passwordHash = await hashPassword(checked(passwordSchema, await readSecret('password')))
+  const passwordHash = await hashPassword(checkedValue(passwordSchema, await readSecret('password')))
   await withProject(options, async (store) => {
     await addAccount(store, options.owner ? 'owner' : options.role, { name, email, passwordHash })
     await (options.json
@@ -118,8 +109,8 @@ export const change = (email: string, fields: { owner?: boolean; disabled?: bool
 export const token = (email: string, options: Grant & { name: string; days?: number }): Promise<void> =>
   withProject(options, async (store) => {
     const { role, json } = options
-    const name = checked(tokenNameSchema, options.name)
-    const days = checked(
+    const name = checkedValue(tokenNameSchema, options.name)
+    const days = checkedValue(
       tokenDaysSchema.optional(),
       options.days,
       '--days takes a whole number from 1 to 3650.',

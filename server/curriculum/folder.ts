@@ -3,6 +3,7 @@ import { access, constants, mkdir, readFile, rename, rm, rmdir, stat } from 'nod
 import path from 'node:path'
 import { pipeline } from 'node:stream/promises'
 import { isUserError, messageOf, UserError } from '@/server/engine/control'
+import { nearestExisting } from '@/server/store/paths'
 import { newId, type Store } from '@/server/store/store'
 import { bytesOf, CHECKSUMS, filesOf } from './stored-files'
 
@@ -36,8 +37,7 @@ async function refuseToOverwrite(folder: string, names: readonly string[]): Prom
 /** Finds out before a build what it can of whether the folder will take it. */
 export async function checkFolder(folder: string): Promise<void> {
   try {
-    let nearest = path.resolve(folder)
-    while (!existsSync(nearest)) nearest = path.dirname(nearest)
+    const nearest = nearestExisting(path.resolve(folder))
     if (!(await stat(nearest)).isDirectory()) throw new Error(`${nearest} is not a folder.`)
     await access(nearest, constants.W_OK)
     await refuseToOverwrite(folder, ['README.md', 'recipe.json', CHECKSUMS])

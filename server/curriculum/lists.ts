@@ -5,7 +5,7 @@ import { readChunk, type ChunkWriter } from '@/server/store/datasets/chunks'
 import type { Store } from '@/server/store/store'
 
 /** Stored builds depend on it. */
-export const LIST_PAGE = 100
+const LIST_PAGE = 100
 
 /** In characters. A preview reads one page. */
 const BODY_PAGE = 1 << 19

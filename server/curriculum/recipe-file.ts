@@ -2,15 +2,13 @@ import { readFile, stat } from 'node:fs/promises'
 import path from 'node:path'
 import { parse } from 'yaml'
 import { messageOf, UserError } from '@/server/engine/control'
+import { isRecord } from '@/server/formats/chat/json'
 import { findDataset } from '@/server/store/datasets/datasets'
 import type { Store } from '@/server/store/store'
 import { METHOD_NAMES } from './methods/registry'
 import type { Recipe } from './recipe'
 
 export type Fields = Record<string, unknown>
-
-const isFields = (value: unknown): value is Fields =>
-  typeof value === 'object' && value !== null && !Array.isArray(value)
 
 /** Room for a selection of 100,000 ids. A larger file is something else, such as a log. */
 const LARGEST_FILE = 8 << 20
@@ -25,7 +23,7 @@ async function readRecipeFile(file: string, size: number): Promise<Fields> {
       `${file} cannot be read as JSON or YAML: ${messageOf(error).split('\n')[0]?.replace(/:$/, '.')}`,
     )
   }
-  if (!isFields(value)) throw new UserError(`${file} is not a recipe. The least one is {"method": "scroll"}.`)
+  if (!isRecord(value)) throw new UserError(`${file} is not a recipe. The least one is {"method": "scroll"}.`)
   return { name: path.parse(file).name.slice(0, 80), ...value }
 }
 
@@ -46,6 +44,6 @@ export function withField(recipe: Fields, [key = '', ...rest]: readonly string[]
   const inner = recipe[key]
   return {
     ...recipe,
-    [key]: rest.length === 0 ? value : withField(isFields(inner) ? inner : {}, rest, value),
+    [key]: rest.length === 0 ? value : withField(isRecord(inner) ? inner : {}, rest, value),
   }
 }

@@ -1,4 +1,4 @@
-import { bin, max, nice, ticks } from 'd3-array'
+import { bin, groups, max, nice, ticks } from 'd3-array'
 import type { Drop, Lesson } from '@/server/engine/curriculum/cut'
 import {
   trainedMessages,
@@ -58,11 +58,10 @@ export interface BuildSummary extends Pick<OutputReport, 'command' | 'maxLength'
 export const trainedTurns = (example: Example): number =>
   example.kind === 'preference' ? 1 : trainedMessages(example).length
 
-function barsOf(names: readonly string[]): Bar[] {
-  const counts = new Map<string, number>()
-  for (const name of names) counts.set(name, (counts.get(name) ?? 0) + 1)
-  return [...counts].map(([label, count]) => ({ label, count })).sort((a, b) => b.count - a.count)
-}
+const barsOf = (names: readonly string[]): Bar[] =>
+  groups(names, (name) => name)
+    .map(([label, { length }]) => ({ label, count: length }))
+    .sort((a, b) => b.count - a.count)
 
 function histogram(values: readonly number[], top: number, format: (value: number) => string): Bar[] {
   if (values.length === 0) return []

@@ -1,6 +1,6 @@
 import { z } from 'zod'
 
-export const PURGED = '[purged]'
+const PURGED = '[purged]'
 const SHORTEST_SECRET = 8
 const LONGEST_SECRET = 8000
 /** JSON inside JSON doubles the backslashes at each level. This allows four levels. */

@@ -9,6 +9,11 @@ export function* batches<T>(values: readonly T[], size = ROWS_PER_STATEMENT): Ge
   for (let start = 0; start < values.length; start += size) yield values.slice(start, start + size)
 }
 
+/** The name of a table or a column, for SQL. */
+export const quoted = (name: string): string => `"${name.replaceAll('"', '""')}"`
+
+export const nameList = (names: readonly string[]): string => names.map(quoted).join()
+
 /** `$1, $2, …` from the given number on, which both databases understand. */
 export const placeholders = (count: number, first = 1): string =>
   Array.from({ length: count }, (_, index) => `$${first + index}`).join(',')
@@ -23,7 +28,7 @@ export async function insertRows(
   rows: readonly Readonly<Record<string, Value>>[],
 ): Promise<void> {
   const columns = Object.keys(rows[0] ?? {})
-  const names = columns.map((column) => `"${column}"`).join(',')
+  const names = nameList(columns)
   for (const batch of batches(rows)) {
     const tuples = batch.map((_, row) => `(${placeholders(columns.length, row * columns.length + 1)})`)
     await db.$executeRawUnsafe(

@@ -1,8 +1,8 @@
 import type { Branch, Edit } from '@/server/engine/run'
-import { transactionOn } from './dialect'
 import { NotFound } from './failure'
 import type { Log } from './generated/client'
 import { columnText, type Store, type Transaction } from './store'
+import { transactionOn } from './transactions'
 
 /** A run's or a branch's row, without its edits. */
 export type LogRow = Omit<Log, 'edits'>

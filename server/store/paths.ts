@@ -50,3 +50,7 @@ export function describeLocation(location: string): string {
   const place = /^\w+:\/\/(?:[^/?#]*@)?([^?#@]*)(\?[^@]*)?$/.exec(location)?.[1]
   return place === undefined ? 'that DATABASE_URL names' : `postgresql://${place}`
 }
+
+/** An absolute path, or its nearest ancestor that exists. */
+export const nearestExisting = (file: string): string =>
+  existsSync(file) ? file : nearestExisting(path.dirname(file))

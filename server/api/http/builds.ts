@@ -1,5 +1,5 @@
 import { getBuild } from '@/server/curriculum/datasets'
-import { streamFile, streamZip } from '@/server/curriculum/stored-files'
+import { streamFile, streamZip } from '@/server/curriculum/download'
 import { readDataset } from '@/server/store/datasets/datasets'
 import { attachment } from './download'
 import type { Handler } from './route'

@@ -2,7 +2,7 @@ import { z } from 'zod'
 import { ROLES } from '@/server/engine/roles'
 import type { Operation } from './operation'
 
-export const BASE_PATH = '/api/v1'
+const BASE_PATH = '/api/v1'
 
 type Json = Record<string, unknown>
 

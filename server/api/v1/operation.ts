@@ -1,5 +1,5 @@
 import { z } from 'zod'
-import { UserError } from '@/server/engine/control'
+import { checked } from '@/server/engine/checked'
 import type { Rule } from '@/server/engine/roles'
 import type { Store } from '@/server/store/store'
 import { route, type Route } from '../http/route'
@@ -30,13 +30,6 @@ export interface Operation extends Described<unknown> {
   readonly name: string
   readonly answer: z.ZodType | { readonly mediaTypes: readonly string[] }
   readonly route: Route<object>
-}
-
-/** Any schema's value, or an error that names the field. */
-export function checked<T>(schema: z.ZodType<T>, value: unknown): T {
-  const { data, error } = schema.safeParse(value)
-  if (error) throw new UserError(z.prettifyError(error))
-  return data
 }
 
 /** A parameter that is given once or several times. */

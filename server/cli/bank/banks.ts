@@ -1,10 +1,10 @@
 import { createWriteStream, existsSync } from 'node:fs'
 import { pipeline } from 'node:stream/promises'
-import { checked } from '@/server/api/v1/operation'
 import { describeBank, describeBanks, type BankRow } from '@/server/bank/bank-views'
 import { BANK_FILES, exportBank, fileNameOf } from '@/server/bank/export'
 import { importBank } from '@/server/bank/import'
 import { bankNameSchema } from '@/server/bank/order'
+import { checked } from '@/server/engine/checked'
 import { messageOf, UserError } from '@/server/engine/control'
 import { counted } from '@/server/engine/figures'
 import type { SourceFile } from '@/server/formats/importer'
@@ -12,8 +12,19 @@ import { openPaths } from '@/server/formats/input/disk'
 import type { EmbedderChoice } from '@/server/inference/embedding/embedder'
 import { embedBankJob } from '@/server/jobs/kinds/bank'
 import { deleteBank, getBank, openBank } from '@/server/store/bank/banks'
-import { formatCount, formatTable, print, printJson, printProblem, write, type Column } from '../output'
-import { inPlace, resumed, type BankOptions } from './place'
+import { resumed } from '../attend'
+import {
+  CLEAR_LINE,
+  formatCount,
+  formatTable,
+  print,
+  printJson,
+  printProblem,
+  write,
+  type Column,
+} from '../output'
+import { withProject } from '../project'
+import type { BankOptions } from './options'
 
 const COLUMNS: readonly Column<BankRow>[] = [
   { title: 'NAME', cell: ({ name }) => name },
@@ -26,12 +37,12 @@ const COLUMNS: readonly Column<BankRow>[] = [
 ]
 
 export async function list(options: BankOptions): Promise<void> {
-  const banks = await inPlace(options, describeBanks)
+  const banks = await withProject(options, describeBanks)
   await (options.json ? printJson(banks) : print(formatTable(COLUMNS, banks)))
 }
 
 export const remove = (name: string, options: BankOptions): Promise<void> =>
-  inPlace(options, async (store) => {
+  withProject(options, async (store) => {
     const stored = await getBank(store, name)
     const bank = await describeBank(store, stored)
     await deleteBank(store, stored)
@@ -47,10 +58,10 @@ export async function importFiles(paths: readonly string[], options: BankOptions
   for await (const file of openPaths([...paths, ...beside])) files.push(file)
   const onProgress = ({ done, total }: { done: number; total: number }): void => {
     if (process.stderr.isTTY)
-      process.stderr.write(`\r\u001b[K${done < total ? `Embedding: ${done} of ${total} texts` : ''}`)
+      process.stderr.write(CLEAR_LINE + (done < total ? `Embedding: ${done} of ${total} texts` : ''))
   }
   const name = checked(bankNameSchema, options.bank)
-  const report = await inPlace(options, (store) => importBank(store, name, files, { onProgress }))
+  const report = await withProject(options, (store) => importBank(store, name, files, { onProgress }))
   for (const warning of report.warnings) printProblem('warning', warning)
   for (const { path, error } of report.failed) printProblem('error', { path, message: error })
   if (report.failed.length > 0) process.exitCode = 1
@@ -60,7 +71,7 @@ export async function importFiles(paths: readonly string[], options: BankOptions
 }
 
 export const exportFiles = (path: string | undefined, options: BankOptions): Promise<void> =>
-  inPlace(options, async (store) => {
+  withProject(options, async (store) => {
     if (path === undefined && options.json)
       throw new UserError('The records are JSON lines. With --json, name a file.')
     const bank = await getBank(store, options.bank)
@@ -79,7 +90,7 @@ export const exportFiles = (path: string | undefined, options: BankOptions): Pro
   })
 
 export const embed = (options: BankOptions & EmbedderChoice & { readonly local?: boolean }): Promise<void> =>
-  inPlace(options, async (store) => {
+  withProject(options, async (store) => {
     const { endpoint, model, instruction, local } = options
     const changes = local || (endpoint ?? model) !== undefined
     if (!changes && instruction !== undefined)

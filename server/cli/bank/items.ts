@@ -1,16 +1,18 @@
-import { checked } from '@/server/api/v1/operation'
 import { findDuplicates, listItems, traceTheme, viewItem, type ItemRow } from '@/server/bank/item-views'
 import { gradeSchema, lessonSchema, querySchema } from '@/server/bank/order'
 import { recalledOf, retrieve } from '@/server/bank/retrieve'
 import { changeText, mergedLesson, usesText } from '@/server/engine/bank/wording'
 import { lessonOf, type ItemState, type Lesson } from '@/server/engine/bank/lesson'
+import { checked } from '@/server/engine/checked'
 import { UserError } from '@/server/engine/control'
 import { counted } from '@/server/engine/figures'
 import { editItem, enableItem, gradeItem, mergeItems, splitItem } from '@/server/store/bank/curation'
 import { getItem, type Item } from '@/server/store/bank/items'
 import type { Store } from '@/server/store/store'
 import { formatTable, oneLine, print, printError, printJson, type Column } from '../output'
-import { inPlace, lessonLines, type BankOptions } from './place'
+import { withProject } from '../project'
+import { lessonLines } from './lesson-lines'
+import type { BankOptions } from './options'
 
 type LessonOptions = BankOptions & Partial<Lesson>
 type NearOptions = BankOptions & { readonly least: number }
@@ -30,7 +32,7 @@ const COLUMNS: readonly Column<ItemRow>[] = [
 export async function query(text: string, options: BankOptions & { readonly k?: number }): Promise<void> {
   const { task, ...asked } = checked(querySchema, { ...options, text })
   const evaluating = task === undefined ? undefined : { taskId: task }
-  const found = await inPlace(options, (store) =>
+  const found = await withProject(options, (store) =>
     retrieve(store, { ...asked, bank: options.bank, evaluating }),
   )
   if (found.pending > 0)
@@ -52,7 +54,7 @@ export async function list(
   options: BankOptions & { readonly state?: ItemState; readonly limit: number },
 ): Promise<void> {
   const asked = { q, state: options.state, page: 0, pageSize: options.limit }
-  const { rows, total } = await inPlace(options, (store) => listItems(store, options.bank, asked))
+  const { rows, total } = await withProject(options, (store) => listItems(store, options.bank, asked))
   if (total > rows.length)
     printError(`These are the newest ${rows.length} of ${total}. Raise --limit for more.`)
   await (options.json ? printJson(rows) : print(rows.length > 0 ? formatTable(COLUMNS, rows) : 'No item.'))
@@ -82,7 +84,8 @@ const act = (
   id: string | undefined,
   options: BankOptions,
   work: (store: Store) => Promise<Item>,
-): Promise<void> => inPlace(options, async (store) => printItem(store, (await work(store)).id, options), id)
+): Promise<void> =>
+  withProject(options, async (store) => printItem(store, (await work(store)).id, options), id)
 
 export const show = (id: string, options: BankOptions): Promise<void> =>
   act(id, options, (store) => getItem(store, id))
@@ -114,7 +117,7 @@ export function grade(id: string, given: number, options: BankOptions): Promise<
 }
 
 export async function duplicates(options: NearOptions): Promise<void> {
-  const found = await inPlace(options, (store) => findDuplicates(store, options.bank, options.least))
+  const found = await withProject(options, (store) => findDuplicates(store, options.bank, options.least))
   if (found.checked < found.total)
     printError(`The newest ${found.checked} of ${found.total} items were set against the rest.`)
   if (options.json) return printJson(found)
@@ -126,7 +129,7 @@ export async function duplicates(options: NearOptions): Promise<void> {
 }
 
 export async function theme(text: string, options: NearOptions): Promise<void> {
-  const entries = await inPlace(options, (store) =>
+  const entries = await withProject(options, (store) =>
     traceTheme(store, options.bank, { text, least: options.least }),
   )
   if (options.json) return printJson(entries)

@@ -1,4 +1,3 @@
-import { checked } from '@/server/api/v1/operation'
 import { viewTasks, viewTrial, type TaskView } from '@/server/bank/bank-views'
 import { extractOrderSchema, judgeOrderSchema, trialOrderSchema, type TrialMethod } from '@/server/bank/order'
 import { idsInOrder } from '@/server/bank/selection'
@@ -9,6 +8,7 @@ import { comparisonNotes, comparisonTables } from '@/server/compare/comparison-t
 import { compareStored } from '@/server/compare/many-runs'
 import type { Outcome } from '@/server/engine/bank/lesson'
 import { accuracyText, trialTitle } from '@/server/engine/bank/wording'
+import { checked } from '@/server/engine/checked'
 import { UserError } from '@/server/engine/control'
 import { counted } from '@/server/engine/figures'
 import { extractJob, judgeJob, trialJob } from '@/server/jobs/kinds/bank'
@@ -16,10 +16,13 @@ import { mcpServerNamed } from '@/server/replay/tools/mcp-config'
 import { getBank, openBank } from '@/server/store/bank/banks'
 import { listTrials, readTrialTasks } from '@/server/store/bank/trials'
 import type { Store } from '@/server/store/store'
+import { resumed } from '../attend'
 import { oneLine, print, printError, printJson } from '../output'
+import { withProject } from '../project'
 import { strategyOf, type ReplayOptions } from '../replay'
 import { printTables } from '../tables'
-import { inPlace, lessonLines, resumed, type BankOptions } from './place'
+import { lessonLines } from './lesson-lines'
+import type { BankOptions } from './options'
 
 type RunOptions = BankOptions & { readonly tag?: string[]; readonly all?: boolean }
 
@@ -32,7 +35,7 @@ function onRuns(
   const { tag, all } = options
   if (named.length > 0 === Boolean(tag || all))
     throw new UserError('Name some runs, or else give --tag or --all.')
-  return inPlace(
+  return withProject(
     options,
     async (store) => {
       const ids = await idsInOrder(store, named.length > 0 ? { ids: [...named] } : { filter: { tag } })
@@ -66,7 +69,7 @@ export async function overruleRun(
   options: BankOptions,
 ): Promise<void> {
   const outcome = verdict === 'none' ? null : verdict
-  await inPlace(options, (store) => overrule(store, id, outcome), id)
+  await withProject(options, (store) => overrule(store, id, outcome), id)
   await (options.json
     ? printJson({ id, outcome })
     : print(outcome ? `Lessons from ${id} will be drawn from a ${outcome}.` : 'Taken back.'))
@@ -137,7 +140,7 @@ export async function trial(ids: readonly string[], options: TrialOptions): Prom
 }
 
 export const trials = (id: string | undefined, options: BankOptions): Promise<void> =>
-  inPlace(
+  withProject(
     options,
     async (store) => {
       if (id !== undefined) return printTrial(store, id, options)

@@ -1,16 +1,19 @@
 import { accessSync, constants, existsSync, statfsSync, statSync } from 'node:fs'
 import path from 'node:path'
+import { SHORTEST_SECRET } from '@/server/access/settings'
 import { UserError } from '@/server/engine/control'
 import { counted } from '@/server/engine/figures'
-import { databaseLocation, dataFolder, describeLocation, isPostgres } from '@/server/store/paths'
+import {
+  databaseLocation,
+  dataFolder,
+  describeLocation,
+  isPostgres,
+  nearestExisting,
+} from '@/server/store/paths'
 import { later, ok, warning, type Check } from './check'
 
 const LITTLE_SPACE_GB = 1
-const SECRET_LENGTH = 32
-const SET_SECRET = `Set PLEAT_SECRET to ${SECRET_LENGTH} or more random characters, the same for every process.`
-
-const nearestExisting = (file: string): string =>
-  existsSync(file) ? file : nearestExisting(path.dirname(file))
+const SET_SECRET = `Set PLEAT_SECRET to ${SHORTEST_SECRET} or more random characters, the same for every process.`
 
 /** Gives the folder, or the ancestor in which it would be made. */
 function writableFolder(folder: string): string {
@@ -65,7 +68,7 @@ export const secretCheck: Check = {
       if (!isPostgres(url)) return ok("kept in a file with this user's settings")
       return warning('PLEAT_SECRET is not set, and API keys and accounts need it on PostgreSQL.', SET_SECRET)
     }
-    if (secret.length >= SECRET_LENGTH) return ok('from PLEAT_SECRET')
+    if (secret.length >= SHORTEST_SECRET) return ok('from PLEAT_SECRET')
     return warning('PLEAT_SECRET is too short for accounts.', `${SET_SECRET} Then enter the API keys again.`)
   },
 }

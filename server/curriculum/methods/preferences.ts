@@ -16,7 +16,7 @@ import { readBranches } from '@/server/store/logs'
 import { lineOf, type Entry } from '../entries'
 import { defineMethod, type Bench } from '../method'
 import { decisive, OpenLog, rubricOf } from '../open-log'
-import { exampleId } from '../pieces'
+import { exampleId, TURN_FILTERS } from '../pieces'
 import { outOfScope } from '../rules'
 
 interface Pair {
@@ -156,18 +156,7 @@ export const preferences = defineMethod({
       .default(true)
       .describe('Prefer the branch that won an A/B grade, where the two part.'),
   }),
-  filters: [
-    'verdict',
-    'prefix',
-    'partial',
-    'inherited',
-    'rewound',
-    'subagent',
-    'carried',
-    'placeholder',
-    'leak',
-    'duplicate',
-  ],
+  filters: ['verdict', 'prefix', ...TURN_FILTERS, 'leak', 'duplicate'],
   async run(bench, { refinements, graded }) {
     const seen = new Set<string>()
     for await (const entry of bench.each(

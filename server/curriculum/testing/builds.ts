@@ -11,9 +11,9 @@ import { loadTrajectory } from '@/server/store/log-contents'
 import { newId, type Store } from '@/server/store/store'
 import { buildDataset, type BuildContext } from '../build'
 import { saveDataset, type Build } from '../datasets'
+import { streamFile } from '../download'
 import { readExample, readList, type DropRow } from '../lists'
 import { parseRecipe, type RecipeDraft } from '../recipe'
-import { streamFile } from '../stored-files'
 
 /** A run of so many steps, whose text is its own. */
 export const runOf = (name: string, header: Partial<Header> = {}, length = 3, size = 10) =>

@@ -60,7 +60,7 @@ function argumentsFor(source: string, { rawArguments }: Dialect): unknown {
 }
 
 /** In the shape that `transformers` documents for chat templates. */
-export function forTrainer(message: ChatMessage, dialect: Dialect): TemplateMessage {
+function forTrainer(message: ChatMessage, dialect: Dialect): TemplateMessage {
   const { role, reasoning_content, tool_calls, tool_call_id } = message
   const calls = tool_calls?.map((call) => ({
     ...call,

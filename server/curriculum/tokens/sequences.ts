@@ -32,11 +32,7 @@ function written(
 }
 
 /** A token that spans the end of the prompt and the start of the reply counts as the reply's, as in TRL. */
-export async function sequenceOf(
-  tokenizer: ChatTokenizer,
-  turn: Turn,
-  stopAtEndOfTurn = false,
-): Promise<Sequence> {
+async function sequenceOf(tokenizer: ChatTokenizer, turn: Turn, stopAtEndOfTurn = false): Promise<Sequence> {
   const { before, whole } = written(tokenizer, turn)
   if (!whole.startsWith(before) || whole.length === before.length) {
     throw new Unfit(

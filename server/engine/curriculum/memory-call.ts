@@ -1,5 +1,6 @@
+import { parsedArguments } from '../actions'
 import { MEMORY_TOOL_NAMES } from '../edits/offer'
-import { COMPRESS_TOOL } from '../memory/swe-mem'
+import { COMPRESS_TOOL, PRESSURE } from '../memory/swe-mem'
 import { textOf, toolCallsOf } from '../message'
 import { readCall } from '../syntax/read'
 import type { SizedTurn, Turn } from './turns'
@@ -13,16 +14,7 @@ export interface MemoryCall {
 }
 
 /** A call with no arguments may have an empty text for them. */
-export function fieldsOf(source: string): Fields | undefined {
-  try {
-    const value: unknown = JSON.parse(source.trim() || '{}')
-    return typeof value === 'object' && value !== null && !Array.isArray(value)
-      ? (value as Fields)
-      : undefined
-  } catch {
-    return undefined
-  }
-}
+export const fieldsOf = (source: string): Fields | undefined => parsedArguments(source.trim() || '{}')
 
 /** Another agent's `compress` may be for files. */
 const isAboutSteps = (fields: Fields | undefined): boolean =>
@@ -49,7 +41,7 @@ export function memoryCallOf({ reply }: Turn): MemoryCall | undefined {
 export const compresses = ({ op }: Turn): boolean => op?.cause === 'compress'
 
 /** With less of the budget left, SWE-MeM's scheduler starts to force compressions. */
-export const PRESSURE_SHARE = 0.2
+export const PRESSURE_SHARE: number = PRESSURE.start
 
 const PROACTIVE_LABEL = /proactive|subtask_end|low_density|critical_issue/
 const PRESSURE_LABEL = /budget|pressure/

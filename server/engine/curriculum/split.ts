@@ -44,7 +44,7 @@ export const replyOf = ({ reply }: Turn): RenderedMessage => ({
 })
 
 /** Equal as a server gets them. Most are the same objects, which spares writing them out. */
-export function isSameMessage(a: RenderedMessage, b: RenderedMessage | undefined): boolean {
+function isSameMessage(a: RenderedMessage, b: RenderedMessage | undefined): boolean {
   if (a.role !== b?.role) return false
   if (a.parts.length === b.parts.length && a.parts.every((part, index) => part === b.parts[index]))
     return true

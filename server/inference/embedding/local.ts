@@ -9,7 +9,7 @@ import { HUB_NAME } from '../tokenizer-files'
 import { LOCAL_MODEL } from './embedder'
 import type { FromHost, ToHost } from './host'
 
-export const EMBEDDER_FILES = ['tokenizer.json', 'onnx/model.onnx']
+const EMBEDDER_FILES = ['tokenizer.json', 'onnx/model.onnx']
 
 /** The model holds half a gigabyte, which an unused one gives back. */
 const IDLE_MS = 15 * 60_000

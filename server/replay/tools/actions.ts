@@ -2,6 +2,7 @@ import { calledActions, writtenAction } from '@/server/engine/actions'
 import { textOf, toolCallsOf, type Part, type ToolCallPart } from '@/server/engine/message'
 import { readCall } from '@/server/engine/syntax/read'
 import type { Syntax } from '@/server/engine/syntax/syntax'
+import { isRecord } from '@/server/formats/chat/json'
 import { SERVER_TOOLS } from './registry'
 
 /** Something that a reply asks of its environment. */
@@ -29,9 +30,7 @@ export function requestsOf(parts: readonly Part[], { form }: Syntax): Request[] 
 }
 
 const sorted = (_key: string, value: unknown): unknown =>
-  typeof value === 'object' && value !== null && !Array.isArray(value)
-    ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1)))
-    : value
+  isRecord(value) ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1))) : value
 
 /** Equal for requests that differ only in their ids, their spacing and the order of their fields. */
 export function requestKey({ name, arguments: source }: Request): string {

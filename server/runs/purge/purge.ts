@@ -1,5 +1,6 @@
 import { automaticBackups } from '@/server/store/backup/automatic'
-import { purgeFromBanks, purgeRunsFromBanks } from '@/server/store/bank/purge'
+import { purgeRunsFromBanks } from '@/server/store/bank/erase'
+import { purgeFromBanks } from '@/server/store/bank/redact'
 import { withdrawBuilds, type WithdrawnBuild } from '@/server/store/datasets/builds'
 import { dialectOf } from '@/server/store/dialect'
 import type { JobProgress } from '@/server/store/jobs'

@@ -5,7 +5,7 @@ import type { Rights } from '../rights'
 import { columnText, newId, type Actor, type Store, type Transaction } from '../store'
 
 /** How the auth library tells a password from a subject at the OIDC provider. */
-export const PASSWORD = 'credential'
+const PASSWORD = 'credential'
 export const OIDC = 'oidc'
 
 export interface Account extends Actor {

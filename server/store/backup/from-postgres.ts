@@ -1,10 +1,11 @@
 import type pg from 'pg'
+import { quoted } from '../bulk'
 import { migrateConnection } from '../migrate'
 import { bundledMigrations, versionOf } from '../migrations'
 import { withConnection } from '../postgres/connection'
 import { surveyServer } from '../postgres/migrate'
 import { connect, writing, type Connection } from '../sqlite'
-import { inBatches, quoted, tablesOf, type Table, type Value } from './tables'
+import { inBatches, tablesOf, type Table, type Value } from './tables'
 
 function asInSqlite({ name, type }: Table['columns'][number]): string {
   if (type === 'DATETIME') return `to_char(${quoted(name)}, 'YYYY-MM-DD"T"HH24:MI:SS.MS"+00:00"')`

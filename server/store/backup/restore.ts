@@ -1,6 +1,6 @@
 import { setImmediate as breathe } from 'node:timers/promises'
 import { UserError } from '@/server/engine/control'
-import { insertRows } from '../bulk'
+import { insertRows, quoted } from '../bulk'
 import { dialectOf } from '../dialect'
 import { closeStore, openStore } from '../open'
 import { describeLocation } from '../paths'
@@ -9,7 +9,7 @@ import type { Connection } from '../sqlite'
 import type { Store, Transaction } from '../store'
 import { keepCopy } from './automatic'
 import { openSource } from './source'
-import { inBatches, quoted, SEARCH_TABLES, tablesOf, type Table, type Value } from './tables'
+import { inBatches, SEARCH_TABLES, tablesOf, type Table, type Value } from './tables'
 
 /** As long as a timer can run. */
 const NO_TIME_LIMIT = { timeout: 2 ** 31 - 1 }

@@ -35,8 +35,6 @@ export function tablesOf(connection: Connection): Table[] {
   return tables
 }
 
-export const quoted = (name: string): string => `"${name.replaceAll('"', '""')}"`
-
 const BYTES_PER_BATCH = 4 * 1024 * 1024
 const MOST_ROWS = 1000
 

@@ -39,7 +39,7 @@ export interface BankRecord extends Past {
   readonly createdAt: string
 }
 
-export const recordOf = (row: Row): BankRecord => ({
+const recordOf = (row: Row): BankRecord => ({
   id: row.id,
   serial: row.serial,
   taskId: row.taskId,

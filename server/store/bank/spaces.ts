@@ -28,7 +28,7 @@ const bytesOf = (vector: Float32Array): Uint8Array<ArrayBuffer> => new Uint8Arra
 /** By a copy, since the driver's bytes may start anywhere in their buffer. */
 const vectorOf = (bytes: Uint8Array): Float32Array => new Float32Array(new Uint8Array(bytes).buffer)
 
-export class Superseded extends UserError {
+class Superseded extends UserError {
   constructor() {
     super('The bank’s embedder was changed meanwhile, or the bank was deleted. Try again.')
   }

@@ -1,7 +1,7 @@
 import { isMainThread } from 'node:worker_threads'
 import { PrismaPg } from '@prisma/adapter-pg'
-import { LOCK_SPACES } from '../dialect'
 import { isOutage, isRefusal } from '../failure'
+import { LOCK_SPACES } from '../transactions'
 import { patiently, poolOf } from './connection'
 
 type Adapter = Awaited<ReturnType<PrismaPg['connect']>>

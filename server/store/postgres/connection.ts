@@ -21,7 +21,7 @@ export async function patiently<T>(
   }
 }
 
-export function configOf(url: string): pg.ClientConfig {
+function configOf(url: string): pg.ClientConfig {
   const schema = /[?&]schema=([^&]*)/.exec(url)?.[1] ?? 'public'
   if (schema !== 'public') throw new UserError('Pleat needs a database of its own, and takes no ?schema=')
   return { connectionString: url, application_name: 'pleat', keepAlive: true }

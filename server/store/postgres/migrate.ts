@@ -1,7 +1,7 @@
 import type pg from 'pg'
 import { UserError } from '@/server/engine/control'
-import { LOCK_SPACES } from '../dialect'
 import { bundledMigrations, LEDGER, pendingIn, type Survey } from '../migrations'
+import { LOCK_SPACES } from '../transactions'
 import { withConnection } from './connection'
 
 const OLDEST_SERVER = 13

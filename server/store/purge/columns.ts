@@ -1,9 +1,10 @@
 import type { Secret } from '@/server/engine/secret'
-import { placeholders } from '../bulk'
+import { parsed } from '@/server/formats/chat/json'
+import { nameList, placeholders } from '../bulk'
 import { pack } from '../log-contents'
 import type { Store } from '../store'
 import { textIn } from './holders'
-import { childOf, quoted, rowsOf, type Row, type Scan } from './rows'
+import { childOf, rowsOf, type Row, type Scan } from './rows'
 
 /** Where people's words, and copies of a log's, are kept outside the logs. Each is text, JSON or gzipped JSON. */
 export const SCRUBBED: readonly Scan[] = [
@@ -44,22 +45,13 @@ export const SCRUBBED: readonly Scan[] = [
 
 type Rehashed = ReadonlyMap<string, string>
 
-function parsed(text: string): object | undefined {
-  try {
-    const value: unknown = JSON.parse(text)
-    return typeof value === 'object' && value !== null ? value : undefined
-  } catch {
-    return undefined
-  }
-}
-
 /** What a column is to hold, or nothing if it stays. */
 function scrubbed(value: unknown, secret: Secret, rehashed: Rehashed): string | Uint8Array | undefined {
   const text = textIn(value)
   const isAnchored = text.match(/\b[\da-f]{16}\b/g)?.some((hash) => rehashed.has(hash))
   if (!isAnchored && !secret.isIn(text)) return undefined
   const json = parsed(text)
-  if (!json) return rehashed.get(text) ?? secret.removeFrom(text)
+  if (typeof json === 'string') return rehashed.get(text) ?? secret.removeFrom(text)
   const clean = secret.scrub(json, rehashed)
   return value instanceof Uint8Array ? pack(clean) : JSON.stringify(clean)
 }
@@ -71,7 +63,7 @@ async function replace(store: Store, scan: Scan, row: Row, column: string, next:
   const match: Row = { ...(!within && { projectId: store.projectId }), ...row }
   const matched = [...(within ? [] : ['projectId']), ...key, column]
   const changed = await store.db.$executeRawUnsafe(
-    `UPDATE "${table}" SET "${column}" = $1 WHERE (${quoted(matched)}) = (${placeholders(matched.length, 2)})`,
+    `UPDATE "${table}" SET "${column}" = $1 WHERE (${nameList(matched)}) = (${placeholders(matched.length, 2)})`,
     next,
     ...matched.map((name) => match[name]),
   )

@@ -1,5 +1,5 @@
 import { setImmediate as breathe } from 'node:timers/promises'
-import { placeholders } from '../bulk'
+import { nameList, placeholders } from '../bulk'
 import type { Transaction } from '../store'
 
 /** Few, since one row can hold megabytes. */
@@ -17,8 +17,6 @@ export interface Scan {
   readonly within?: string
 }
 
-export const quoted = (names: readonly string[]): string => names.map((name) => `"${name}"`).join(',')
-
 /** The `within` of a table that belongs to its project through another table. */
 export const childOf = (parent: string, column: string): string =>
   `"${column}" IN (SELECT "id" FROM "${parent}" WHERE "projectId" = $1)`
@@ -27,10 +25,10 @@ export const childOf = (parent: string, column: string): string =>
 export async function* rowsOf<T = Row>(db: Transaction, projectId: string, scan: Scan): AsyncGenerator<T> {
   const { table, key, columns, within = '"projectId" = $1' } = scan
   for (let after: unknown[] = []; ; await breathe()) {
-    const onward = after.length > 0 ? `AND (${quoted(key)}) > (${placeholders(key.length, 2)})` : ''
+    const onward = after.length > 0 ? `AND (${nameList(key)}) > (${placeholders(key.length, 2)})` : ''
     const rows = await db.$queryRawUnsafe<Row[]>(
-      `SELECT ${quoted([...key, ...columns])} FROM "${table}" WHERE ${within} ${onward}
-      ORDER BY ${quoted(key)} LIMIT ${ROWS_PER_READ}`,
+      `SELECT ${nameList([...key, ...columns])} FROM "${table}" WHERE ${within} ${onward}
+      ORDER BY ${nameList(key)} LIMIT ${ROWS_PER_READ}`,
       projectId,
       ...after,
     )

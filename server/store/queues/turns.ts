@@ -1,8 +1,8 @@
 import { LEASE_MS, LEASED_AT_ONCE } from '@/server/engine/grading/queue'
 import { insertRows } from '../bulk'
-import { transactionOn } from '../dialect'
 import { Prisma } from '../generated/client'
 import { columnText, type Store } from '../store'
+import { transactionOn } from '../transactions'
 import { GRADES, itemsOf, TURNS, type QueueRow } from './queues'
 
 const { sql } = Prisma

@@ -3,7 +3,7 @@ import { columnText } from '../store'
 import type { Matched, WordIndex } from './texts'
 
 /** What FTS5 is given of a text. It needs the same again to delete the text's words. */
-export const indexedForm = (text: string): string => spaced(columnText(text))
+const indexedForm = (text: string): string => spaced(columnText(text))
 
 export const fts5Words: WordIndex = {
   prepare(texts) {

@@ -2,8 +2,9 @@ import { createHash } from 'node:crypto'
 import { setImmediate as breathe } from 'node:timers/promises'
 import type { Phrase } from '@/server/engine/search/words'
 import { insertRows, placeholders, ROWS_PER_STATEMENT } from '../bulk'
-import { either, listOf, transactionOn } from '../dialect'
+import { either, listOf } from '../dialect'
 import type { Store, Transaction } from '../store'
+import { transactionOn } from '../transactions'
 import { fts5Words } from './fts5'
 import { postgresWords } from './postgres'
 import type { Matches, SearchIndex } from './search'
@@ -34,7 +35,7 @@ const CHARACTERS_PER_BATCH = 250_000
 const ENTRIES_PER_READ = 2000
 const [COMMA, ZERO] = [44, 48]
 
-export const hashOf = (text: string): string =>
+const hashOf = (text: string): string =>
   createHash('sha256').update(text).digest().toString('base64url', 0, 16)
 
 async function idsFrom(

@@ -3,11 +3,13 @@ import { describeBanks } from '@/server/bank/bank-views'
 import { BANK_FILES, exportBank, fileNameOf } from '@/server/bank/export'
 import { querySchema, recalledSchema } from '@/server/bank/order'
 import { answerAgent } from '@/server/bank/retrieve'
+import { checked } from '@/server/engine/checked'
 import { UserError } from '@/server/engine/control'
+import { streamOf } from '@/server/engine/stream'
 import { enqueue } from '@/server/jobs/queue'
 import { getBank, writableBank } from '@/server/store/bank/banks'
 import { withUpload } from '../../http/uploads'
-import { checked, download, json } from '../operation'
+import { download, json } from '../operation'
 
 export const listBanks = json(
   'listBanks',
@@ -69,14 +71,7 @@ export const downloadBank = download(
   },
   async ({ store, params, query: { file } }) => {
     const bank = await getBank(store, params.id)
-    const pieces = exportBank(store, bank, file)
-    const body = new ReadableStream<Uint8Array>({
-      async pull(stream) {
-        const { done, value } = await pieces.next()
-        if (done) stream.close()
-        else stream.enqueue(Buffer.from(value))
-      },
-    })
+    const body = streamOf(exportBank(store, bank, file)).pipeThrough(new TextEncoderStream())
     const name = fileNameOf(`${bank.name.replace(/[^\w.-]+/g, '-')}.jsonl`, file)
     const headers = {
       'Content-Type': 'application/jsonl',

@@ -1,4 +1,5 @@
 import { z } from 'zod'
+import { checked } from '@/server/engine/checked'
 import type { Report } from '@/server/engine/report'
 import { LONGEST_QUERY, RUN_SORTS, runQuerySchema } from '@/server/engine/run-query'
 import { EXPORTERS } from '@/server/formats/exporters/registry'
@@ -6,7 +7,7 @@ import { viewRun } from '@/server/runs/read'
 import { reportOfStored } from '@/server/runs/report'
 import { tablePage } from '@/server/runs/table'
 import { sendExport } from '../../http/export'
-import { checked, download, json, repeatable } from '../operation'
+import { download, json, repeatable } from '../operation'
 
 const source = z.enum(['recorded', 'exact', 'estimated'])
 const outcome = z.enum(['success', 'failure']).nullable()

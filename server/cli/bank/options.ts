@@ -1,0 +1,6 @@
+/** What every `pleat bank` command takes. */
+export interface BankOptions {
+  readonly project?: string
+  readonly bank?: string
+  readonly json?: boolean
+}
