@@ -16,6 +16,12 @@ export const isUserError = (error: unknown): error is UserError =>
 
 export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error))
 
+/** What lies under a failed `fetch`. A failure to reach several addresses has no message of its own. */
+export function rootCause(error: unknown): unknown {
+  if (error instanceof AggregateError) return rootCause(error.errors[0])
+  return error instanceof Error && error.cause !== undefined ? rootCause(error.cause) : error
+}
+
 /** The value of a result, or a `UserError` with its reason. */
 export function unwrap<T>(result: Result<T>): T {
   if (!result.ok) throw new UserError(result.reason)

@@ -11,7 +11,6 @@ import { Warnings, type Warning } from './warnings'
 
 export { openPaths } from './input/disk'
 export { openStored } from './input/file-set'
-export type { StoredFile } from './input/source-file'
 
 /**
  * A log gives `file`, then its runs and warnings, then `done` or `failed`. It can fail after some runs, each

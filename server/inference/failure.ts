@@ -1,5 +1,5 @@
 import { APIConnectionError, APIConnectionTimeoutError, APIError } from 'openai'
-import { messageOf, UserError } from '@/server/engine/control'
+import { messageOf, rootCause, UserError } from '@/server/engine/control'
 import { num } from '@/server/formats/chat/json'
 import type { Connection } from './connection'
 
@@ -14,11 +14,6 @@ const NETWORK_CAUSES: Readonly<Record<string, string>> = {
 }
 
 const MAX_QUOTE = 400
-
-function rootCause(error: unknown): unknown {
-  if (error instanceof AggregateError) return rootCause(error.errors[0])
-  return error instanceof Error && error.cause !== undefined ? rootCause(error.cause) : error
-}
 
 function networkCause(connection: Connection, error: unknown): string {
   const cause = rootCause(error)

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs'
 import { mkdir, mkdtemp, rename, rm, writeFile } from 'node:fs/promises'
 import path from 'node:path'
-import { messageOf, UserError } from '@/server/engine/control'
+import { messageOf, rootCause, UserError } from '@/server/engine/control'
 import { dataFolder } from '@/server/store/paths'
 
 export interface HubFile {
@@ -16,7 +16,7 @@ async function download(model: string, file: HubFile, folder: string): Promise<v
   const failure = (cause: string): UserError =>
     new UserError(`Could not download ${file.name} of ${model} from ${HF_ENDPOINT}: ${cause}`)
   const unreachable = (error: unknown): never => {
-    throw failure(`${messageOf(error instanceof Error ? (error.cause ?? error) : error)}.`)
+    throw failure(`${messageOf(rootCause(error))}.`)
   }
   const response = await fetch(`${HF_ENDPOINT}/${model}/resolve/main/${file.name}`, {
     headers: HF_TOKEN ? { Authorization: `Bearer ${HF_TOKEN}` } : {},

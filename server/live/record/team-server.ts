@@ -1,4 +1,4 @@
-import { messageOf, UserError } from '@/server/engine/control'
+import { messageOf, rootCause, UserError } from '@/server/engine/control'
 import { covers, type Role } from '@/server/engine/roles'
 
 export interface TeamServer {
@@ -20,9 +20,7 @@ export async function askServer(
     redirect: 'error',
     signal: AbortSignal.timeout(TIMEOUT_MS),
   }).catch((error: unknown) => {
-    throw new UserError(
-      `${origin} does not answer (${messageOf(error instanceof Error ? (error.cause ?? error) : error)}).`,
-    )
+    throw new UserError(`${origin} does not answer (${messageOf(rootCause(error))}).`)
   })
   const answer = (await response.json().catch(() => undefined)) as { error?: unknown } | undefined
   if (response.ok && answer) return answer
