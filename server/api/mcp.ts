@@ -43,7 +43,15 @@ async function searchRuns(
   )
   const runs = rows.map(
     ({ id, name, task, model, outcome, tags, modelCalls, peakTokens, findings, hit }) => ({
-      ...{ id, name, task, model, outcome, tags, modelCalls, peakTokens, findings },
+      id,
+      name,
+      task,
+      model,
+      outcome,
+      tags,
+      modelCalls,
+      peakTokens,
+      findings,
       match: hit && hit.before + hit.match + hit.after,
     }),
   )

@@ -24,7 +24,9 @@ export interface BankRow {
 export async function describeBank(store: Store, { id, name, spaceId }: Bank): Promise<BankRow> {
   const space = id ? await getSpace(store, spaceId) : undefined
   return {
-    ...{ id: id || name, name, ...(await bankSize(store, id)) },
+    id: id || name,
+    name,
+    ...(await bankSize(store, id)),
     embedder: { model: LOCAL_MODEL, ...(space && choiceOf(space)) },
     pending: space ? space.serial - space.embedded : 0,
   }

@@ -51,7 +51,11 @@ function recordIn(fields: z.infer<typeof recordSchema>): Omit<NewRecord, 'id'> {
       .join('\n\n'),
   )
   return {
-    ...{ query, lessons, method: 'import', sources: [], outcome: OUTCOMES.get(status) ?? null },
+    query,
+    lessons,
+    method: 'import',
+    sources: [],
+    outcome: OUTCOMES.get(status) ?? null,
     taskId: (source_task_id === undefined ? task_id : source_task_id) ?? null,
     detail: { extra: { ...extra, ...(rest && { unparsed: rest }) } },
   }

@@ -38,12 +38,10 @@ export async function rowsOf(store: Store, items: readonly Item[]): Promise<Item
     const uses = allUses.get(item.id) ?? []
     const ended = (wanted: Use['outcome']): number => uses.filter((use) => use.outcome === wanted).length
     return {
-      ...{
-        ...item,
-        taskId,
-        kind: kindOf(method, outcome),
-        grade: mean(item.grades, ({ score }) => score) ?? null,
-      },
+      ...item,
+      taskId,
+      kind: kindOf(method, outcome),
+      grade: mean(item.grades, ({ score }) => score) ?? null,
       uses: { runs: uses.length, solved: ended('success'), failed: ended('failure') },
     }
   })
@@ -186,11 +184,9 @@ export async function traceTheme(
   return (await rowsOf(store, items)).map((row, position) => {
     const last = index.get(items[position - 1]?.id ?? '')
     return {
-      ...{
-        ...row,
-        score: must(near.find(({ id }) => id === row.id)).score,
-        history: changes.get(row.id) ?? [],
-      },
+      ...row,
+      score: must(near.find(({ id }) => id === row.id)).score,
+      history: changes.get(row.id) ?? [],
       likeLast: last ? cosine(last, must(index.get(row.id))) : null,
     }
   })

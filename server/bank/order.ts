@@ -66,8 +66,15 @@ export const TRIAL_METHODS = ['single', 'parallel', 'sequential', 'contrast'] as
 
 export const trialOrderSchema = extractOrderSchema.omit({ again: true }).extend({
   ...setOrderSchema.pick({
-    ...{ setting: true, budget: true, maxTokens: true, temperature: true, limits: true },
-    ...{ mcp: true, ask: true, allowUnanswered: true, recall: true },
+    setting: true,
+    budget: true,
+    maxTokens: true,
+    temperature: true,
+    limits: true,
+    mcp: true,
+    ask: true,
+    allowUnanswered: true,
+    recall: true,
   } as const).shape,
   method: z.enum(TRIAL_METHODS).default('single'),
   k: z.int().min(2).max(16).default(DEFAULT_K).describe('The rollouts, rounds or stored runs of each task.'),

@@ -34,8 +34,13 @@ const shown = (
   arm: Arm,
   { id, name, log, outcome, decidedBy, exitReason }: Pick<Played, 'id' | 'name' | 'log'> & Partial<Played>,
 ): TrialRollout => ({
-  ...{ logId: id, name, arm, rounds: roundsOf(log) },
-  ...{ outcome: outcome ?? null, decidedBy: decidedBy ?? null, exitReason: exitReason ?? null },
+  logId: id,
+  name,
+  arm,
+  rounds: roundsOf(log),
+  outcome: outcome ?? null,
+  decidedBy: decidedBy ?? null,
+  exitReason: exitReason ?? null,
 })
 
 /** The runs of each task, by the first of them. A run with no task id is known by its text. */
@@ -140,8 +145,12 @@ export async function runTrial(asked: TrialOrder, context: SetContext): Promise<
     )
   const ids = [...(groups?.keys() ?? new Set(order.ids))]
   const heading: TrialHeading = {
-    ...{ method, k, tasks: ids.length, control: order.control && !groups },
-    ...{ model: commission.job.backend.endpoint.model, strategy: setting ? settingText(setting) : null },
+    method,
+    k,
+    tasks: ids.length,
+    control: order.control && !groups,
+    model: commission.job.backend.endpoint.model,
+    strategy: setting ? settingText(setting) : null,
   }
   await addTrial(store, trialId, order.bank, heading)
 
@@ -155,7 +164,10 @@ export async function runTrial(asked: TrialOrder, context: SetContext): Promise<
       },
     )
     const task: TrialTask = {
-      ...{ id, name: log.header.task ?? name, text: cut(taskTextOf(log), TASK_CHARS), ...found },
+      id,
+      name: log.header.task ?? name,
+      text: cut(taskTextOf(log), TASK_CHARS),
+      ...found,
       ...(drawn.ok
         ? { recordId: drawn.value.recordId, error: null }
         : { recordId: null, error: drawn.reason }),

@@ -82,7 +82,9 @@ async function write(
   }
   const bench: Bench = {
     ...reading,
-    ...{ store, entries, filters },
+    store,
+    entries,
+    filters,
     rules: rulesOf(recipe),
     distils: recipe.output.teacher !== undefined,
     async *each(title, some = entries) {

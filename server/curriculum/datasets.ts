@@ -31,8 +31,13 @@ export async function listDatasets(store: Store): Promise<DatasetRow[]> {
     createdAt,
     summary: { kept, tokens, exact },
   }: Build): DatasetRow['latest'] => ({
-    ...{ id, number, withdrawn, createdAt },
-    ...{ kept, tokens, exact },
+    id,
+    number,
+    withdrawn,
+    createdAt,
+    kept,
+    tokens,
+    exact,
   })
   return (await readDatasets<Recipe>(store)).map(({ recipe, ...dataset }) => {
     const own = builds.get(dataset.id) ?? []

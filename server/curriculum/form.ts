@@ -29,12 +29,21 @@ const fields = (params: z.ZodObject): Field[] => fieldsOf({ name: 'a recipe', pa
 
 export const recipeForm = (): RecipeForm => ({
   methods: METHODS.map(({ name, title, description, kind, format, options, filters }) => ({
-    ...{ name, title, description, kind, format },
+    name,
+    title,
+    description,
+    kind,
+    format,
     options: fields(options),
     switches: filters.filter((id) => FILTERS[id].optional),
   })),
   outputs: OUTPUTS.map(({ name, title, description, kinds, containers, needsTeacher }) => ({
-    ...{ name, title, description, kinds, containers, needsTeacher },
+    name,
+    title,
+    description,
+    kinds,
+    containers,
+    needsTeacher,
   })),
   common: fields(commonSchema),
   output: fields(outputSchema),

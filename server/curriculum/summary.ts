@@ -162,7 +162,10 @@ export class Tally {
       categories: barsOf(this.#kept.map(({ category }) => category)),
       authors: barsOf(this.#kept.map(({ author }) => author)).slice(0, 20),
       warnings: this.#warnings,
-      ...{ command, maxLength, notes, redactions },
+      command,
+      maxLength,
+      notes,
+      redactions,
     }
   }
 }

@@ -176,7 +176,12 @@ class Run {
     sources.recording.catchUp(fork, open)
     if (stage.syntax.form === 'tools' && !stage.context.tools?.length) offer(stage, sources.liveTools)
     this.#agent = new Agent({
-      ...{ key: id, stage, sources, view: this.#view, steering: this.#steering, caller: this.#caller },
+      key: id,
+      stage,
+      sources,
+      view: this.#view,
+      steering: this.#steering,
+      caller: this.#caller,
       options: { maxTokens, temperature, seed, editedFrom: rollout.control ? undefined : 0 },
       maxSteps: rollout.maxSteps,
       maxPromptTokens: this.#budget ?? Infinity,
@@ -211,7 +216,9 @@ class Run {
     const { id, name, ask, recorded } = this.rollout
     const [sessions, mcp] = [this.#sessions, this.#mcp]
     return {
-      ...{ sessions, mcp, journal },
+      sessions,
+      mcp,
+      journal,
       recording: new Recording(recorded, this.stage.syntax, (tool) => sessions.has(tool)),
       liveTools: mcp ? await journal.once(`${id}/tools`, () => mcp.tools()) : [],
       async ask(key, question) {

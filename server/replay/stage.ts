@@ -49,7 +49,12 @@ export class Stage {
     this.lanes = [...source.lanes]
     this.syntax = syntaxOf(source, lane)
     const sized = source.lanes.map(({ id, kind, name, forkAfter }) => ({
-      ...{ id, kind, name, startedBy: undefined, model: undefined, calibration: UNCALIBRATED },
+      id,
+      kind,
+      name,
+      startedBy: undefined,
+      model: undefined,
+      calibration: UNCALIBRATED,
       forkAfter:
         forkAfter === undefined ? undefined : source.events.findIndex((event) => event.id === forkAfter),
     }))

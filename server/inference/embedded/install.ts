@@ -75,8 +75,14 @@ export async function addEmbedded(store: Store, download: Download = {}): Promis
   // The library puts the repository's owner in front of a file's name.
   const model = nameOf(file).replace(/^hf_[^_]+_/, '')
   const fields = {
-    ...{ name: await freeName(store, `${model} (embedded)`), kind: 'embedded', baseUrl, model },
-    ...{ profile: 'llama.cpp', tokenizer: null, concurrency: SLOTS, obsDrop: false },
+    name: await freeName(store, `${model} (embedded)`),
+    kind: 'embedded',
+    baseUrl,
+    model,
+    profile: 'llama.cpp',
+    tokenizer: null,
+    concurrency: SLOTS,
+    obsDrop: false,
   }
   // Here and not in the model's process, so that cancelling stops it.
   await ensureAddon(await fittingAddon(download.signal), download.signal)

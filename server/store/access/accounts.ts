@@ -35,7 +35,11 @@ export async function listAccounts(
   })
   return users
     .map(({ id, name, email, owner, disabled, accounts, memberships }) => ({
-      ...{ id, name, email: email ?? '', owner, disabled },
+      id,
+      name,
+      email: email ?? '',
+      owner,
+      disabled,
       hasPassword: accounts.some(({ providerId }) => providerId === PASSWORD),
       hasOidc: accounts.some(({ providerId }) => providerId === OIDC),
       roles: Object.fromEntries(memberships.map(({ projectId, role }) => [projectId, role as Role])),

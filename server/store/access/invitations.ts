@@ -28,8 +28,13 @@ export interface Invitation extends InvitationDraft {
 }
 
 const shown = ({ id, projectId, kind, role, email, name, actorId, expiresAt }: Row): Invitation => ({
-  ...{ id, projectId, kind: kind as InvitationKind, role: (role ?? undefined) as Invitation['role'] },
-  ...{ email: email ?? undefined, name: name ?? undefined, actorId: actorId ?? undefined },
+  id,
+  projectId,
+  kind: kind as InvitationKind,
+  role: (role ?? undefined) as Invitation['role'],
+  email: email ?? undefined,
+  name: name ?? undefined,
+  actorId: actorId ?? undefined,
   expiresAt: expiresAt.toISOString(),
 })
 

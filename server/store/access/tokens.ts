@@ -55,7 +55,11 @@ export async function listTokens(store: Store): Promise<ApiToken[]> {
     orderBy: { createdAt: 'desc' },
   })
   return rows.map(({ id, name, ending, role, user, createdAt, lastUsedAt, expiresAt }) => ({
-    ...{ id, name, ending, role: role as Role, holder: user.name },
+    id,
+    name,
+    ending,
+    role: role as Role,
+    holder: user.name,
     createdAt: createdAt.toISOString(),
     lastUsedAt: lastUsedAt?.toISOString() ?? null,
     expiresAt: expiresAt?.toISOString() ?? null,

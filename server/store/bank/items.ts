@@ -31,7 +31,14 @@ export interface Item extends Lesson {
 export function itemOf(row: Row): Item {
   const { id, bankId, recordId, number, mergedInto, version, served } = row
   return {
-    ...{ id, bankId, recordId, number, mergedInto, version, served, ...lessonOf(row) },
+    id,
+    bankId,
+    recordId,
+    number,
+    mergedInto,
+    version,
+    served,
+    ...lessonOf(row),
     recordIds: [...new Set([recordId, ...(JSON.parse(row.drawnFrom) as string[])])],
     state: row.state as ItemState,
     grades: JSON.parse(row.grades) as ItemGrade[],

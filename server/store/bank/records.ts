@@ -75,8 +75,15 @@ export function appendRecords(store: Store, bankId: string, all: readonly NewRec
     const items: Prisma.BankItemCreateManyInput[] = []
     for (const { id, taskId, query, method, outcome, detail, lessons } of fresh) {
       records.push({
-        ...{ ...owned, id, serial: serial++, method, outcome, detail: JSON.stringify(detail) },
-        ...{ taskId: taskId && columnText(taskId), query: columnText(query), queryKey: queryKeyOf(query) },
+        ...owned,
+        id,
+        serial: serial++,
+        method,
+        outcome,
+        detail: JSON.stringify(detail),
+        taskId: taskId && columnText(taskId),
+        query: columnText(query),
+        queryKey: queryKeyOf(query),
       })
       for (const [position, lesson] of lessons.entries()) {
         const place = { id: itemIdOf(id, position), recordId: id, number: serial, serial: serial++ }

@@ -59,7 +59,8 @@ export async function purgeFromBanks(store: Store, redact: Redact): Promise<numb
   const take = ROWS_AT_ONCE
   const after = (last?: { id: string }): object => ({
     where: { projectId, id: { gt: last?.id ?? '' } },
-    ...{ orderBy: { id: 'asc' }, take },
+    orderBy: { id: 'asc' },
+    take,
   })
   const counts = [
     await rewrite<BankRecord>(

@@ -77,7 +77,9 @@ export async function unembedded({ db }: Store, space: Space, take: number): Pro
       text: query,
     })),
     ...items.map((item): Embeddable => ({
-      ...{ ownerId: item.id, kind: 'item', serial: item.serial },
+      ownerId: item.id,
+      kind: 'item',
+      serial: item.serial,
       text: lessonText(item),
     })),
   ]
@@ -93,7 +95,10 @@ export function writeVectors(
   vectors: readonly (Omit<Embeddable, 'text'> & { readonly vector: Float32Array })[],
 ): Promise<void> {
   const rows = vectors.map(({ ownerId, kind, serial, vector }) => ({
-    ...{ spaceId, ownerId, kind, serial },
+    spaceId,
+    ownerId,
+    kind,
+    serial,
     bytes: bytesOf(vector),
   }))
   return db.$transaction(async (tx) => {

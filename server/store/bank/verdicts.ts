@@ -48,7 +48,10 @@ export async function readVerdicts({ db, projectId }: Store, logId?: string): Pr
     orderBy: [{ createdAt: 'desc' }, { logId: 'asc' }],
   })
   return rows.map(({ logId, judge, outcome, reason, comparable, log }) => ({
-    ...{ logId, judge, reason, name: log.name },
+    logId,
+    judge,
+    reason,
+    name: log.name,
     verdict: outcome as Outcome,
     recorded: comparable ? (log.outcome as Outcome | null) : null,
   }))
