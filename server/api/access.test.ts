@@ -82,7 +82,7 @@ async function rowsOf({ db, projectId }: Store) {
   const rows: Record<string, unknown> = {}
   for (const [name, table] of Object.entries(db) as [string, typeof db.log][]) {
     if (name.startsWith('_') || !table?.fields?.projectId) continue
-    rows[name] = await table.findMany({ where: { projectId } })
+    rows[name] = new Set(await table.findMany({ where: { projectId } }))
   }
   return rows
 }
