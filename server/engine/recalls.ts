@@ -4,6 +4,8 @@ import { numbering, type Numbered } from './numbering'
 import { RECALL_TOOLS } from './recall-tools'
 import type { Trajectory } from './trajectory'
 
+export { RECALL_TOOLS }
+
 /** A reply that reads back something that had left the context. Both are numbers of `numbering`. */
 export interface Recall {
   readonly by: number

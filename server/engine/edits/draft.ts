@@ -1,6 +1,8 @@
 import { z } from 'zod'
 import { MAIN_LANE } from '../trajectory'
 
+export { lackOf, summaryOf } from './describe'
+
 /** What each kind of new step says. A stored edit has the same fields. */
 export const TEXTS = {
   compress: { analysis: z.string(), content: z.string(), remainingWork: z.string() },

@@ -7,6 +7,8 @@ import { planOptimum, type OptimumOptions, type OptimumPlan, type Schedule } fro
 import { DEFAULT_BUDGET, type Simulation } from './result'
 import { simulate } from './simulate'
 
+export type { OptimumOptions, Schedule }
+
 export interface Optimum extends OptimumPlan {
   readonly simulation: Simulation
   /** False if some prompt is over the budget even with all masked. Such prompts are as small as can be. */
