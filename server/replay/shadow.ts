@@ -14,7 +14,7 @@ import { unansweredCalls, warningsFor } from './plan'
 import { missingCounts } from './record'
 import type { ShadowResult } from './results'
 import { allowanceOf, measureOf, UNMANAGED, type Regime } from './setup'
-import { expectedInShadow, simulatedCalls } from './simulated'
+import { expectedInShadow } from './simulated'
 import type { Subject } from './subject'
 import { requestKey, requestsOf } from './tools/actions'
 
@@ -87,9 +87,7 @@ class Shadow {
   async #simulate(arm: Arm): Promise<Map<number, Measured['simulated']>> {
     const { job, id, runId, order, configured } = this.subject
     const [played, strategy] = arm === 'edited' ? [id, configured] : [runId, UNMANAGED]
-    return expectedInShadow(
-      simulatedCalls(await loadSkeleton(job.store, played), strategy, order, job.backend),
-    )
+    return expectedInShadow(await loadSkeleton(job.store, played), strategy, order, job.backend)
   }
 
   async #measure(arm: Arm): Promise<void> {

@@ -2,7 +2,7 @@ import type { CallAnalysis } from '@/server/engine/analysis'
 import { PROFILES, profileNamed } from '@/server/engine/cache/profiles'
 import type { Measured } from '@/server/engine/replay-figures'
 import { simulate } from '@/server/engine/simulation/simulate'
-import type { Skeleton } from '@/server/engine/skeleton'
+import { UNCALIBRATED, type Skeleton } from '@/server/engine/skeleton'
 import type { Configured } from '@/server/engine/strategies/registry'
 import type { Backend } from '@/server/inference/backend'
 import type { SetOrder } from './order'
@@ -28,10 +28,19 @@ export function simulatedCalls(
 }
 
 /** By each call's position in its log. The server writes no reply in shadow mode, so a hit ends with the last prompt. */
-export const expectedInShadow = (calls: readonly CallAnalysis[]): Map<number, Measured['simulated']> =>
-  new Map(
+export function expectedInShadow(
+  skeleton: Skeleton,
+  configured: Configured,
+  order: SetOrder,
+  backend: Backend,
+): Map<number, Measured['simulated']> {
+  // A replay's strategy sees sizes that are not scaled to the recorded model, and must act at the same calls here.
+  const lanes = skeleton.lanes.map((lane) => ({ ...lane, calibration: UNCALIBRATED }))
+  const calls = simulatedCalls({ ...skeleton, lanes }, configured, order, backend)
+  return new Map(
     calls.map(({ event, promptTokens, cachedTokens }, index) => [
       event.id,
       { promptTokens, cachedTokens: Math.min(cachedTokens, calls[index - 1]?.promptTokens ?? 0) },
     ]),
   )
+}
