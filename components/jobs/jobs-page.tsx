@@ -49,7 +49,7 @@ function columnsOf(hrefOf: (job: JobRow) => string, open: string | null): Column
     <span className={styles.news}>
       <Progress job={job} />
       <span className="truncate" data-error={job.error !== null} title={job.error ?? undefined}>
-        {job.error ?? job.progress?.message}
+        {job.error ?? (job.status !== 'done' && job.progress?.message)}
       </span>
     </span>
   )
@@ -62,7 +62,7 @@ function columnsOf(hrefOf: (job: JobRow) => string, open: string | null): Column
     {
       id: 'queued',
       title: 'Queued',
-      width: 136,
+      width: 148,
       numeric: true,
       cell: (job) => timeText(job.createdAt),
     },

@@ -92,7 +92,9 @@ function Screen({ queue, author }: { queue: QueueView; author: string }): ReactN
         <Link href={`/queues/${id}`} prefetch={false} className={styles.queueName}>
           {queue.name}
         </Link>
-        <h1 className="truncate">{position !== undefined && `Item ${whole(position + 1)}`}</h1>
+        <h1 className="truncate">
+          {position === undefined ? (rule ? 'Rulings' : 'Grading') : `Item ${whole(position + 1)}`}
+        </h1>
         <span className="muted truncate spacer">{exhibit && `${exhibit.title} · ${exhibit.run}`}</span>
         {exhibit?.href && (
           <LinkButton variant="quiet" hint="o" href={exhibit.href} target="_blank">

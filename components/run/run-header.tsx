@@ -7,6 +7,7 @@ import { Menu, MenuItem } from '@/components/ui/menu'
 import { hitRate } from '@/server/engine/analysis'
 import { compact, dollars, percent, whole } from '@/server/engine/figures'
 import { BranchMenu } from './branch-menu'
+import { Neighbours } from './neighbours'
 import { useRun } from './run-state'
 import styles from './run.module.css'
 
@@ -104,6 +105,7 @@ export function RunHeader(): ReactNode {
           )}
         </Figure>
       </dl>
+      <Neighbours />
       <Menu label="Export">
         {downloads.map(([title, path]) => (
           <MenuItem key={path} href={`/api/runs/${id}/${path}`}>

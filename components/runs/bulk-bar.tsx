@@ -11,7 +11,6 @@ import { whole } from '@/server/engine/figures'
 import type { Project } from '@/server/store/projects'
 import { CsvButton } from './csv-button'
 import type { View } from './params'
-import { PurgeButton } from './purge-button'
 import styles from './runs.module.css'
 import { TagDialog } from './tag-dialog'
 import type { Bulk } from './use-bulk'
@@ -33,10 +32,11 @@ interface Props {
   readonly selection: Selection
   readonly bulk: Bulk
   readonly projects: readonly Project[]
+  readonly onPurge: () => void
 }
 
 /** It takes the place of the filters while any run is checked. */
-export function BulkBar({ view, selection, bulk, projects }: Props): ReactNode {
+export function BulkBar({ view, selection, bulk, projects, onPurge }: Props): ReactNode {
   const [isTagging, setTagging] = useState(false)
   const [isReplaying, setReplaying] = useState(false)
   const [isLearning, setLearning] = useState(false)
@@ -85,10 +85,12 @@ export function BulkBar({ view, selection, bulk, projects }: Props): ReactNode {
           {!view.params.deleted && <Button onClick={() => setReplaying(true)}>Replay</Button>}
           {!view.params.deleted && <Button onClick={() => setLearning(true)}>Learn</Button>}
         </Needs>
-        {ids && ids.length > 1 && ids.length <= MOST_IN_A_LINK && (
+        {!view.params.deleted && ids && ids.length > 1 && ids.length <= MOST_IN_A_LINK && (
           <LinkButton href={`/compare?ids=${ids.join()}`}>Compare</LinkButton>
         )}
-        <NewQueueButton project={view.project} filter={selection.filter} variant="plain" />
+        {!view.params.deleted && (
+          <NewQueueButton project={view.project} filter={selection.filter} variant="plain" />
+        )}
         <CsvButton view={view} filter={selection.filter} variant="plain" />
         <Needs role="teacher">
           <Button hint={key} disabled={bulk.busy} onClick={removal}>
@@ -97,7 +99,7 @@ export function BulkBar({ view, selection, bulk, projects }: Props): ReactNode {
         </Needs>
         {view.params.deleted && (
           <Needs role="admin">
-            <PurgeButton project={view.project} selection={selection} />
+            <Button onClick={onPurge}>Purge</Button>
           </Needs>
         )}
         {selection.count < selection.total && (

@@ -50,7 +50,7 @@ const text = (
 const time = (id: 'startedAt' | 'createdAt' | 'updatedAt', title: string): RunColumn => ({
   id,
   title,
-  width: 140,
+  width: 148,
   numeric: true,
   sortFirst: 'descending',
   cell: ({ [id]: value }) => (value === null ? DASH : <time dateTime={value}>{timeText(value)}</time>),

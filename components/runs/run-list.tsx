@@ -1,5 +1,5 @@
 import { keepPreviousData, useQuery } from '@tanstack/react-query'
-import { useMemo, type ReactNode } from 'react'
+import { useEffect, useEffectEvent, useMemo, useState, type ReactNode } from 'react'
 import { DataTable } from '@/components/table/data-table'
 import { Pager } from '@/components/table/pager'
 import { useTRPC } from '@/components/trpc'
@@ -10,9 +10,11 @@ import { BulkBar } from './bulk-bar'
 import { columnsFor, hrefOf } from './columns'
 import { FilterBar } from './filters/filter-bar'
 import { NoRows } from './no-rows'
-import { PAGE_SIZE, type View } from './params'
+import { PAGE_SIZE, pageSearch, type View } from './params'
+import { PurgeDialog } from './purge-dialog'
 import { Toast } from './toast'
 import { useBulk } from './use-bulk'
+import { useListed } from './use-listed'
 import { useSelection } from './use-selection'
 
 interface Props {
@@ -31,7 +33,15 @@ export function RunList({ view, projects, welcome }: Props): ReactNode {
       { placeholderData: keepPreviousData },
     ),
   )
+  const [, setListed] = useListed()
+  const remember = useEffectEvent(setListed)
+  const rows = isPlaceholderData ? undefined : data?.rows
+  const href = `/${pageSearch({ ...params, project })}`
+  useEffect(() => {
+    if (rows) remember({ href, runs: rows.map((row) => ({ id: row.id, href: hrefOf(row) })) })
+  }, [rows, href])
   const selection = useSelection(filter, data)
+  const [isPurging, setPurging] = useState(false)
   const bulk = useBulk(project, selection)
   const isSearch = filter.q !== undefined
   const columns = useMemo(() => columnsFor(params.columns, isSearch), [params.columns, isSearch])
@@ -39,8 +49,17 @@ export function RunList({ view, projects, welcome }: Props): ReactNode {
 
   return (
     <>
+      {isPurging && (
+        <PurgeDialog project={view.project} selection={selection} onClose={() => setPurging(false)} />
+      )}
       {selection.count > 0 ? (
-        <BulkBar view={view} selection={selection} bulk={bulk} projects={projects} />
+        <BulkBar
+          view={view}
+          selection={selection}
+          bulk={bulk}
+          projects={projects}
+          onPurge={() => setPurging(true)}
+        />
       ) : (
         !isNew && <FilterBar view={view} />
       )}

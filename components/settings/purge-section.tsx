@@ -1,7 +1,7 @@
 'use client'
 
 import { useMutation, useQuery, useQueryClient } from '@tanstack/react-query'
-import { useState, type ReactNode } from 'react'
+import { useEffect, useRef, useState, type ReactNode } from 'react'
 import { useJob } from '@/components/replay/use-job'
 import { useTRPC } from '@/components/trpc'
 import { Button } from '@/components/ui/button'
@@ -21,12 +21,16 @@ type Found = JobResult<'findSecret'>
 function Holders({ listed, runs, sources }: Found): ReactNode {
   return (
     <Notice tone="warning">
-      It is in {counted(runs, 'run')} and {counted(sources, 'source file')}. The runs keep their branches and
-      grades, the files are dropped, and builds that hold them are withdrawn. This cannot be undone.
-      <ul className={styles.holders}>
+      {runs + sources === 0
+        ? 'It is in no run and no source file. A purge still takes it out of grades, comments, lessons and jobs.'
+        : `It is in ${counted(runs, 'run')} and ${counted(sources, 'source file')}. A purge takes it out of the runs, which keep their branches and grades, drops those files, and withdraws the builds that hold it.`}{' '}
+      That cannot be undone.
+      <ul className={styles.holders} hidden={runs === 0}>
         {listed.map(({ id, name }) => (
           <li key={id} className="truncate">
-            <a href={`/runs/${id}`}>{name}</a>
+            <a href={`/runs/${id}`} target="_blank">
+              {name}
+            </a>
           </li>
         ))}
         {runs > listed.length && <li>and {counted(runs - listed.length, 'more run')}</li>}
@@ -44,11 +48,15 @@ function SecretForm({ onPurged }: { onPurged: (report: JobResult<'purge'>) => Pr
   const find = useMutation(trpc.purge.find.mutationOptions({ onSuccess: finding.follow }))
   const purge = useMutation(trpc.purge.secret.mutationOptions({ onSuccess: purging.follow }))
   const busy = find.isPending || finding.running || purge.isPending || purging.running
+  const box = useRef<HTMLTextAreaElement>(null)
+  useEffect(() => box.current?.focus(), [])
   const doing = purging.state?.progress?.message ?? (found ? 'Purging' : 'Reading every run')
   return (
     <Form onSubmit={() => (found ? purge : find).mutate({ secret })}>
       <Field label="The secret, exactly as it leaked">
         <textarea
+          ref={box}
+          required
           className={styles.secret}
           rows={3}
           value={secret}
@@ -63,7 +71,7 @@ function SecretForm({ onPurged }: { onPurged: (report: JobResult<'purge'>) => Pr
       </Field>
       {found && <Holders {...found} />}
       <ErrorNotice error={find.error ?? finding.error ?? purge.error ?? purging.error} />
-      <Button type="submit" variant="primary" disabled={busy}>
+      <Button type="submit" variant={found ? 'danger' : 'primary'} disabled={busy}>
         {busy ? `${doing}…` : found ? 'Purge it for good' : 'Find it'}
       </Button>
     </Form>

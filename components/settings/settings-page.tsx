@@ -12,10 +12,10 @@ export function SettingsPage(): ReactNode {
       <PageBar title="Settings" />
       <Sections>
         <EndpointList />
-        <PriceList />
         <Needs role="admin">
           <PurgeSection />
         </Needs>
+        <PriceList />
       </Sections>
     </>
   )

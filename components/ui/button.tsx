@@ -3,7 +3,7 @@ import type { ComponentProps, ReactNode } from 'react'
 import styles from './controls.module.css'
 
 interface Look {
-  readonly variant?: 'primary' | 'plain' | 'quiet'
+  readonly variant?: 'primary' | 'plain' | 'quiet' | 'danger'
   /** The key that does the same. */
   readonly hint?: string
 }

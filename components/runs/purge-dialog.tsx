@@ -14,44 +14,39 @@ import type { Selection } from './use-selection'
 interface Props {
   readonly project: string
   readonly selection: Selection
+  readonly onClose: () => void
 }
 
-/** Erases the checked runs, which are deleted ones, after asking. */
-export function PurgeButton({ project, selection }: Props): ReactNode {
+/** Erases the checked runs, which are deleted ones, after asking. It outlasts their rows, to show its report. */
+export function PurgeDialog({ project, selection, onClose }: Props): ReactNode {
   const trpc = useTRPC()
   const queries = useQueryClient()
-  const [isOpen, setOpen] = useState(false)
   const [report, setReport] = useState<JobResult<'purge'>>()
   const job = useJob<JobResult<'purge'>>(async (result) => setReport(result))
   const purge = useMutation(trpc.purge.runs.mutationOptions({ onSuccess: job.follow }))
   const busy = purge.isPending || job.running
   const close = (): void => {
-    setOpen(false)
+    onClose()
     if (!report && !busy) return
     selection.clear()
     void queries.invalidateQueries()
   }
   return (
-    <>
-      <Button onClick={() => setOpen(true)}>Purge</Button>
-      {isOpen && (
-        <Dialog title="Purge runs" width={480} onClose={close}>
-          {report ? (
-            <p role="status">{[describePurge(report), ...report.notes].join(' ')}</p>
-          ) : (
-            <Form onSubmit={() => purge.mutate({ project, filter: selection.filter })}>
-              <Notice tone="warning">
-                This erases {counted(selection.count, 'run')} with all branches, grades, comments and lessons,
-                drops the source files, and withdraws the builds that hold any of it. It cannot be undone.
-              </Notice>
-              <ErrorNotice error={purge.error ?? job.error} />
-              <Button type="submit" variant="primary" disabled={busy}>
-                {busy ? 'Purging…' : 'Purge for good'}
-              </Button>
-            </Form>
-          )}
-        </Dialog>
+    <Dialog title="Purge runs" width={480} onClose={close}>
+      {report ? (
+        <p role="status">{[describePurge(report), ...report.notes].join(' ')}</p>
+      ) : (
+        <Form onSubmit={() => purge.mutate({ project, filter: selection.filter })}>
+          <Notice tone="warning">
+            This erases {counted(selection.count, 'run')} with all branches, grades, comments and lessons,
+            drops the source files, and withdraws the builds that hold any of it. It cannot be undone.
+          </Notice>
+          <ErrorNotice error={purge.error ?? job.error} />
+          <Button type="submit" variant="danger" disabled={busy}>
+            {busy ? 'Purging…' : 'Purge for good'}
+          </Button>
+        </Form>
       )}
-    </>
+    </Dialog>
   )
 }
