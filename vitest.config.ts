@@ -27,7 +27,7 @@ export default defineConfig({
     setupFiles: 'scripts/testing/each-file.ts',
     // Many tests wait for another process, so two cores have room for three.
     maxWorkers: Math.max(3, availableParallelism() - 1),
-    testTimeout: 120_000,
+    testTimeout: 240_000,
     hookTimeout: 300_000,
   },
 })

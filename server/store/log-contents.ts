@@ -157,7 +157,7 @@ interface Loaded {
 const loaded = new LRUCache<string, Loaded>({ maxSize: 160e6, sizeCalculation: ({ size }) => size })
 
 /** Each key typed into the find box asks for the log, and they all wait for one reading. */
-const reading = new Map<string, Promise<Loaded>>()
+const reading = new Map<string, Promise<Loaded | undefined>>()
 
 async function readLog(store: Store, logId: string): Promise<Loaded> {
   const { header, lanes } = await readPart(store, logId, 'head')
@@ -180,20 +180,25 @@ async function versionOf(store: Store, id: string): Promise<string> {
   return `${id} ${revision} ${updatedAt.getTime()}`
 }
 
+/** Nothing if the log changed meanwhile: reading it takes several queries, which could mix two revisions. */
+async function readAndKeep(store: Store, id: string, version: string): Promise<Loaded | undefined> {
+  const log = await readLog(store, id)
+  if (version !== (await versionOf(store, id))) return undefined
+  loaded.set(version, log)
+  return log
+}
+
 /** The whole log of a run or a branch. The result is shared with other callers: do not change it. */
 export async function loadTrajectory(store: Store, id: string): Promise<Trajectory> {
-  for (let version = await versionOf(store, id); ;) {
-    const known = loaded.get(version)
-    if (known) return known.trajectory
-    const before = version
-    const pending = reading.get(before) ?? readLog(store, id).finally(() => reading.delete(before))
-    reading.set(before, pending)
-    const log = await pending
-    // It takes several queries, so a write in between could mix two revisions.
-    version = await versionOf(store, id)
-    if (version !== before) continue
-    loaded.set(version, log)
-    return log.trajectory
+  for (;;) {
+    const version = await versionOf(store, id)
+    if (!loaded.has(version) && !reading.has(version))
+      reading.set(
+        version,
+        readAndKeep(store, id, version).finally(() => reading.delete(version)),
+      )
+    const log = loaded.get(version) ?? (await reading.get(version))
+    if (log) return log.trajectory
   }
 }
 
