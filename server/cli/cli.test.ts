@@ -77,7 +77,12 @@ it.each([
   [['serve'], { PORT: 'eighty' }, 2, /A port is a number/],
   [['inspect', 'gone', '--json'], {}, 1, /^gone: error: There is no such file/],
   [['export', 'none'], {}, 1, /^There is no run or branch none\.\n$/],
-  [['list', '--json'], { DATABASE_URL: 'mysql://localhost/x' }, 1, /SQLite only/],
+  [
+    ['list', '--json'],
+    { DATABASE_URL: 'mysql://localhost/x' },
+    1,
+    /mysql:? URL, and Pleat stores its data in SQLite or PostgreSQL/,
+  ],
 ])('answers %j on standard error alone', async (args, env, status, message) => {
   const result = await pleat(testFolder(), args, env)
   expect(result).toEqual({ status, stdout: '', stderr: expect.stringMatching(message) })
