@@ -2,7 +2,7 @@
  * Imports a scripted teacher's runs, builds SWE-MeM's first stage from them with the command line, fine-tunes
  * SmolLM2-135M on the build, and judges its replies to held-out prompts before and after.
  *
- *   npm run -s bench -- close-loop [TRAINING_TASKS=200] [HELD_OUT_TASKS=50]
+ *   npm run -s bench -- close-loop [TRAINING_TASKS=240] [HELD_OUT_TASKS=50]
  */
 import { execFileSync } from 'node:child_process'
 import { mkdirSync, mkdtempSync, readFileSync, writeFileSync } from 'node:fs'
@@ -20,7 +20,7 @@ import { pleat } from '@/server/formats/exporters/pleat'
 import { readWritten } from '@/server/inference/tool-text'
 import { Play, randomTask, type Task } from './support/pressure-runs'
 
-const [trainingTasks = 200, heldOutTasks = 50] = process.argv.slice(2).map(Number)
+const [trainingTasks = 240, heldOutTasks = 50] = process.argv.slice(2).map(Number)
 
 const KINDS = [
   { unit: 'lines', command: 'wc -l' },
@@ -68,7 +68,7 @@ async function buildSet(): Promise<string> {
   const output = { format: 'tokens', tokenizer: tokenizerFolder }
   writeFileSync(
     inFolder('recipe.json'),
-    JSON.stringify({ name: 'loop', method: 'swe-mem-1', validation: 0, output }),
+    JSON.stringify({ name: 'loop', method: 'swe-mem-1', validation: 0, filters: { outcome: false }, output }),
   )
   const env = { ...process.env, PLEAT_DATA_DIR: inFolder('data'), DATABASE_URL: '' }
   const cli = (...args: string[]): unknown =>
@@ -80,7 +80,7 @@ async function buildSet(): Promise<string> {
 
 /** Each task is asked twice. Its two prompts differ only in the notes' counts of tokens left. */
 function heldOut(): { pressed: boolean; task: Task; budget: number }[] {
-  const random = seededRandom(2)
+  const random = seededRandom(3)
   const tasks = Array.from({ length: heldOutTasks }, (_, index) =>
     randomTask(`held-out-${index}`, KINDS, HELD_OUT_NAMES, random),
   )

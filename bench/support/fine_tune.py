@@ -19,6 +19,8 @@ TRAINED_LAYERS = 15
 ROWS_PER_STEP = 4
 LEARNING_RATE = 6e-4
 WARM_UP_STEPS = 5
+# Whether to call is decided by a reply's first token, which is one of about 80 in a call.
+FIRST_TOKEN_WEIGHT = 10
 MAX_NEW_TOKENS = 128
 PROMPTS_PER_BATCH = 25
 
@@ -74,7 +76,7 @@ def answer(model, prompts):
 
 
 def train(model, rows):
-    """One pass, with the mean loss over each batch's labelled tokens."""
+    """One pass, with a weighted mean loss over each batch's labelled tokens."""
     upper = model.model.layers[-TRAINED_LAYERS:].float().requires_grad_(True)
     optimizer = torch.optim.AdamW(upper.parameters(), LEARNING_RATE, betas=(0.9, 0.95), weight_decay=0, fused=True)
     random.Random(0).shuffle(rows)
@@ -89,7 +91,10 @@ def train(model, rows):
             hidden = torch.cat([run(model, row["input_ids"][shared:-1], head)[0] for row in batch])
             labels = torch.tensor([label for row in batch for label in row["labels"][shared + 1 :]])
             trained = labels != -100
-            loss = torch.nn.functional.cross_entropy(model.lm_head(hidden[trained]).float(), labels[trained])
+            weights = torch.where(trained.roll(1), 1.0, FIRST_TOKEN_WEIGHT)[trained]
+            logits = model.lm_head(hidden[trained]).float()
+            each = torch.nn.functional.cross_entropy(logits, labels[trained], reduction="none")
+            loss = (each * weights).sum() / weights.sum()
         loss.backward()
         torch.nn.utils.clip_grad_norm_(upper.parameters(), 1)
         optimizer.step()

@@ -105,30 +105,36 @@ export class Play {
     return `${this.task.kind.command} ${this.task.files[this.#done]?.name}`
   }
 
-  /** The teacher compresses as soon as less than this share is left, and spares the two newest steps. */
+  /**
+   * The teacher compresses as soon as less than this share is left, and spares the two newest steps. The run is
+   * recorded up to that call, or else up to its command at the task's moment.
+   */
   async teach(pressureShare: number): Promise<Trajectory> {
-    const { files, kind } = this.task
-    for (let compressed = false; this.#done < files.length; this.#command()) {
-      if (compressed || this.shareLeft >= pressureShare) continue
-      const end = this.#done - 2
-      const facts = files.slice(0, end).map(({ name, size }) => `${name} has ${size} ${kind.unit}`)
-      const fields = {
-        analysis: 'Few tokens are left.',
-        start_step_number: 1,
-        end_step_number: end,
-        content: `${facts.join(', and ')}.`,
-        remaining_work: 'Count the other files.',
+    while (this.#done <= this.task.steps) {
+      if (this.shareLeft < pressureShare) {
+        await this.#compress(this.#done - 2)
+        break
       }
-      const source = JSON.stringify(fields).replace(/":/g, '": ').replace(/,"/g, ', "')
-      const refusal = await this.tryCall([
-        { type: 'tool_call', id: 'call_1', name: compress.name, arguments: source },
-      ])
-      if (refusal) throw new Error(refusal)
-      compressed = true
+      this.#command()
     }
-    this.#reply([text(`Total: ${files.reduce((sum, { size }) => sum + size, 0)}`)])
-    const { header, ...log } = this.#stage.trajectory
-    return { header: { ...header, outcome: 'success' }, ...log }
+    return this.#stage.trajectory
+  }
+
+  async #compress(end: number): Promise<void> {
+    const { files, kind } = this.task
+    const facts = files.slice(0, end).map(({ name, size }) => `${name} has ${size} ${kind.unit}`)
+    const fields = {
+      analysis: 'Few tokens are left.',
+      start_step_number: 1,
+      end_step_number: end,
+      content: `${facts.join(', and ')}.`,
+      remaining_work: 'Count the other files.',
+    }
+    const source = JSON.stringify(fields).replace(/":/g, '": ').replace(/,"/g, ', "')
+    const refusal = await this.tryCall([
+      { type: 'tool_call', id: 'call_1', name: compress.name, arguments: source },
+    ])
+    if (refusal) throw new Error(refusal)
   }
 
   /** Hands a reply's call to the tool that replay uses. Undefined if it was carried out, and else why not. */
