@@ -15,7 +15,9 @@ const isOwnInstall =
 
 function installFromLock(folder, ...flags) {
   const args = [npm_execpath, 'ci', '--prefix', folder, '--global=false', '--ignore-scripts', ...flags]
-  const { status } = spawnSync(process.execPath, args, { stdio: ['ignore', 2, 2] })
+  // npm prepares a git URL with `--include=dev`, which is inherited and would win over `--omit=dev`.
+  const { npm_config_include, ...env } = process.env
+  const { status } = spawnSync(process.execPath, args, { env, stdio: ['ignore', 2, 2] })
   if (status !== 0) throw new Error(`npm could not install Pleat's dependencies in ${folder}.`)
 }
 
