@@ -43,6 +43,11 @@ test('a grade made offline outlasts a reload, and is stored once', async ({ page
   await expect(page.getByText('3 of 5 done')).toBeVisible()
   await expectAccessible(page)
 
+  let arrives = false
+  await page.route(/queues\.grade\b/, async (route) => {
+    if (arrives) await route.fetch()
+    await route.abort()
+  })
   await context.setOffline(true)
   await grade(page, 4, '4345')
   await expect(page.getByText('1 change not saved yet')).toBeVisible()
@@ -50,10 +55,7 @@ test('a grade made offline outlasts a reload, and is stored once', async ({ page
   await expect(page.reload()).rejects.toThrow(/DISCONNECTED/)
 
   // The connection comes back badly: the grade arrives, and its answer is lost.
-  await page.route(/queues\.grade\b/, async (route) => {
-    await route.fetch()
-    await route.abort()
-  })
+  arrives = true
   await context.setOffline(false)
   await expect(() => page.goto(url)).toPass()
   await page.waitForEvent('requestfailed', (request) => /queues\.grade\b/.test(request.url()))

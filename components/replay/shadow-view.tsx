@@ -60,7 +60,7 @@ function Totals({ calls }: Pick<ShadowResult, 'calls'>): ReactNode {
   return (
     <table aria-label="Measured by the server" className={styles.counts}>
       <Heading
-        titles={[counted(calls.length, 'call'), ...(arms.length > 1 ? ['Edited', 'Control'] : ['Server'])]}
+        titles={[counted(calls.length, 'call'), ...(arms.length > 1 ? ['Edited', 'Control'] : ['Total'])]}
       />
       <tbody>
         {rows.map(([name, text]) => (
