@@ -12,15 +12,17 @@ const STDERR_KEPT = 600
 /** A sandboxed process that answers one line with one line. Nothing that it sends is trusted. */
 export class Channel {
   readonly #child: ChildProcessWithoutNullStreams
+  readonly #group: boolean
   readonly #exited: Promise<void>
   #waiting: { resolve(line: string): void; reject(error: Error): void } | undefined
   #lost: KernelLost | undefined
   #pending = ''
   #stderr = ''
 
-  constructor({ program, args, env }: Command) {
-    const child = spawn(program, args, { env: env as NodeJS.ProcessEnv, windowsHide: true })
+  constructor({ program, args, env, group = false }: Command) {
+    const child = spawn(program, args, { env: env as NodeJS.ProcessEnv, windowsHide: true, detached: group })
     this.#child = child
+    this.#group = group
     child.stdout.setEncoding('utf8').on('data', (chunk: string) => this.#receive(chunk))
     child.stderr.setEncoding('utf8').on('data', (chunk: string) => {
       this.#stderr += chunk.slice(0, STDERR_KEPT - this.#stderr.length)
@@ -62,7 +64,7 @@ export class Channel {
   end(cause: string): KernelLost {
     this.#lost ??= new KernelLost(cause)
     this.#waiting?.reject(this.#lost)
-    this.#child.kill('SIGKILL')
+    this.#kill()
     // If only the wrapper has died so far, the end of its input ends the kernel too.
     this.#child.stdin.destroy()
     return this.#lost
@@ -71,6 +73,14 @@ export class Channel {
   async close(): Promise<void> {
     this.end('The kernel was closed.')
     await this.#exited
+  }
+
+  #kill(): void {
+    const { pid, exitCode, signalCode } = this.#child
+    // Once the process has been reaped, its number may be another's.
+    if (this.#group && pid !== undefined && exitCode === null && signalCode === null)
+      process.kill(-pid, 'SIGKILL')
+    else this.#child.kill('SIGKILL')
   }
 
   #receive(chunk: string): void {

@@ -7,6 +7,7 @@ import { promisify } from 'node:util'
 import { expect, it, onTestFinished, vi } from 'vitest'
 import { PYTHON } from '@/server/addons/catalogue'
 import { testFolder } from '@/server/store/testing/test-store'
+import { Channel } from './channel'
 import { findRuntime, sandboxCommand, type Command } from './sandbox'
 
 const runtime = await findRuntime()
@@ -77,4 +78,15 @@ it('refuses to run where the sandbox cannot be fetched', async () => {
   vi.stubEnv('npm_config_cache', testFolder()).stubEnv('npm_config_offline', 'true')
   const absent = { ...PYTHON, packages: { pyodide: '0.27.0' } }
   await expect(findRuntime(undefined, absent)).rejects.toThrow(/only in its sandbox.*npm could not fetch/)
+})
+
+it('ends with all its processes, however early in its start it is closed', async () => {
+  const pause = new Int32Array(new SharedArrayBuffer(4))
+  for (let milliseconds = 0; milliseconds < 3; milliseconds += 0.15) {
+    const channel = new Channel(sandboxCommand(runtime, 512))
+    Atomics.wait(pause, 0, 0, milliseconds)
+    // This waits for the pipes to close, which a process that is left behind would hold open.
+    await channel.close()
+    expect(channel.ended).toBe(true)
+  }
 })

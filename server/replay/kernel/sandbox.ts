@@ -12,6 +12,8 @@ export interface Command {
   readonly program: string
   readonly args: readonly string[]
   readonly env: Readonly<Record<string, string>>
+  /** To be killed as a process group. Bubblewrap's child waits for ever if its parent alone dies during the start. */
+  readonly group?: boolean
 }
 
 export interface Runtime {
@@ -74,5 +76,5 @@ export function sandboxCommand({ deno, pyodide, bubblewrap }: Runtime, megabytes
     words = ['/bin/sh', '-c', limits, 'sh', ...words]
   }
   const [program = deno, ...args] = words
-  return { program, args, env: ENV }
+  return { program, args, env: ENV, group: bubblewrap !== undefined }
 }
