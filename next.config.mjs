@@ -23,9 +23,11 @@ export default function config(phase) {
       cache: process.env.CI ? false : webpack.cache,
     }),
     turbopack: {},
+    // The browser asks for the icon whenever the address changes, which every selection does. Its link holds a hash.
+    headers: () => [{ source: '/icon.svg', headers: [{ key: 'Cache-Control', value: 'max-age=31536000' }] }],
     images: { unoptimized: true },
     // A page's code is loaded at its first request, so pages that nobody opens take no memory.
-    experimental: { serverMinification: false, preloadEntriesOnStart: false },
+    experimental: { preloadEntriesOnStart: false },
     serverExternalPackages: [
       'libsql',
       'pg',
