@@ -38,16 +38,25 @@ export function useContent(
 }
 
 /** Fetches a text that the reader may want next, so that `useContent` has it at once. */
-export function usePrefetchContent(id: string): (number: number, whole?: boolean) => void {
+export function usePrefetchContent(id: string): (number: number) => void {
   const [trpc, queries] = [useTRPC(), useQueryClient()]
   return useCallback(
-    (number, whole = false) =>
+    (number) =>
       void queries.prefetchQuery(
-        trpc.runs.contents.queryOptions(inputOf(id, number, whole), {
+        trpc.runs.contents.queryOptions(inputOf(id, number, false), {
           staleTime: Infinity,
-          gcTime: whole ? UNUSED_MS : AHEAD_MS,
+          gcTime: AHEAD_MS,
         }),
       ),
     [trpc, queries, id],
   )
+}
+
+/** Takes a whole text that came with another answer, so that `useContent` need not ask for it. */
+export function useKeepContent(id: string): (content: Content) => void {
+  const [trpc, queries] = [useTRPC(), useQueryClient()]
+  return (content) => {
+    const options = trpc.runs.contents.queryOptions(inputOf(id, content.number, true), { gcTime: UNUSED_MS })
+    queries.getQueryCache().build(queries, queries.defaultQueryOptions(options)).setData([content])
+  }
 }

@@ -1,11 +1,9 @@
-import { keepPreviousData, useQuery, useQueryClient, type UseQueryResult } from '@tanstack/react-query'
+import { useQuery, useQueryClient, type UseQueryResult } from '@tanstack/react-query'
 import { useSubscription } from '@trpc/tanstack-react-query'
 import { useState } from 'react'
-import { usePrefetchContent } from '@/components/content/use-content'
-import { useTRPC, useTRPCClient } from '@/components/trpc'
+import { useTRPC } from '@/components/trpc'
 import { unpackSkeleton, type PackedSkeleton } from '@/server/engine/pack'
 import type { Skeleton } from '@/server/engine/skeleton'
-import type { Hit } from '@/server/runs/find'
 import { partUrl } from './opening'
 
 async function fetchPart<T>(id: string, part: 'skeleton' | 'labels'): Promise<T> {
@@ -29,24 +27,6 @@ export function useSkeleton(id: string, enabled = true): UseQueryResult<Skeleton
 /** A line for each number of the skeleton. They load after the timeline is drawn. */
 export function useLabels(id: string): UseQueryResult<readonly string[]> {
   return useQuery({ queryKey: ['labels', id], queryFn: () => fetchPart<string[]>(id, 'labels'), ...LARGE })
-}
-
-/** The numbers that hold a string, over the whole run. Nothing for an empty string. */
-export function useHits(id: string, query: string): { hits: readonly Hit[] | undefined; settled: boolean } {
-  const [trpc, client, prefetch] = [useTRPC(), useTRPCClient(), usePrefetchContent(id)]
-  const { data, isPlaceholderData } = useQuery({
-    queryKey: trpc.runs.find.queryKey({ id, query }),
-    async queryFn() {
-      const hits = await client.runs.find.query({ id, query })
-      // The first match is shown next, so its text travels while the page turns to it.
-      if (hits[0]) prefetch(hits[0].number, true)
-      return hits
-    },
-    enabled: query !== '',
-    placeholderData: keepPreviousData,
-    structuralSharing: false,
-  })
-  return { hits: query === '' ? undefined : data, settled: !isPlaceholderData }
 }
 
 /** Loads everything about a run again whenever it grows or one of its branches changes. */

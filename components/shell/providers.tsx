@@ -19,6 +19,9 @@ import type { AppRouter } from '@/server/api/root'
 
 const url = '/api/trpc'
 
+/** These would hold a batch up, or must not wait for one to fill. */
+const UNBATCHED = [...OPENING_QUERIES, 'datasets.credit', 'runs.seek']
+
 const fetchOrExplain: typeof fetch = (input, init) =>
   fetchAsAccount(input, init).catch((error: unknown) => {
     throw init?.signal?.aborted
@@ -35,7 +38,7 @@ function createClient(): TRPCClient<AppRouter> {
         condition: (operation) => operation.type === 'subscription',
         true: httpSubscriptionLink({ url }),
         false: splitLink({
-          condition: ({ path }) => OPENING_QUERIES.includes(path) || path === 'datasets.credit',
+          condition: ({ path }) => UNBATCHED.includes(path),
           true: httpLink({ url, fetch: fetchOrExplain }),
           // A batch is as slow as its slowest call, and a reader is waiting for these texts.
           false: splitLink({

@@ -1,8 +1,7 @@
 import { useEffectEvent, useLayoutEffect, useMemo, useRef, type KeyboardEvent, type ReactNode } from 'react'
 import { useCommands } from '@/components/commands/registry'
-import { useHits } from '@/components/run/queries'
 import { useRun } from '@/components/run/run-state'
-import { useTRPCClient } from '@/components/trpc'
+import { useHits, useSearchAhead } from '@/components/run/use-hits'
 import { whole } from '@/server/engine/figures'
 import { positionOf } from '@/server/engine/locate'
 import styles from './find-box.module.css'
@@ -34,9 +33,7 @@ export function FindBox(): ReactNode {
     showFirst()
   }, [numbers, settled])
 
-  // The server reads the run into memory while the reader types.
-  const client = useTRPCClient()
-  const ready = (): void => void client.runs.find.query({ id, query: '' }).catch(() => undefined)
+  const searchAhead = useSearchAhead(id)
   const focus = (): void => input.current?.select()
   useCommands('Find', [
     { title: 'Find in this run', keys: '/', run: focus },
@@ -55,10 +52,11 @@ export function FindBox(): ReactNode {
         placeholder="Find"
         value={params.q}
         spellCheck={false}
-        onFocus={ready}
+        onFocus={() => searchAhead('')}
         onKeyDown={onKeyDown}
         onChange={({ target }) => {
           typed.current = true
+          searchAhead(target.value)
           set({ q: target.value, trace: null })
         }}
       />

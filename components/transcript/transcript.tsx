@@ -1,7 +1,7 @@
 import { useMemo, useState, type MouseEvent, type ReactNode } from 'react'
 import { useCommands } from '@/components/commands/registry'
-import { useHits } from '@/components/run/queries'
 import { useRun } from '@/components/run/run-state'
+import { useHits } from '@/components/run/use-hits'
 import { Empty } from '@/components/ui/states'
 import { VirtualList } from '@/components/ui/virtual-list'
 import { stepOf } from '@/server/engine/locate'

@@ -84,6 +84,14 @@ describe('runs', () => {
     for (const query of ['r1.', '(', '']) expect(await api.runs.find({ id, query })).toEqual([])
   })
 
+  it('sends the whole text of the first hit with the hits', async () => {
+    const { api, id } = await served()
+    const [first] = await api.runs.contents({ id, numbers: [numberOf('r19')] })
+    const hits = await api.runs.find({ id, query: 'R19' })
+    expect(await api.runs.seek({ id, query: 'R19' })).toEqual({ hits, first })
+    expect(await api.runs.seek({ id, query: 'absent' })).toEqual({ hits: [], first: undefined })
+  })
+
   it('gives the request of a call', async () => {
     const { api, id } = await served()
     const { messages } = await api.runs.request({ id, call: numberOf('call:a21') })

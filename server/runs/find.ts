@@ -3,6 +3,7 @@ import { numbering, type Numbered } from '@/server/engine/numbering'
 import { literal } from '@/server/engine/search/literal'
 import { loadTrajectory } from '@/server/store/log-contents'
 import type { Store } from '@/server/store/store'
+import { contentsOf, type Content } from './contents'
 
 export interface Hit {
   readonly number: number
@@ -32,4 +33,15 @@ export async function findInRun(store: Store, id: string, query: string): Promis
       thinks && textOf(entry.parts.filter((part) => part.type !== 'reasoning')).search(pattern) < 0
     return [{ number, count, onlyInReasoning }]
   })
+}
+
+/** With the content of the first hit, which a page shows next and would otherwise have to ask for. */
+export async function seekInRun(
+  store: Store,
+  id: string,
+  query: string,
+): Promise<{ hits: Hit[]; first: Content | undefined }> {
+  const hits = await findInRun(store, id, query)
+  const [first] = hits[0] ? await contentsOf(store, id, [hits[0].number]) : []
+  return { hits, first }
 }

@@ -2,12 +2,13 @@ import { z } from 'zod'
 import { recallsOf } from '@/server/engine/recalls'
 import { requestAt } from '@/server/engine/request'
 import { contentsOf } from '@/server/runs/contents'
-import { findInRun } from '@/server/runs/find'
+import { findInRun, seekInRun } from '@/server/runs/find'
 import { runRows, viewRun, watchRun } from '@/server/runs/read'
 import { loadTrajectory, readPart } from '@/server/store/log-contents'
 import { allow, byId, router } from '../trpc'
 
 const count = z.int32().nonnegative()
+const sought = byId.extend({ query: z.string().max(10_000) })
 
 /** Every `id` here is that of a run or of a branch. */
 export const runsRouter = router({
@@ -28,8 +29,12 @@ export const runsRouter = router({
     .query(({ ctx, input }) => readPart(ctx.store, input.id, 'metadata')),
 
   find: allow('viewer')
-    .input(byId.extend({ query: z.string().max(10_000) }))
+    .input(sought)
     .query(({ ctx, input }) => findInRun(ctx.store, input.id, input.query)),
+
+  seek: allow('viewer')
+    .input(sought)
+    .query(({ ctx, input }) => seekInRun(ctx.store, input.id, input.query)),
 
   request: allow('viewer')
     .input(byId.extend({ call: count }))
