@@ -1,4 +1,4 @@
-import { memo, useDeferredValue, useState, type ReactNode } from 'react'
+import { useState, type ReactNode } from 'react'
 import { Group, Panel, Separator, useDefaultLayout } from 'react-resizable-panels'
 import { useHighlight } from '@/components/content/use-highlight'
 import { ContextPane } from '@/components/context/context-pane'
@@ -8,20 +8,9 @@ import { RunTimeline } from '@/components/timeline/run-timeline'
 import type { Profiled } from '@/server/engine/profiled'
 import { LogPane } from './log-pane'
 import { RunHeader } from './run-header'
-import { RunContext, useRun } from './run-state'
+import { useRun } from './run-state'
 import styles from './run.module.css'
 import { useRunCommands } from './use-run-commands'
-
-const StillContextPane = memo(ContextPane)
-
-/** A jump replaces every row of two lists. The one that the reader is following is drawn first. */
-function TrailingContextPane(): ReactNode {
-  return (
-    <RunContext value={useDeferredValue(useRun())}>
-      <StillContextPane />
-    </RunContext>
-  )
-}
 
 export function RunLayout(): ReactNode {
   const { params, set } = useRun()
@@ -54,7 +43,7 @@ export function RunLayout(): ReactNode {
             </Panel>
             <Separator aria-label="Resize the transcript" className={styles.separator} />
             <Panel id="context" defaultSize="35%" minSize={300}>
-              <TrailingContextPane />
+              <ContextPane />
             </Panel>
             <Separator aria-label="Resize the teacher’s pane" className={styles.separator} />
             <Panel id="teach" defaultSize="29%" minSize={300}>
