@@ -45,6 +45,7 @@ const clientOf = (url: string, name: string): TRPCClient<AppRouter> =>
 
 class Tally {
   readonly saves: number[] = []
+  readonly burst: number[] = []
   readonly pings: number[] = []
   readonly acknowledged: string[] = []
   readonly errors: string[] = []
@@ -63,10 +64,12 @@ class Tally {
   }
 }
 
-/** Opens the grading page, and gives one grade's worth of what that page asks of the server. */
-async function teacher(url: string, id: string, index: number, tally: Tally): Promise<() => Promise<void>> {
+/** Saves one grade, notes how long that took, and asks for what the page needs next. */
+type Teacher = (times: number[]) => Promise<void>
+
+/** Opens the grading page. */
+async function teacher(url: string, id: string, index: number, tally: Tally): Promise<Teacher> {
   const api = clientOf(url, `teacher-${index}`)
-  const random = randomLcg(index / TEACHERS)
   const shown = new Set<number>()
   let positions: number[] = []
   async function refresh(): Promise<void> {
@@ -77,12 +80,10 @@ async function teacher(url: string, id: string, index: number, tally: Tally): Pr
     }
   }
   await refresh()
-  return async () => {
-    await sleep(2 * pauseMs * random())
-    if (Date.now() >= tally.endsAt) return
+  return async (times) => {
     const position = must(positions[0], 'An item to grade')
     const note = `${index} on ${position}`
-    await tally.timed(tally.saves, () => api.queues.grade.mutate({ id, position, answers: ANSWERS, note }))
+    await tally.timed(times, () => api.queues.grade.mutate({ id, position, answers: ANSWERS, note }))
     tally.acknowledged.push(note)
     await refresh()
   }
@@ -114,8 +115,14 @@ async function measure(
     if (databaseUrl) stopWorker = await startWorker(databaseUrl)
     const api = clientOf(pleat.url, 'admin')
     const id = await api.queues.create.mutate({ name: 'Load', rubric: RUBRIC.id, overlap: OVERLAP })
-    const steps = []
-    for (let index = 0; index < TEACHERS; index++) steps.push(await teacher(pleat.url, id, index, tally))
+    const teachers = []
+    for (let index = 0; index < TEACHERS; index++) teachers.push(await teacher(pleat.url, id, index, tally))
+    // One stream for all, since those of neighbouring seeds move in step.
+    const random = randomLcg(1)
+    const steps = teachers.map((grade) => async () => {
+      await sleep(Math.min(2 * pauseMs * random(), tally.endsAt - Date.now() + 1))
+      if (Date.now() < tally.endsAt) await grade(tally.saves)
+    })
 
     tally.endsAt = Date.now() + lengthMs
     const ping = async (): Promise<void> => {
@@ -126,6 +133,11 @@ async function measure(
       upload(pleat.url, files.large),
       ...[ping, ...steps].map((step) => tally.repeat(step)),
     ])
+    await Promise.all(
+      teachers.map((grade) =>
+        grade(tally.burst).catch((error: unknown) => tally.errors.push(messageOf(error))),
+      ),
+    )
     const job = await api.jobs.get.query({ id: jobId })
     await pleat.stop()
     await stopWorker?.()
@@ -139,12 +151,13 @@ async function measure(
     for (const error of new Set(tally.errors)) console.error(error)
     const ms = (value: number | undefined): number => Math.round(value ?? NaN)
     return {
-      'grades saved': tally.saves.length,
+      'grades saved': tally.acknowledged.length,
       'errors (target 0)': tally.errors.length,
       'grades lost, after kill -9 (target 0)': tally.acknowledged.filter((note) => !stored.has(note)).length,
       'a save, median, ms': ms(quantile(tally.saves, 0.5)),
       'a save, 95th percentile, ms (target 200)': ms(quantile(tally.saves, 0.95)),
       'a save, slowest, ms': ms(max(tally.saves)),
+      'all saving in one instant, 95th percentile, ms': ms(quantile(tally.burst, 0.95)),
       '/api/health, slowest, ms': ms(max(tally.pings)),
       'runs imported meanwhile': imported,
       'the import at the end': job.status,

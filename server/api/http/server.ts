@@ -6,6 +6,12 @@ import { POLICY_HEADER, refusalOf, securityHeaders } from './guard'
 
 export const HOST = LOOPBACK
 
+/**
+ * A large upload can take any time, and its headers have a minute. A connection outlasts a teacher's pause between
+ * two grades, since a busy server takes new ones last.
+ */
+const LIMITS = { requestTimeout: 0, headersTimeout: 60_000, keepAliveTimeout: 75_000 }
+
 export interface ListenOptions {
   readonly host?: string
   /** The origin that the guard lets in beside loopback. Give one only to a listener that asks for a sign-in. */
@@ -28,8 +34,7 @@ export async function listen(
   listener: RequestListener,
   { host = HOST, publicUrl, dev = false }: ListenOptions = {},
 ): Promise<{ server: Server; port: number }> {
-  // No time limit on a request, since a large upload can take any time. Its headers have a minute.
-  const server = createServer({ requestTimeout: 0, headersTimeout: 60_000 }, (request, response) => {
+  const server = createServer(LIMITS, (request, response) => {
     const headers = securityHeaders(dev, publicUrl)
     response.setHeaders(headers)
     // Next looks here for the nonce to put on its inline scripts.
