@@ -5,7 +5,7 @@ import type { Endpoint } from '@/server/store/endpoints'
 import { inPlace } from '@/server/store/locks'
 import type { CallOptions, Overflow, Retry, Timing } from './backend'
 import type { Target } from './driver'
-import { EndpointFailure } from './failure'
+import { EndpointFailure, HUNG_UP } from './failure'
 
 const MAX_RETRIES = 5
 const FIRST_WAIT_MS = 500
@@ -47,14 +47,16 @@ function inTurn<T>(gate: Gate, signal: AbortSignal | undefined, work: () => Prom
   })
 }
 
+const isPassing = (status: number): boolean =>
+  status === HUNG_UP || status === 429 || (status >= 500 && status !== 501)
+
 function retryOf({ status, retryAfterMs }: EndpointFailure, earlier: number): Retry | undefined {
-  if (status === undefined || (status !== 429 && status < 500) || status === 501 || earlier >= MAX_RETRIES)
-    return undefined
+  if (status === undefined || !isPassing(status) || earlier >= MAX_RETRIES) return undefined
   const waitMs = retryAfterMs ?? Math.round(FIRST_WAIT_MS * 2 ** earlier * (0.75 + Math.random() / 2))
   return waitMs <= MAX_WAIT_MS ? { status, waitMs } : undefined
 }
 
-/** Runs a request under the endpoint's concurrency limit, again after a 429 or a 5xx, and times it. */
+/** Runs a request under the endpoint's concurrency limit, again after a 429, a 5xx or a hang-up, and times it. */
 export function attempt<T extends object>(
   { locks, ...endpoint }: Endpoint & Pick<Target, 'locks'>,
   { signal, onRetry }: CallOptions,

@@ -28,6 +28,14 @@ describe('retries', () => {
     expect(reply.firstTokenMs).toBeGreaterThan(1300)
   })
 
+  it('follow a connection that is closed before any answer', async () => {
+    const closes: Script = (response) => void response.destroy()
+    const resets: Script = (response) => void response.socket!.resetAndDestroy()
+    const { baseUrl } = await scriptedServer(closes, resets, HI)
+    const reply = answered(await backendOf('openai', baseUrl).chat(HELLO, SHORT))
+    expect(reply.retries.map(({ status }) => status)).toEqual([0, 0])
+  })
+
   it('end with the cause and the number of tries', async () => {
     const past = new Date(0).toUTCString()
     const { baseUrl, requests } = await scriptedServer(refuses(500, { 'retry-after': past }))

@@ -11,7 +11,7 @@ export interface Release {
   readonly after?: string | undefined
 }
 
-/** A refusal that was waited out. */
+/** A refusal that was waited out. Its status is 0 if the server hung up. */
 export interface Retry {
   readonly status: number
   readonly waitMs: number

@@ -15,11 +15,20 @@ const NETWORK_CAUSES: Readonly<Record<string, string>> = {
 
 const MAX_QUOTE = 400
 
-function networkCause(connection: Connection, error: unknown): string {
+/** Stands for a status where a connection was closed before any answer, as when a server ends one that was being reused. */
+export const HUNG_UP = 0
+const HANG_UPS = ['UND_ERR_SOCKET', 'ECONNRESET', 'EPIPE']
+
+function codeOf(error: unknown): string {
   const cause = rootCause(error)
-  const code = cause instanceof Error && 'code' in cause ? String(cause.code) : ''
-  return NETWORK_CAUSES[code] ?? `${withoutKey(connection, messageOf(cause))}.`
+  return cause instanceof Error && 'code' in cause ? String(cause.code) : ''
 }
+
+const networkCause = (connection: Connection, error: unknown): string =>
+  NETWORK_CAUSES[codeOf(error)] ?? `${withoutKey(connection, messageOf(rootCause(error)))}.`
+
+const statusOf = (error: APIError): number | undefined =>
+  error instanceof APIConnectionError && HANG_UPS.includes(codeOf(error)) ? HUNG_UP : error.status
 
 const overflows = ({ status, type, code, message }: APIError): boolean =>
   ![401, 403, 429].includes(status ?? 0) && OVERFLOW.test(`${type} ${code} ${message}`)
@@ -102,7 +111,7 @@ export function explainFailure(connection: Connection, error: unknown, route?: s
   }
   const refusal: Refusal =
     error instanceof APIError
-      ? { status: error.status, overflow: overflows(error), retryAfterMs: retryAfterMs(error.headers) }
+      ? { status: statusOf(error), overflow: overflows(error), retryAfterMs: retryAfterMs(error.headers) }
       : {}
   return endpointError(connection, causeOf(connection, error), refusal)
 }
