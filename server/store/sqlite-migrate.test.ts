@@ -26,9 +26,12 @@ const FAMILY = {
 }
 
 describe('migrate', () => {
-  it('has a migration for every change to the schema', () => {
+  it('has a migration for every change to the models', () => {
     const read = (file: string) =>
-      readFileSync(path.join(packageRoot(), 'prisma', file), 'utf8').replace(/\/\/.*|\s/g, '')
+      readFileSync(path.join(packageRoot(), 'prisma', file), 'utf8').replace(
+        /^generator [^}]*}|\/\/.*|\s/gm,
+        '',
+      )
     expect(read('migrations/snapshot.prisma')).toBe(read('schema.prisma'))
   })
 
