@@ -49,7 +49,7 @@ test('the keyboard moves one selection, and a link brings the view back', async 
   await expect(region(page, 'Cache break')).toContainText('compaction')
   await press(page, 'b', 'j', 'w', 'y', 'v', 'm')
   await expect(selected(page)).toHaveText('call 16')
-  await expect(page).toHaveURL(/zoom=.*by=tool/)
+  await expect(page).toHaveURL(/\?(?=.*zoom=)(?=.*by=tool)(?=.*pane=treemap)/)
 
   await page.reload()
   await expect(selected(page)).toHaveText('call 16')

@@ -194,6 +194,7 @@ function webInputs() {
     .filter((file) => !/\.test\.tsx?$|[\\/](testing|fixtures|generated)[\\/]/.test(file))
   return [
     ...sources.sort(),
+    'instrumentation-client.ts',
     'next.config.mjs',
     'scripts/web-runtime.js',
     'package-lock.json',

@@ -10,12 +10,14 @@ import {
   type TRPCClient,
   type TRPCLink,
 } from '@trpc/client'
+import { useRouter } from 'next/navigation'
 import { NuqsAdapter } from 'nuqs/adapters/next/app'
-import { useState, type ReactNode } from 'react'
+import { useCallback, useState, type ReactNode } from 'react'
 import { fetchAsAccount } from '@/components/access/session'
 import { OPENING_QUERIES } from '@/components/run/opening'
 import { TRPCProvider } from '@/components/trpc'
 import type { AppRouter } from '@/server/api/root'
+import { beforeWrite } from './address'
 
 const url = '/api/trpc'
 
@@ -61,10 +63,12 @@ const OPTIONS = {
 export function Providers({ children }: { children: ReactNode }): ReactNode {
   const [queryClient] = useState(() => new QueryClient({ defaultOptions: OPTIONS }))
   const [trpcClient] = useState(createClient)
+  const router = useRouter()
+  const onWrite = useCallback((search: URLSearchParams) => beforeWrite(search, router), [router])
   return (
     <QueryClientProvider client={queryClient}>
       <TRPCProvider trpcClient={trpcClient} queryClient={queryClient}>
-        <NuqsAdapter>{children}</NuqsAdapter>
+        <NuqsAdapter processUrlSearchParams={onWrite}>{children}</NuqsAdapter>
       </TRPCProvider>
     </QueryClientProvider>
   )
