@@ -44,6 +44,8 @@ test('a laptop’s work becomes a team’s: first admin, invitation, roles, a to
   await expectAccessible(page)
   await createAccount(page, 'Owner')
 
+  // The top bar is in the HTML, and this is drawn by the scripts that also listen for keys.
+  await expect(page.getByRole('button', { name: 'Project Default' })).toBeVisible()
   await page.keyboard.type('ga')
   await page.getByRole('button', { name: 'Invite someone' }).click()
   await page.getByLabel('Role', { exact: false }).selectOption('viewer')

@@ -53,12 +53,16 @@ test('a grade made offline outlasts a reload, and is stored once', async ({ page
   await expect(page.getByText('1 change not saved yet')).toBeVisible()
   const url = page.url()
   await expect(page.reload()).rejects.toThrow(/DISCONNECTED/)
+  // Chromium's error page would reload by itself.
+  await expect(() => page.goto('about:blank')).toPass()
 
   // The connection comes back badly: the grade arrives, and its answer is lost.
   arrives = true
   await context.setOffline(false)
-  await expect(() => page.goto(url)).toPass()
-  await page.waitForEvent('requestfailed', (request) => /queues\.grade\b/.test(request.url()))
+  await Promise.all([
+    page.waitForEvent('requestfailed', (request) => /queues\.grade\b/.test(request.url())),
+    page.goto(url),
+  ])
   await expect(page.getByText('1 change not saved yet')).toBeVisible()
   await page.unrouteAll({ behavior: 'wait' })
   await expect(page.getByText('not saved yet')).toBeHidden()
