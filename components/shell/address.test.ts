@@ -1,14 +1,16 @@
 import { afterEach, beforeEach, expect, it, vi } from 'vitest'
-import { beforeWrite, noteNavigation } from './address'
+import { beforeWrite, holdNewestWrite, noteNavigation } from './address'
 
 const router = { push: vi.fn(), replace: vi.fn() }
 const show = (url: string) => vi.stubGlobal('location', new URL(url, 'http://localhost/compare'))
+const replaced = vi.fn((_state, _unused, url) => void show(url))
+const history = { replaceState: replaced }
+holdNewestWrite(history)
 
 async function write(search: string) {
-  const result = beforeWrite(new URLSearchParams(search), router).toString()
-  show(`?${result}`)
+  beforeWrite(router)
+  history.replaceState(null, '', `?${search}`)
   await Promise.resolve()
-  return result
 }
 
 beforeEach(() => {
@@ -18,18 +20,25 @@ beforeEach(() => {
 })
 afterEach(() => vi.unstubAllGlobals())
 
-it('builds on the newest write when an older one has been put back', async () => {
-  await write('call=49&q=x&tab=calls')
-  await write('call=49&by=tool&tab=calls&arm=a&arm=b')
-  show('?call=49&q=x&tab=calls')
-  expect(await write('call=50&q=x&tag=c&tag=d')).toBe('call=50&by=tool&arm=a&arm=b&tag=c&tag=d')
+it('keeps the newest write, and the state of the router, when an older write has been rendered', async () => {
+  await write('call=16&steps=2-3')
+  await write('call=16')
+  history.replaceState({ tree: 1 }, '', '/compare?call=16&steps=2-3')
+  expect(replaced).toHaveBeenLastCalledWith({ tree: 1 }, '', 'http://localhost/compare?call=16')
 })
 
-it.each(['push', 'replace', 'traverse'] as const)('carries nothing across a %s', async (how) => {
+it('lets the router move to another page unannounced', async () => {
   await write('by=tool')
-  noteNavigation('/jobs', how)
-  show('/jobs')
-  expect(await write('page=2')).toBe('page=2')
+  history.replaceState(null, '', '/jobs')
+  expect(location.pathname).toBe('/jobs')
+})
+
+it.each(['push', 'replace', 'traverse'] as const)('holds nothing across a %s', async (how) => {
+  await write('by=tool')
+  noteNavigation('/compare?run=a', how)
+  history.replaceState(null, '', '/compare?run=a')
+  expect(location.search).toBe('?run=a')
+  await write('page=2')
   expect([...router.push.mock.calls, ...router.replace.mock.calls]).toEqual([])
 })
 

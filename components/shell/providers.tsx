@@ -64,7 +64,13 @@ export function Providers({ children }: { children: ReactNode }): ReactNode {
   const [queryClient] = useState(() => new QueryClient({ defaultOptions: OPTIONS }))
   const [trpcClient] = useState(createClient)
   const router = useRouter()
-  const onWrite = useCallback((search: URLSearchParams) => beforeWrite(search, router), [router])
+  const onWrite = useCallback(
+    (search: URLSearchParams) => {
+      beforeWrite(router)
+      return search
+    },
+    [router],
+  )
   return (
     <QueryClientProvider client={queryClient}>
       <TRPCProvider trpcClient={trpcClient} queryClient={queryClient}>
