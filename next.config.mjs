@@ -23,6 +23,9 @@ const STANDALONE = {
   },
 }
 
+/** The overview takes the table's filters. An address of `/` with any of these can only mean the table. */
+const TABLE_PARAMS = ['sort', 'desc', 'group', 'columns', 'page', 'deleted']
+
 /** Security headers and the Host check are in server/api/http/guard.ts, in front of every route. */
 export default function config(phase) {
   return {
@@ -38,6 +41,13 @@ export default function config(phase) {
     typescript: { ignoreBuildErrors: true },
     // The browser asks for the icon whenever the address changes, which every selection does.
     headers: () => [{ source: '/icon.svg', headers: [{ key: 'Cache-Control', value: 'max-age=86400' }] }],
+    redirects: () =>
+      TABLE_PARAMS.map((key) => ({
+        source: '/',
+        has: [{ type: 'query', key }],
+        destination: '/runs',
+        permanent: false,
+      })),
     images: { unoptimized: true },
     experimental: {
       // A page's code is loaded at its first request, so pages that nobody opens take no memory.

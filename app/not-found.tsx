@@ -5,7 +5,7 @@ import { Empty } from '@/components/ui/states'
 export default function NotFound(): ReactNode {
   return (
     <Empty title="There is no page at this address">
-      <Link href="/">Go to the runs</Link>
+      <Link href="/runs">Go to the runs</Link>
     </Empty>
   )
 }

@@ -94,7 +94,7 @@ test('a script uploads, reads and downloads as the docs say, and an admin purges
     expect(await (await request.get(`/api/v1/runs/${id}/export`)).text()).toContain('Log in with [purged].')
 
     await request.post('/api/trpc/table.delete', { data: { filter: { ids: [id] } } })
-    await page.goto('/?deleted=true')
+    await page.goto('/runs?deleted=true')
     await page.getByRole('checkbox', { name: /login/ }).check()
     await page.getByRole('button', { name: 'Purge', exact: true }).click()
     await page.getByRole('button', { name: 'Purge for good' }).click()

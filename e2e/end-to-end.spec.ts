@@ -45,7 +45,7 @@ test('a log is opened, compressed, graded, replayed and exported', async ({ page
 
   await test.step('it serves on loopback, and a dropped file appears in the table', async () => {
     expect(pleat.url).toMatch(/^http:\/\/127\.0\.0\.1:/)
-    await page.goto('/')
+    await page.goto('/runs')
     await page.getByLabel('Log files').setInputFiles(writeLog(pleat.folder))
     await page
       .getByRole('row')
@@ -185,7 +185,7 @@ test('real logs of four agents open with their own figures', async ({ page }) =>
     'claude-code/two-compactions-2.1.14.jsonl',
     'openai/message-array.json',
   ]
-  await page.goto('/')
+  await page.goto('/runs')
   await page.getByLabel('Log files').setInputFiles(files.map(corpusPath))
   await expect(page.getByRole('row').getByRole('link')).toHaveCount(4)
   await page.getByRole('row').filter({ hasText: 'opus' }).getByRole('link').click()

@@ -15,7 +15,7 @@ async function importRun(pleat: PleatServer, summaries: number) {
 }
 
 async function makeQueue(page: Page, run: string, overlap = 1) {
-  await page.goto(`/?q=${run}`)
+  await page.goto(`/runs?q=${run}`)
   await page.getByRole('button', { name: 'New queue' }).click()
   await page.getByLabel('People who grade').fill(`${overlap}`)
   await expect(page.getByRole('dialog')).toContainText('in 1 run.')

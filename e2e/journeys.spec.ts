@@ -40,7 +40,7 @@ test('a reviewer finds out why a long Claude Code run was expensive, and sends t
   const logs = ['resumed-2.0.76.jsonl', 'inline-sidechains-1.0.29.jsonl']
 
   await test.step('the table gives the dearest run', async () => {
-    await page.goto('/')
+    await page.goto('/runs')
     await page.getByLabel('Log files').setInputFiles(logs.map((log) => corpusPath(`claude-code/${log}`)))
     const runs = page.getByRole('row').getByRole('link')
     await expect(runs).toHaveCount(2, SLOW)
@@ -125,7 +125,7 @@ test('a teacher works through 20 failed runs, and builds a stage-2 data set of t
   const refused = runs.slice(-3).map(({ name }) => name)
 
   await test.step('the first run gets a compress call, which is then refined', async () => {
-    await page.goto('/?outcome=failure&sort=name&desc=false')
+    await page.goto('/runs?outcome=failure&sort=name&desc=false')
     await expect(page.getByRole('row').getByRole('link')).toHaveCount(20)
     await page.getByRole('link', { name: runs[0]!.name, exact: true }).click()
     await expect(chart(page)).toBeVisible()

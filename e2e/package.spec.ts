@@ -65,7 +65,7 @@ test('the installed tarball is small, shows a run, and fetches Python when it is
     files.filter((file) => /node_modules\/(@?node-llama-cpp|@deno|@next\/swc|sharp)/.test(file)),
   ).toEqual([])
 
-  await page.goto('/')
+  await page.goto('/runs')
   await page.getByRole('table').locator('tbody tr').getByRole('link').first().click()
   await expect(chart(page)).toHaveAccessibleName(/Context size: \d+ calls/)
   const id = new URL(page.url()).pathname.split('/').at(-1)!
@@ -115,7 +115,7 @@ test('the installed tarball is small, shows a run, and fetches Python when it is
   })
 
   await test.step('a job thread, sql.js and a strategy file find what they load', async () => {
-    await page.goto('/')
+    await page.goto('/runs')
     await expect(page.getByRole('table').locator('tbody tr')).toHaveCount(1)
     const history = path.join(pleat.folder, 'history.db')
     copyFileSync(fixture('scroll/history.db'), history)

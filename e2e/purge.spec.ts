@@ -17,8 +17,8 @@ test('a secret is found and purged, and then the deleted runs are', async ({ pag
   await expect(page.getByRole('region', { name: 'Purges' })).toContainText('A secret, from 1 run')
 
   for (const [address, action] of [
-    ['/', 'Delete'],
-    ['/?deleted=true', 'Purge'],
+    ['/runs', 'Delete'],
+    ['/runs?deleted=true', 'Purge'],
   ] as const) {
     await page.goto(address)
     await expect(page.getByRole('row').getByRole('link')).toHaveCount(2)

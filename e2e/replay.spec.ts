@@ -86,7 +86,7 @@ test('a run is shadowed and continued, and the Jobs page cancels, retries and an
 
   await test.step('a set is continued from the table, and waits where the recording has no result', async () => {
     const scripted = await saveEndpoint(page, { baseUrl: agent.baseUrl, model: 'fixed', kind: 'openai' })
-    await page.goto(`/?q=${encodeURIComponent(run.header.name)}`)
+    await page.goto(`/runs?q=${encodeURIComponent(run.header.name)}`)
     await page.getByRole('checkbox', { name: `Check ${run.header.name}` }).check()
     await page.getByRole('button', { name: 'Replay', exact: true }).click()
     await page.getByRole('radio', { name: 'Continue' }).check()

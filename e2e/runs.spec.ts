@@ -27,7 +27,7 @@ const button = (page: Page, name: string | RegExp) => page.getByRole('button', {
 
 async function inNewProject(page: Page) {
   const name = `Study ${crypto.randomUUID().slice(0, 8)}`
-  await page.goto('/')
+  await page.goto('/runs')
   // The top bar is in the HTML, and this is drawn by the scripts that make its menu work.
   await expect(page.getByText('Drop logs or folders anywhere')).toBeVisible()
   await button(page, /^Project/).click()

@@ -32,7 +32,7 @@ test('a page acts on the project that it names, whatever another tab shows', asy
   const second = new URL(page.url()).searchParams.get('project')!
   expect(second).not.toBe('default')
   const other = await page.context().newPage()
-  await other.goto('/')
+  await other.goto('/runs')
   await expect(other).toHaveURL(/project=default/)
   await expect(other.getByRole('link', { name: 'apple' })).toBeVisible()
 

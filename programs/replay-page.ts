@@ -5,7 +5,7 @@ import { chart, dragOverCalls, region, typeInEditor } from '../e2e/run-page'
 /** Imports a log, and saves a branch in which the two steps before its last are compressed. */
 export async function importAndCompress(page: Page, file: string, steps: number) {
   const [start, end] = [steps - 2, steps - 1]
-  await page.goto('/')
+  await page.goto('/runs')
   await page.getByLabel('Log files').setInputFiles(file)
   await page.getByRole('row').getByRole('link').first().click()
   await expect(chart(page)).toHaveAccessibleName(new RegExp(`Context size: ${steps} calls`))

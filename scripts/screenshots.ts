@@ -25,11 +25,11 @@ try {
   await pleat.start()
   const page = await browser.newPage({ viewport: { width: 1440, height: 900 } })
   const open = async (name: RegExp, query: string): Promise<void> => {
-    await page.goto(pleat.url)
+    await page.goto(`${pleat.url}/runs`)
     await page.goto(`${pleat.url}${await page.getByRole('link', { name }).getAttribute('href')}?${query}`)
     await page.locator('canvas').waitFor()
   }
-  await page.goto(pleat.url)
+  await page.goto(`${pleat.url}/runs`)
   await page.getByRole('button', { name: 'Load example runs' }).click()
   await page.getByRole('link', { name: /append-only/ }).waitFor()
 

@@ -9,7 +9,7 @@ export function NoAccounts(): ReactNode {
         It answers this machine only, so nobody signs in. To share it, start it with{' '}
         <code>pleat serve --public-url URL</code>.
       </p>
-      <Link href="/">Go to the runs</Link>
+      <Link href="/runs">Go to the runs</Link>
     </Empty>
   )
 }

@@ -127,7 +127,7 @@ export function NoRuns(): ReactNode {
   if (isAll(filterOf(choices))) {
     return (
       <Empty title="There are no runs yet">
-        <Link href="/">Import some logs</Link>
+        <Link href="/runs">Import some logs</Link>
       </Empty>
     )
   }

@@ -68,7 +68,7 @@ function FilterEditor({ project, selection, onChange }: Props): ReactNode {
       <p role="status" className={styles.note}>
         {data && (
           <>
-            <Link href={`/${pageSearch({ ...params, project })}`} target="_blank" prefetch={false}>
+            <Link href={`/runs${pageSearch({ ...params, project })}`} target="_blank" prefetch={false}>
               {counted(data.total, 'run')}
             </Link>{' '}
             now. Each build selects anew.

@@ -41,7 +41,7 @@ function Results({ result }: { result: EvaluationResult }): ReactNode {
             <p key={note}>{note}</p>
           ))}
           <p>
-            {spentText(spent, costLimit)} <Link href={`/?${tags}`}>Open the runs of these arms</Link>
+            {spentText(spent, costLimit)} <Link href={`/runs?${tags}`}>Open the runs of these arms</Link>
           </p>
         </div>
       </div>

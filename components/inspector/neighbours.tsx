@@ -9,7 +9,7 @@ import styles from './run.module.css'
 /** Goes through the rows of the table that the run was opened from, and back to it. */
 export function Neighbours(): ReactNode {
   const [{ view }, router, [listed]] = [useRun(), useRouter(), useListed()]
-  const { runs = [], href = '/' } = listed ?? {}
+  const { runs = [], href = '/runs' } = listed ?? {}
   const at = runs.findIndex(({ id }) => id === view.runId)
   const [previous, next] = at < 0 ? [] : [runs[at - 1], runs[at + 1]]
   const open = (run: typeof next) => () => run && router.push(run.href)

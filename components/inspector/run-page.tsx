@@ -123,7 +123,7 @@ export function RunPage({ id }: { id: string }): ReactNode {
   return (
     <Empty title="This run cannot be opened">
       <p role="alert">{error.message}</p>
-      <Link href="/">Go to the runs</Link>
+      <Link href="/runs">Go to the runs</Link>
     </Empty>
   )
 }

@@ -73,7 +73,7 @@ export function GroupList({
     ),
   )
   const hrefOf = ({ key }: RunGroup): string =>
-    `/${pageSearch({ ...params, [by]: [key], group: null, page: null })}`
+    `/runs${pageSearch({ ...params, [by]: [key], group: null, page: null })}`
   const key: TableColumn<RunGroup> = {
     id: 'key',
     title: FACET_TITLES[by],

@@ -36,7 +36,7 @@ export function RunList({ view, projects, welcome }: Props): ReactNode {
   const [, setListed] = useListed()
   const remember = useEffectEvent(setListed)
   const rows = isPlaceholderData ? undefined : data?.rows
-  const href = `/${pageSearch({ ...params, project })}`
+  const href = `/runs${pageSearch({ ...params, project })}`
   useEffect(() => {
     if (rows) remember({ href, runs: rows.map((row) => ({ id: row.id, href: hrefOf(row) })) })
   }, [rows, href])

@@ -1,6 +1,6 @@
 /** The top bar's links, each with the key that follows `g`. */
 export const PAGES = [
-  { href: '/', title: 'Runs', key: 'r' },
+  { href: '/runs', title: 'Runs', key: 'r' },
   { href: '/compactions', title: 'Compactions', key: 'c' },
   { href: '/proposals', title: 'Proposals', key: 'p' },
   { href: '/queues', title: 'Queues', key: 'q' },

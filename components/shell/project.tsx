@@ -53,7 +53,7 @@ export function InProject({ children }: { children: ReactNode }): ReactNode {
       <p>
         This link may be for another installation of Pleat, or for a project that you are not a member of.
       </p>
-      <form action="/">
+      <form action="/runs">
         <Button type="submit">Show your runs</Button>
       </form>
     </Empty>

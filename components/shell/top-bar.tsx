@@ -18,7 +18,7 @@ const Palette = dynamic(() => import('./commands/palette').then((module) => modu
 export function TopBar(): ReactNode {
   const router = useRouter()
   const project = use(PageProjectContext)
-  const section = `/${usePathname().split('/')[1]}`.replace('/runs', '/')
+  const section = `/${usePathname().split('/')[1]}`
   const [open, setOpen] = useState<'palette' | 'help'>()
   const close = (): void => setOpen(undefined)
 

@@ -130,7 +130,7 @@ const SUMMARIES: Summaries = {
       problems: result?.failed.slice(1, MOST_LINKS).map(({ path, error }) => `${path}: ${error}`),
       links: [
         ...(await names.runLinks(runs.map(({ id }) => id))),
-        ...(runs.length > MOST_LINKS ? [link(`and ${whole(runs.length - MOST_LINKS)} more`, '/')] : []),
+        ...(runs.length > MOST_LINKS ? [link(`and ${whole(runs.length - MOST_LINKS)} more`, '/runs')] : []),
       ],
     }
   },
@@ -140,14 +140,14 @@ const SUMMARIES: Summaries = {
   }),
   importChanges: async ({ input }) => ({
     subject: counted(input.paths.length, 'changed file'),
-    links: [link('Open the runs', '/')],
+    links: [link('Open the runs', '/runs')],
   }),
   async move({ input, result }, { store }) {
     const to = (await visibleProjects(store)).find(({ id, name }) => id === input.to || name === input.to)
     return {
       subject: `${counted(input.ids.length, 'run')}, to ${to?.name ?? 'another project'}`,
       said: result ? `Moved ${counted(result.moved, 'run')}.` : undefined,
-      links: to ? [link('Open the project', '/', { project: to.id })] : [],
+      links: to ? [link('Open the project', '/runs', { project: to.id })] : [],
     }
   },
   findSecret: async () => ({ subject: 'A secret, in every run', links: SETTINGS }),
@@ -241,9 +241,9 @@ const SUMMARIES: Summaries = {
       ? `${counted(result.read, 'run')} read again, ${whole(result.analysed)} analysed again, and ${whole(result.kept)} kept as read before.`
       : undefined,
     problems: result?.failed.slice(1, MOST_LINKS).map(({ id, error }) => `${id}: ${error}`),
-    links: [link('Open the runs', '/')],
+    links: [link('Open the runs', '/runs')],
   }),
-  reprice: async () => ({ subject: 'Every run', links: [link('Open the runs', '/')] }),
+  reprice: async () => ({ subject: 'Every run', links: [link('Open the runs', '/runs')] }),
   async summaries({ id, input: { setting, endpoint, id: run, ...terms }, result }, names) {
     const arm = ['recorded', armText({ kind: 'simulated', setting, job: id })]
     const { budget, profile, keepOps } = terms
@@ -276,8 +276,8 @@ const SUMMARIES: Summaries = {
       links: dataset ? [link(label, `/datasets/${id}`, { build: result?.number })] : [],
     }
   },
-  receiveTraces: async () => ({ subject: 'Spans from an exporter', links: [link('Open the runs', '/')] }),
-  buildTraces: async () => ({ subject: 'Traces with new spans', links: [link('Open the runs', '/')] }),
+  receiveTraces: async () => ({ subject: 'Spans from an exporter', links: [link('Open the runs', '/runs')] }),
+  buildTraces: async () => ({ subject: 'Traces with new spans', links: [link('Open the runs', '/runs')] }),
 }
 
 const isSummarised = (kind: string): kind is SummarisedKind => Object.hasOwn(SUMMARY_FIELDS, kind)

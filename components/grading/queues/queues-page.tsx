@@ -71,7 +71,7 @@ export function QueuesPage(): ReactNode {
                 A queue deals out memory calls, steps, runs or pairs of branches to grade by keyboard, alone
                 or with others.
               </p>
-              <Link href="/">Filter the runs, then choose New queue</Link>
+              <Link href="/runs">Filter the runs, then choose New queue</Link>
             </Empty>
           }
         />

@@ -55,6 +55,7 @@ export function useImports(project: string): Imports {
   async function send(found: Picked[] | Promise<Picked[]>, mapping: ColumnMapping): Promise<void> {
     const key = ++lastKey.current
     const abort = new AbortController()
+    const { pathname } = location
     const update = (news: Partial<Upload>): void =>
       setUploads((all) => all.map((each) => (each.key === key ? { ...each, ...news } : each)))
     const dismiss = (): void => {
@@ -73,7 +74,7 @@ export function useImports(project: string): Imports {
       })
       setSent((all) => ({ ...all, [jobId]: files }))
       // The reader may have gone to another page meanwhile, whose URL this is not about.
-      if (location.pathname === '/') void setJobIds((ids) => [...ids, jobId])
+      if (location.pathname === pathname) void setJobIds((ids) => [...ids, jobId])
       dismiss()
     } catch (error) {
       update({ error: messageOf(error) })

@@ -43,7 +43,7 @@ export function Palette({ onClose }: { onClose: () => void }): ReactNode {
             <Command.Group heading="Search">
               <Command.Item
                 value="search"
-                onSelect={choose(() => router.push(`/?q=${encodeURIComponent(search)}`))}
+                onSelect={choose(() => router.push(`/runs?q=${encodeURIComponent(search)}`))}
               >
                 Search all runs for “{search}”
               </Command.Item>
