@@ -1,3 +1,4 @@
+import type { Env } from '@/server/system/folders'
 import type { Expansion } from './input/limits'
 import type { Run } from './shared/run'
 
@@ -87,10 +88,28 @@ export const COLUMN_FIELDS = [
 ] as const
 export type ColumnField = (typeof COLUMN_FIELDS)[number]
 
+/** What decides where agents keep their sessions. */
+export interface UserAccount {
+  readonly home: string
+  readonly env: Env
+  readonly platform: NodeJS.Platform
+}
+
+/** A folder in which an agent keeps its sessions, often beside its logins and settings. */
+export interface SessionFolder {
+  /** As its maker writes it, such as "Claude Code". */
+  readonly agent: string
+  readonly path: string
+  /** Globs, relative to `path`, for the logs and their companions. Nothing else in the folder may be read. */
+  readonly files: readonly string[]
+}
+
 /** Reads one format. To add one, write a file in `importers/` and list it in `registry.ts`. */
 export interface Importer {
   readonly format: string
   detect(sample: FileSample): boolean
+  /** Where the producer keeps its sessions, whether or not it is installed. See session-folders.ts. */
+  folders?(account: UserAccount): SessionFolder[]
   /** Other files that `read` folds into this file's runs. They are stored with it, and not imported alone. */
   companions?(file: SourceFile): Promise<SourceFile[]>
   /** Lets files that arrive apart, or not in their usual folders, be read together. */

@@ -46,8 +46,11 @@ function unreadable(path: string, error: unknown): StoredFile {
   return { path: shown(path), size: 0, read }
 }
 
+/** Whether a file may be read, or a folder be listed. */
+export type Admits = (path: string, isFolder: boolean) => boolean
+
 /** Links to files are followed, as a Hugging Face cache needs. Links to folders are not: they can loop. */
-async function filesIn(folder: string, deep: boolean): Promise<StoredFile[]> {
+async function filesIn(folder: string, deep: boolean, admits: Admits): Promise<StoredFile[]> {
   const files: StoredFile[] = []
   const folders = [folder]
   for (const current of folders) {
@@ -57,6 +60,7 @@ async function filesIn(folder: string, deep: boolean): Promise<StoredFile[]> {
     })
     for (const entry of entries.filter(({ name }) => !isClutter(name))) {
       const path = join(current, entry.name)
+      if (!admits(path, entry.isDirectory())) continue
       const stats = entry.isDirectory() ? undefined : await stat(path).catch(() => undefined)
       if (stats?.isFile()) files.push(onDisk(path, stats.size))
       else if (deep && entry.isDirectory()) folders.push(path)
@@ -67,21 +71,24 @@ async function filesIn(folder: string, deep: boolean): Promise<StoredFile[]> {
 
 /** The folder that the user named, or that of the file that they named. */
 class Root {
-  constructor(private readonly folder: string) {}
+  constructor(
+    private readonly folder: string,
+    private readonly admits: Admits = () => true,
+  ) {}
 
   file(stored: StoredFile, foundIn: string | undefined): SourceFile {
     return sourceFile(stored, { neighbours: this.#neighbours(dirname(stored.path)), foundIn })
   }
 
   async files(folder: string, deep: boolean): Promise<SourceFile[]> {
-    return (await filesIn(folder, deep)).map((stored) => this.file(stored, shown(this.folder)))
+    return (await filesIn(folder, deep, this.admits)).map((stored) => this.file(stored, shown(this.folder)))
   }
 
   #neighbours(folder: string): Neighbours {
     return {
       file: async (relativePath) => {
         const path = join(folder, withForwardSlashes(relativePath))
-        const stats = (await this.#holds(path)) ? await stat(path) : undefined
+        const stats = this.admits(path, false) && (await this.#holds(path)) ? await stat(path) : undefined
         return stats?.isFile() ? this.file(onDisk(path, stats.size), shown(this.folder)) : undefined
       },
       under: async (relativeFolder) => {
@@ -117,6 +124,10 @@ async function openPath(path: string): Promise<SourceFile[]> {
     return [beside.file(unreadable(path, error), undefined)]
   }
 }
+
+/** The files under a folder that `admits` lets through. Their neighbours are held to the same rule. */
+export const openFolder = (folder: string, admits: Admits): Promise<SourceFile[]> =>
+  new Root(folder, admits).files(folder, true)
 
 /** The files at or under some paths, each once. A path that cannot be opened gives a file that fails when read. */
 export async function* openPaths(paths: readonly string[]): AsyncGenerator<SourceFile> {

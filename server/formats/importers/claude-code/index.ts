@@ -1,3 +1,4 @@
+import { join } from 'node:path'
 import { isRecord, label, record, str, type JsonRecord } from '../../chat/json'
 import type { Importer, SourceFile, Ties } from '../../importer'
 import { byName, stemOf } from '../../threads/naming'
@@ -67,6 +68,13 @@ async function ties(file: SourceFile): Promise<Ties | undefined> {
 /** Claude Code's session files, and its `--output-format stream-json`. */
 export const claudeCode: Importer = {
   format: 'claude-code',
+  folders: ({ env, home }) => [
+    {
+      agent: 'Claude Code',
+      path: join(env.CLAUDE_CONFIG_DIR || join(home, '.claude'), 'projects'),
+      files: ['*/*.jsonl', '*/*/subagents/**/*.{jsonl,meta.json}'],
+    },
+  ],
   detect: ({ values }) => values.filter(isRecord).some(isLine),
   companions,
   ties,

@@ -1,3 +1,4 @@
+import { join } from 'node:path'
 import { isRecord, record, records, type JsonRecord } from '../../chat/json'
 import type { Importer } from '../../importer'
 import { stemOf } from '../../threads/naming'
@@ -39,6 +40,13 @@ function linesOf(value: JsonRecord): JsonRecord[] | undefined {
 /** Codex's rollout files. */
 export const codex: Importer = {
   format: 'codex',
+  folders: ({ env, home }) => [
+    {
+      agent: 'Codex',
+      path: env.CODEX_HOME || join(home, '.codex'),
+      files: ['{sessions,archived_sessions}/**/rollout-*.{json,jsonl,jsonl.zst}'],
+    },
+  ],
   detect: ({ values }) =>
     records(values).some(
       (value) =>

@@ -1,3 +1,4 @@
+import { join } from 'node:path'
 import { label, record, records, str, unread, type JsonRecord } from '../../chat/json'
 import type { Importer, SourceFile, Ties, Warn } from '../../importer'
 import { byName, nameFrom, stemOf } from '../../threads/naming'
@@ -44,6 +45,13 @@ async function readChat(source: AsyncIterable<ObjectRecord>, warn: Warn): Promis
 /** Gemini CLI's chat recordings: one JSON document, or a JSONL log of messages and updates. */
 export const geminiCli: Importer = {
   format: 'gemini-cli',
+  folders: ({ env, home }) => [
+    {
+      agent: 'Gemini CLI',
+      path: join(env.GEMINI_CLI_HOME || home, '.gemini', 'tmp'),
+      files: ['*/chats/**/*.{json,jsonl}'],
+    },
+  ],
   detect: ({ values }) => records(values).some((value) => isRecording(value) || value.type === 'gemini'),
   companions,
   copiesCalls: true,

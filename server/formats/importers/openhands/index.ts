@@ -1,3 +1,4 @@
+import { join } from 'node:path'
 import { isUserError } from '@/server/common/control'
 import { list, record, records, type JsonRecord } from '../../chat/json'
 import type { Importer, SourceFile, Warn } from '../../importer'
@@ -56,6 +57,16 @@ const isRow = (value: JsonRecord): boolean => EVENT_LISTS.some((key) => key in v
 /** OpenHands' event streams, exports and evaluation output, from before and since its SDK. */
 export const openhands: Importer = {
   format: 'openhands',
+  // `base_state.json` is left out: it holds the agent's settings, and can hold its key.
+  folders: ({ env, home }) => [
+    {
+      agent: 'OpenHands',
+      path:
+        env.OPENHANDS_CONVERSATIONS_DIR ||
+        join(env.OPENHANDS_PERSISTENCE_DIR || join(home, '.openhands'), 'conversations'),
+      files: ['*/events/event-*.json'],
+    },
+  ],
   copiesCalls: true,
   detect: ({ values }) =>
     values.some((value) => records([value, ...eventsIn(value).slice(0, 20)]).some(isEvent)),
