@@ -35,6 +35,8 @@ const program = new Command('pleat')
   .description("A debugger and profiler for an LLM agent's context window")
   .version(version)
   .showHelpAfterError('Add --help to see the options.')
+  .commandsGroup('Help:')
+  .helpCommand(true)
   .exitOverride()
 for (const command of COMMANDS) addCommand(program, command)
 

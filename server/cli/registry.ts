@@ -31,39 +31,48 @@ import { verifyCommand } from './commands/verify'
 import { userCommand } from './commands/user'
 
 /**
- * To add a command, write a file in `commands/` and list it here. Its action imports the code that it needs,
- * so that no command is slowed by loading another's code.
+ * The commands, by what they are for. To add one, write a file in `commands/` and list it here. Its action imports
+ * the code that it needs, so that no command is slowed by loading another's code.
  */
-export const COMMANDS: readonly Command[] = [
-  serveCommand,
-  importCommand,
-  listCommand,
-  outcomeCommand,
-  inspectCommand,
-  strategiesCommand,
-  simulateCommand,
-  compareCommand,
-  sweepCommand,
-  replayCommand,
-  evalCommand,
-  exampleTasksCommand,
-  rewardsCommand,
-  retryCommand,
-  teachCommand,
-  verifyCommand,
-  bankCommand,
-  mcpCommand,
-  datasetCommand,
-  convertCommand,
-  exportCommand,
-  reportCommand,
-  runCommand,
-  recordCommand,
-  endpointCommand,
-  purgeCommand,
-  userCommand,
-  workerCommand,
-  backupCommand,
-  restoreCommand,
-  doctorCommand,
-]
+const GROUPS: Readonly<Record<string, readonly Command[]>> = {
+  'See where the tokens and the money go': [
+    serveCommand,
+    importCommand,
+    listCommand,
+    inspectCommand,
+    reportCommand,
+    outcomeCommand,
+    exportCommand,
+    convertCommand,
+  ],
+  'Try a strategy, an edit or lessons': [
+    strategiesCommand,
+    simulateCommand,
+    compareCommand,
+    sweepCommand,
+    teachCommand,
+    bankCommand,
+  ],
+  'Prove it on a real model': [
+    endpointCommand,
+    replayCommand,
+    evalCommand,
+    verifyCommand,
+    rewardsCommand,
+    exampleTasksCommand,
+  ],
+  'Use it on a live agent, or as training data': [runCommand, recordCommand, mcpCommand, datasetCommand],
+  'Look after an installation': [
+    doctorCommand,
+    retryCommand,
+    workerCommand,
+    userCommand,
+    backupCommand,
+    restoreCommand,
+    purgeCommand,
+  ],
+}
+
+export const COMMANDS: readonly Command[] = Object.entries(GROUPS).flatMap(([purpose, commands]) =>
+  commands.map((command) => command.helpGroup(`${purpose}:`)),
+)
