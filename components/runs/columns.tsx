@@ -37,7 +37,7 @@ const figure = (
 })
 
 const text = (
-  id: RunSort & ('model' | 'format' | 'agent' | 'task' | 'attempt'),
+  id: RunSort & ('model' | 'format' | 'agent' | 'folder' | 'task' | 'attempt'),
   title: string,
   width: number,
 ): RunColumn => ({
@@ -111,6 +111,7 @@ export const COLUMNS: readonly RunColumn[] = [
   text('task', 'Task', 200),
   text('attempt', 'Attempt', 88),
   text('agent', 'Agent', 140),
+  text('folder', 'Folder', 200),
   text('format', 'Format', 128),
   text('model', 'Model', 216),
   {

@@ -6,6 +6,7 @@ export const FACET_TITLES: Record<Facet, string> = {
   tag: 'Tag',
   format: 'Format',
   agent: 'Agent',
+  folder: 'Folder',
   task: 'Task',
 }
 

@@ -16,6 +16,7 @@ const FEATURES = [
   'bank',
   'live',
   'compare',
+  'usage',
   'evaluation',
   'datasets',
   'report',

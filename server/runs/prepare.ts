@@ -12,6 +12,7 @@ import { countPurges } from '@/server/store/purged/history'
 import { searchIndex } from '@/server/store/search/search'
 import { searchableText } from '@/server/store/shared/search/words'
 import type { Store } from '@/server/store/store'
+import { rollUp } from '@/server/usage/shared/roll-up'
 import { pricesOf } from './prices'
 import { logWithoutPurged } from './purged/incoming'
 import { summarise } from './summary'
@@ -43,7 +44,7 @@ function* searchableTexts(log: Log): Generator<string> {
   for (const entry of numbering(log)) yield searchableText(entry)
 }
 
-interface DerivedFigures extends Pick<PreparedLog, 'summary' | 'compactions'> {
+interface DerivedFigures extends Pick<PreparedLog, 'summary' | 'compactions' | 'usage'> {
   readonly labels: readonly string[]
   readonly findings: readonly Finding[]
 }
@@ -54,7 +55,8 @@ export function deriveFrom(log: Log, skeleton: Skeleton, prices: Prices): Derive
   const subject = new InspectedLog(log, skeleton, analysis)
   const findings = findingsOf(subject)
   const summary = { ...summarise(log, analysis), findings: findings.length }
-  return { summary, labels: labelsOf(log), findings, compactions: reviewCompactions(subject, findings) }
+  const [compactions, usage] = [reviewCompactions(subject, findings), rollUp(subject, analysis, findings)]
+  return { summary, labels: labelsOf(log), findings, compactions, usage }
 }
 
 /** Analyses a log and stores its texts, ahead of `commitRun`. */
@@ -67,7 +69,7 @@ export async function prepareLog(store: Store, built: Built): Promise<PreparedLo
     skeleton,
     warnings = [],
   } = await logWithoutPurged(store, built, countTokens)
-  const { summary, labels, findings, compactions } = deriveFrom(
+  const { summary, labels, findings, compactions, usage } = deriveFrom(
     trajectory,
     skeleton,
     await pricesOf(store, skeleton),
@@ -79,7 +81,7 @@ export async function prepareLog(store: Store, built: Built): Promise<PreparedLo
     warnings,
   })
   const indexed = branch ? undefined : await searchIndex.prepare(store, searchableTexts(trajectory))
-  return { id, branch, summary, compactions: branch ? [] : compactions, indexed, purges, ...contents }
+  return { id, branch, summary, compactions: branch ? [] : compactions, usage, indexed, purges, ...contents }
 }
 
 export interface RunChange {

@@ -13,6 +13,7 @@ import type { JobProgress } from '@/server/store/jobs'
 import { loadSkeleton } from '@/server/store/log-contents'
 import { modelsInUse, readCosts, readPrices, writeCost, type StoredCost } from '@/server/store/prices'
 import type { Store } from '@/server/store/store'
+import { billOf } from '@/server/usage/shared/roll-up'
 
 /** The `prices` setting of `analyse`: the user's own prices, and list prices where there are none. */
 export const pricesOf = async (store: Store, skeleton: Skeleton): Promise<Prices> =>
@@ -34,8 +35,9 @@ export async function priceTable(store: Store): Promise<PriceTable> {
 
 async function reprice(store: Store, log: StoredCost): Promise<void> {
   const skeleton = await loadSkeleton(store, log.id)
-  const cost = analyse(skeleton, { prices: await pricesOf(store, skeleton) }).totals.cost ?? null
-  if (cost !== log.cost) await writeCost(store, { ...log, cost })
+  const analysis = analyse(skeleton, { prices: await pricesOf(store, skeleton) })
+  const cost = analysis.totals.cost ?? null
+  if (cost !== log.cost) await writeCost(store, { ...log, cost }, billOf(skeleton, analysis))
 }
 
 /** Brings the cost that tables show for every run and branch into line with the prices. */

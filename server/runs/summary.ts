@@ -2,6 +2,7 @@ import { hitRate, type Analysis } from '@/server/engine/analysis'
 import { countsOf, outcomeSourceOf, taskOf, type Log } from '@/server/engine/log'
 import type { Summary } from '@/server/store/commit'
 import { columnText } from '@/server/store/store'
+import { folderOf } from '@/server/usage/shared/folder'
 import { sparklineOf } from './sparkline'
 
 const LONGEST_CELL = 500
@@ -42,6 +43,7 @@ export function summarise(log: Log, analysis: Analysis): Omit<Summary, 'findings
     task: optionalCell(taskOf(header)),
     attempt: optionalCell(header.attempt),
     agent: optionalCell(header.agent),
+    folder: optionalCell(folderOf(header)),
     model: optionalCell(header.model),
     outcome: header.outcome ?? null,
     outcomeSource: outcomeSourceOf(header) ?? null,

@@ -2,6 +2,7 @@ import type { Branch } from '@/server/engine/edits'
 import type { CompactionReview } from '@/server/engine/findings'
 import type { Comment, Grade } from '@/server/grading/shared/grade-schema'
 import type { Rubric } from '@/server/grading/shared/rubrics'
+import type { UsageRollUp } from '@/server/usage/shared/roll-up'
 import { insertRows } from './bulk'
 import { writeCallKeys, type CallKeyRow } from './call-keys'
 import { writeComment } from './comments'
@@ -30,6 +31,8 @@ export interface PreparedLog extends PackedContents {
   readonly branch: Branch | undefined
   readonly summary: Summary
   readonly compactions: readonly CompactionReview[]
+  /** Stored for the recorded run alone. */
+  readonly usage: UsageRollUp
   /** From `searchIndex.prepare`. Absent for a branch, which is not searched. */
   readonly indexed: string | undefined
   /** From `countPurges`, before its texts were stored. */
@@ -86,6 +89,7 @@ async function writeLog(store: Store, tx: Transaction, write: RunWrite, log: Pre
     await tx.logPart.deleteMany({ where: { logId } })
     await tx.logPage.deleteMany({ where: { logId } })
     await tx.compaction.deleteMany({ where: { logId } })
+    await tx.runUsage.deleteMany({ where: { logId } })
   } else {
     await tx.log.create({ data: { id: logId, runId, ...ownerOf(store), ...columns }, select: { id: true } })
   }
@@ -100,6 +104,7 @@ async function writeLog(store: Store, tx: Transaction, write: RunWrite, log: Pre
     log.pages.map((bytes, position) => ({ logId, position, bytes })),
   )
   await insertCompactions(store, tx, logId, log.compactions)
+  if (!log.branch) await insertRows(tx, 'RunUsage', [{ logId, ...log.usage }])
   if (log.indexed !== undefined) await searchIndex.link(store, tx, logId, log.indexed)
 }
 

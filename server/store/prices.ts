@@ -53,8 +53,16 @@ export interface StoredCost {
 export const readCosts = ({ db, projectId }: Store): Promise<StoredCost[]> =>
   db.log.findMany({ where: { projectId }, select: { id: true, revision: true, cost: true } })
 
-/** A log that has been written since was priced then, and is left alone. */
-export async function writeCost(store: Store, { id, revision, cost }: StoredCost): Promise<void> {
-  await store.db.log.updateMany({ where: { id, projectId: store.projectId, revision }, data: { cost } })
-  await touchProject(store, store.db)
+/** A log that has been written since was priced then, and is left alone. A new bill has its remedies simulated again. */
+export async function writeCost(
+  store: Store,
+  { id, revision, cost }: StoredCost,
+  bill: string,
+): Promise<void> {
+  const where = { id, projectId: store.projectId, revision }
+  await store.db.$transaction(async (tx) => {
+    if ((await tx.log.updateMany({ where, data: { cost } })).count === 0) return
+    await tx.runUsage.updateMany({ where: { logId: id }, data: { bill, remedies: null, remediesBy: null } })
+    await touchProject(store, tx)
+  })
 }

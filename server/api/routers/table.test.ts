@@ -23,7 +23,7 @@ async function served(rows: object[] = ROWS) {
     'runs.jsonl': rows.map((row) => JSON.stringify(row)).join('\n'),
   })
   for (const [index, cost] of [2, null, 0.5].entries())
-    await writeCost(store, { id: imported[index]?.id ?? '', revision: 1, cost })
+    await writeCost(store, { id: imported[index]?.id ?? '', revision: 1, cost }, '[]')
   const { table } = appRouter.createCaller({ store })
   /** Each of ROWS is known by its number of calls. */
   const calls = async (filter: RunFilter) =>

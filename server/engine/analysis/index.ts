@@ -33,7 +33,7 @@ export {
 export { profiled, type Profiled } from './profiled'
 export { recallsOf, type Recall } from './recalls'
 export { seenBy, type Seen, type SeenEntry } from './seen'
-export { spendingOf } from './spending'
+export { spendingOf, splitOf } from './spending'
 export { callName, compactionName, inLane, itemTitle, laneTitle, makerOf, sentenceCase } from './titles'
 export { staysOf, traceOf, type VisibleSpan } from './trace'
 export { rowSize, scaled, sizeOf, transcriptOf, visibilityOf, type TranscriptLine } from './transcript'

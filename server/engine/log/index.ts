@@ -85,7 +85,7 @@ export {
   type OutcomeSource,
 } from './outcome'
 export { packSkeleton, unpackSkeleton, type PackedSkeleton } from './pack'
-export { Prompt, SYSTEM_SEGMENT } from './prompt'
+export { FIRST_ITEM_SEGMENT, Prompt, SYSTEM_SEGMENT, TOOLS_SEGMENT } from './prompt'
 export { promptAt, Prompts, type PromptSettings } from './prompts'
 export { KERNEL_TOOLS, RECALL_TOOLS } from './recall-tools'
 export { renderRulesFor, type RenderRules } from './render-rules'
@@ -103,6 +103,7 @@ export {
   type SkeletonMessage,
 } from './skeleton'
 export { BARE_PAIRING, FULL_PAIRING, isHead, spanText, Steps } from './steps'
+export { fileUseOf } from './subjects'
 export { readCall } from './syntax/read'
 export { syntaxOf, type Syntax } from './syntax/syntax'
 export { isSerialId, mayBeSameTask, taskOf, taskParts } from './task'

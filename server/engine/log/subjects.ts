@@ -21,7 +21,8 @@ interface FileUse {
   readonly use: 'whole' | 'part' | 'change'
 }
 
-function fileUseOf({ tool, command, fields }: Action): FileUse | undefined {
+/** The file that an action reads or changes, as far as its arguments or its command line tell. */
+export function fileUseOf({ tool, command, fields }: Action): FileUse | undefined {
   const path = PATH_FIELDS.map((field) => fields?.[field]).find((value) => typeof value === 'string')
   if (fields && path !== undefined) {
     // An editor tool names what it does in a field.

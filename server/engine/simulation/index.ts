@@ -27,3 +27,4 @@ export {
   type RunDefaults,
   type SimulationTerms,
 } from './terms'
+export { summariserLanes } from './undo'

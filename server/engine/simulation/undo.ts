@@ -20,7 +20,7 @@ const SUMMARISER = /summar|compact|condens|manage_context|query_memory/i
 const isOp = ({ kind }: SkeletonEvent): boolean => kind === 'replace' || kind === 'mask' || kind === 'release'
 
 /** The auxiliary lanes that only served the recorded ops. */
-function summariserLanes({ lanes, events }: Skeleton): Set<string> {
+export function summariserLanes({ lanes, events }: Skeleton): Set<string> {
   const starters = new Set(
     events.flatMap((event) => (event.kind === 'replace' ? [event.id, event.by ?? -1] : [])),
   )

@@ -131,7 +131,7 @@ it('makes a writer start again if a purge took the texts that it had stored', as
 
 it('has a way to purge each table that can hold text of a log', () => {
   const otherwise = {
-    rewritten: 'LogPart LogPage Compaction SearchEntry',
+    rewritten: 'LogPart LogPage Compaction RunUsage SearchEntry',
     dropped: 'Text SearchText Source SourceChunk LogSource SentPrompt DatasetChunk',
     byTheBank: 'BankRecord BankItem BankChange BankVector BankTrialTask Verdict',
     noText: `Project User Session Account Verification Membership Invitation ApiToken Attempt RubricShare Endpoint

@@ -2,7 +2,7 @@ import { z } from 'zod'
 import { nameSchema } from '@/server/common/name'
 
 /** The fields by whose values runs are picked and grouped. */
-export const FACETS = ['outcome', 'model', 'tag', 'format', 'agent', 'task'] as const
+export const FACETS = ['outcome', 'model', 'tag', 'format', 'agent', 'folder', 'task'] as const
 export type Facet = (typeof FACETS)[number]
 
 /** Among a facet's values, stands for the runs that have none. */
@@ -30,6 +30,7 @@ export const RUN_SORTS = [
   'model',
   'format',
   'agent',
+  'folder',
   'task',
   'attempt',
   'duration',

@@ -12,7 +12,7 @@ const { sql, raw } = Prisma
 /** Under a LIMIT, SQLite keeps the leading rows in a tree. Past so many, sorting them all is quicker. */
 const SHALLOW_ROWS = 3000
 
-const TEXTS: readonly RunSort[] = ['name', 'model', 'format', 'agent', 'task', 'attempt']
+const TEXTS: readonly RunSort[] = ['name', 'model', 'format', 'agent', 'folder', 'task', 'attempt']
 
 export const directionOf = (descending: boolean): Prisma.Sql => raw(descending ? 'DESC' : 'ASC')
 
