@@ -1,4 +1,5 @@
 import type { Env } from '@/server/system/folders'
+import type { JsonRecord } from './chat/json'
 import type { Expansion } from './input/limits'
 import type { Run } from './shared/run'
 
@@ -104,6 +105,17 @@ export interface SessionFolder {
   readonly files: readonly string[]
 }
 
+/** Takes the lines of a log as they are written. */
+export interface LineReader {
+  add(value: JsonRecord, line: number): void | Promise<void>
+  /** What takes the lines of a companion. Nothing for one that is only kept. */
+  companion?(file: SourceFile, warn: Warn): ((value: JsonRecord, line: number) => void) | undefined
+  /** The run so far. More lines may follow, so it leaves the reader as it was, and what it gives never changes. */
+  finish(): Run | Promise<Run>
+  /** True once the reader can no longer give what a new one would make of the same files. */
+  readonly isSpent?: boolean
+}
+
 /** Reads one format. To add one, write a file in `importers/` and list it in `registry.ts`. */
 export interface Importer {
   readonly format: string
@@ -118,4 +130,6 @@ export interface Importer {
   readonly copiesCalls?: true
   /** Yields each run as soon as it is whole. Throws a `UserError` with the cause if nothing can be read. */
   read(file: SourceFile, context: ReadContext): AsyncIterable<Run>
+  /** Lets a watched log be read on from where it was left. `byLine` gives this and `read` from one function. */
+  follow?(file: SourceFile, context: ReadContext): LineReader | Promise<LineReader>
 }

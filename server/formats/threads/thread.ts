@@ -41,7 +41,7 @@ export class Thread {
   start: ThreadEntry | undefined
   /** Whether the thread begins with the context that `start` left. */
   forks = false
-  readonly #linker = new CallLinker()
+  #linker = new CallLinker()
 
   constructor(
     readonly id: string,
@@ -51,7 +51,7 @@ export class Thread {
 
   /** `write` runs when the lane's context is known, so ops can look at it. */
   add(time: number | undefined, write: ThreadEntry['write']): ThreadEntry {
-    this.head = { thread: this, parent: this.head, time, write }
+    this.head = { thread: this, parent: this.head, time, write, id: undefined }
     this.entries.push(this.head)
     return this.head
   }
@@ -87,6 +87,23 @@ export class Thread {
     entry.parent = later.parent
     later.parent = entry
     this.entries.splice(this.entries.lastIndexOf(later), 0, entry)
+  }
+
+  /** Gives the function that takes back all that is added or moved from here on. */
+  checkpoint(): () => void {
+    const { head } = this
+    const [entries, parents] = [this.entries.slice(), this.entries.map(({ parent }) => parent)]
+    return () => {
+      this.head = head
+      this.entries.length = entries.length
+      entries.forEach((entry, index) => ((this.entries[index] = entry).parent = parents[index]))
+    }
+  }
+
+  /** Forgets an earlier writing, so that a thread which has grown can be written again. */
+  unwrite(): void {
+    this.#linker = new CallLinker()
+    for (const entry of this.entries) entry.id = undefined
   }
 
   /** Takes back the entry that was added last. */

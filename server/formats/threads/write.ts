@@ -86,6 +86,7 @@ export function writeThreads(threads: readonly Thread[], header: Header): Run {
       index === 0
         ? { id: MAIN_LANE, kind: 'main' }
         : { id: log.uniqueId(thread.id), kind: thread.kind, name: thread.name }
+    thread.unwrite()
     assignPaths(thread, lane, paths)
   })
 

@@ -11,7 +11,7 @@ import { attachmentParts } from './attachments'
 import { ClientState } from './client'
 import { CompactBoundary, originOf, preservedLines, writeMicrocompaction } from './compaction'
 import { Preambles } from './preambles'
-import { loadsTool, NOTHING_UNSENT, writeReminders, type UnsentText } from './reminders'
+import { checkpointOf, loadsTool, NOTHING_UNSENT, writeReminders, type UnsentText } from './reminders'
 import type { RequestSnapshot, RequestLines } from './requests'
 
 /** Fields kept out of `extra`: they are read here, are the same on every line, or repeat the message's text. */
@@ -106,9 +106,21 @@ export class Chain {
     if (typeof line.uuid === 'string') this.#links.set(line.uuid, link)
   }
 
-  /** A reminder that arrives late for an old turn does not move the conversation back to it. */
-  finish(): void {
-    this.#remind(this.#latest)
+  /**
+   * Ends the chain, and gives the function that opens it again. A reminder that arrives late for an old turn does not
+   * move the conversation back to it.
+   */
+  finish(): () => void {
+    const [turn, latest, { head }] = [this.#turn, this.#latest, this.thread]
+    const before = { ...latest }
+    const unsend = checkpointOf(this.thread, latest.unsent)
+    this.#remind(latest)
+    return () => {
+      unsend()
+      Object.assign(latest, before)
+      this.#turn = turn
+      this.thread.head = head
+    }
   }
 
   /** The usage that a `message_delta` of stream-json gives the reply in progress. */

@@ -1,8 +1,9 @@
 import { join } from 'node:path'
 import { isRecord, label, record, str, type JsonRecord } from '../../chat/json'
 import type { Importer, SourceFile, Ties } from '../../importer'
-import { byName, stemOf } from '../../threads/naming'
-import { companionObjects, objectsIn, warnAbout } from '../../threads/records'
+import { byLine } from '../../threads/by-line'
+import { stemOf } from '../../threads/naming'
+import { companionObjects } from '../../threads/records'
 import { Session, SIDE_CALLS } from './session'
 
 /** Lines that can fill the start of a file before any message does, each with a field that it has. */
@@ -79,15 +80,19 @@ export const claudeCode: Importer = {
   companions,
   ties,
   copiesCalls: true,
-  async *read(file, { warn, companions: given }) {
+  ...byLine((file, { warn }) => {
     const session = new Session()
-    for await (const { value, line } of objectsIn(file, warn)) session.add(value, warn, line)
-    for (const companion of byName(given ?? (await companions(file)))) {
-      if (stemOf(companion.path).endsWith('.meta')) continue
-      for await (const { value, line } of companionObjects(companion, warn)) {
-        session.add({ ...value, isSidechain: true }, warnAbout(companion, warn), line)
-      }
+    return {
+      add: (value, line) => session.add(value, '', warn, line),
+      companion({ path }, warnOfIt) {
+        const stem = stemOf(path)
+        if (stem.endsWith('.meta')) return undefined
+        return (value, line) => session.add({ ...value, isSidechain: true }, `/${stem}`, warnOfIt, line)
+      },
+      finish: () => session.finish(stemOf(file.path)),
+      get isSpent() {
+        return session.isSpent
+      },
     }
-    yield session.finish(stemOf(file.path))
-  },
+  }, companions),
 }

@@ -71,3 +71,21 @@ export function writeReminders(
     }
   }
 }
+
+/** Gives the function that takes back what `writeReminders` does with this text, which a later request may place otherwise. */
+export function checkpointOf(thread: Thread, { reminders, opener, result }: UnsentText): () => void {
+  if (reminders.length === 0) return () => undefined
+  const restore = thread.checkpoint()
+  const parts = result?.parts
+  const lists = [
+    ...reminders.map(({ entries }) => entries),
+    ...[opener, ...reminders.map(({ within }) => within)].flatMap((place) =>
+      place instanceof CompactBoundary ? [place.before, place.after] : [],
+    ),
+  ].map((list) => ({ list, length: list.length }))
+  return () => {
+    restore()
+    if (result && parts) result.parts = parts
+    for (const { list, length } of lists) list.length = length
+  }
+}

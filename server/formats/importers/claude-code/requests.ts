@@ -2,6 +2,7 @@ import type { Extra, Tool } from '@/server/engine/log'
 import { readSystem } from '../../chat/content'
 import { list, record, records, str, timestamp, unread, type JsonRecord } from '../../chat/json'
 import { readTools } from '../../chat/tools'
+import type { FileOrder, OrderedMap } from '../../threads/file-order'
 
 export interface SessionPreamble {
   readonly system: string | undefined
@@ -19,26 +20,33 @@ export interface RequestSnapshot {
 
 /** A session's `api-request` lines. Each names the `api-request-shape` and `api-request-blob` lines before it by hash. */
 export class RequestLines {
-  readonly #preambles = new Map<unknown, SessionPreamble>()
-  readonly #systemMessages = new Set<unknown>()
-  readonly #requests = new Map<unknown, RequestSnapshot>()
+  readonly #preambles: OrderedMap<unknown, SessionPreamble>
+  readonly #systemMessages: OrderedMap<unknown, true>
+  readonly #requests: OrderedMap<unknown, RequestSnapshot>
   /** What the latest snapshot with tools says of the model. */
-  #hasSystemTurns: boolean | undefined
+  readonly #model: OrderedMap<'hasSystemTurns', boolean>
+
+  constructor(order: FileOrder) {
+    this.#preambles = order.map()
+    this.#systemMessages = order.map()
+    this.#requests = order.map()
+    this.#model = order.map()
+  }
 
   add(line: JsonRecord): void {
     const { type, tools: listed, systemTurns } = record(line.attachment)
-    if (type === 'prompt_snapshot' && listed != null) this.#hasSystemTurns = systemTurns === true
+    if (type === 'prompt_snapshot' && listed != null) this.#model.set('hasSystemTurns', systemTurns === true)
     if (line.type === 'api-request-shape') {
       const { system, tools } = record(line.shape)
       this.#preambles.set(line.shapeHash, { system: readSystem(system), tools: readTools(tools) ?? [] })
     } else if (line.type === 'api-request-blob') {
-      if (record(line.message).role === 'system') this.#systemMessages.add(line.hash)
+      if (record(line.message).role === 'system') this.#systemMessages.set(line.hash, true)
     } else if (line.type === 'api-request' && line.id != null) {
       this.#requests.set(line.id, {
         time: timestamp(line.timestamp),
         settings: unread(record(line.params), ['model', 'betas']),
         preamble: this.#preambles.get(line.shapeHash),
-        hasSystemMessage: list(line.tail).some((hash) => this.#systemMessages.has(hash)),
+        hasSystemMessage: list(line.tail).some((hash) => this.#systemMessages.get(hash)),
       })
     }
   }
@@ -46,10 +54,9 @@ export class RequestLines {
   /** The request that a reply's line answers. A fork copies replies without their requests, and a snapshot stands in. */
   of({ requestRef }: JsonRecord): RequestSnapshot | undefined {
     if (requestRef == null) return undefined
-    const hasSystemMessage = this.#hasSystemTurns
-    return (
-      this.#requests.get(requestRef) ?? (hasSystemMessage === undefined ? undefined : { hasSystemMessage })
-    )
+    const request = this.#requests.get(requestRef)
+    const hasSystemMessage = request ? undefined : this.#model.get('hasSystemTurns')
+    return hasSystemMessage === undefined ? request : { hasSystemMessage }
   }
 }
 

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util'
-import { textOf, toolCallsOf, type Header } from '@/server/engine/log'
+import { textOf, toolCallsOf, type Header, type ToolCallPart } from '@/server/engine/log'
 import { readContent } from '../../chat/content'
 import {
   count,
@@ -17,6 +17,8 @@ import {
 } from '../../chat/json'
 import type { Warn } from '../../importer'
 import type { Run } from '../../shared/run'
+import { FileOrder } from '../../threads/file-order'
+import { groupBy } from '../../threads/group'
 import { nameFrom } from '../../threads/naming'
 import { Thread, type ThreadEntry } from '../../threads/thread'
 import { writeThreads } from '../../threads/write'
@@ -55,26 +57,40 @@ interface Delegation {
 
 /** The lines of a session and of its sub-agents, sorted into chains. */
 export class Session {
-  readonly #chains = new Map<string, Chain>()
+  readonly #order = new FileOrder()
+  readonly #chains = this.#order.map<string, Chain>()
+  /** Each chain, with the file that it began in. */
+  readonly #begun: { readonly chain: Chain; readonly file: string }[] = []
   readonly #waiting: JsonRecord[] = []
-  readonly #requests = new RequestLines()
-  readonly #writings = new Map<string, { time: unknown; id: unknown; content: unknown }[]>()
+  readonly #requests = new RequestLines(this.#order)
+  readonly #writings = this.#order.map<string, { time: unknown; id: unknown; content: unknown }[]>()
   /** When each session id was first written. A fork's copied lines are older than its own first one. */
-  readonly #opened = new Map<unknown, number>()
+  readonly #opened = this.#order.map<unknown, number>()
   readonly #caveats = new Set<string>()
-  readonly #chainOfLine = new Map<string, Chain>()
-  /** The id of the tool call that started each agent. */
-  readonly #callOfAgent = new Map<string, string>()
+  readonly #chainOfLine = this.#order.map<string, Chain>()
+  /** The id of the tool call that started each agent, and the agents that have one. */
+  readonly #callOfAgent = this.#order.map<string, string>()
+  readonly #calledAgents = new Set<string>()
   readonly #prompts = new Map<Chain, string>()
   readonly #names = new Map<Chain | undefined, string>()
   /** The last line of each type, for titles and totals. */
-  readonly #last = new Map<unknown, JsonRecord>()
-  readonly #summaries: JsonRecord[] = []
-  #first: JsonRecord | undefined
-  #sessionId: string | undefined
+  readonly #latest = this.#order.map<unknown, JsonRecord>()
+  readonly #lines = this.#order.map<'first' | 'summaries', readonly JsonRecord[]>()
+  readonly #ids = this.#order.map<'session', string | undefined>()
+  /** The arguments of each tool call, if they hold a prompt. */
+  readonly #inputs = new WeakMap<ToolCallPart, JsonRecord | null>()
   #hasSystemPrompt = false
+  #wasHurried = false
 
-  add(written: JsonRecord, warn: Warn, number: number): void {
+  /** See `LineReader`. */
+  get isSpent(): boolean {
+    return this.#wasHurried || this.#order.isBroken
+  }
+
+  /** `file` is the key of the line's file: see `FileOrder`. */
+  add(written: JsonRecord, file: string, warn: Warn, number: number): void {
+    this.#wasHurried ||= file !== this.#order.file && this.#waiting.length > 0
+    this.#order.file = file
     const line: JsonRecord = { ...written, type: keyword(written.type) }
     const isMessage = line.type === 'user' || line.type === 'assistant'
     if (typeof line.type !== 'string') return warn('Skipped a line with no type.', number)
@@ -93,34 +109,49 @@ export class Session {
 
   #read(line: JsonRecord): void {
     const isMessage = line.type === 'user' || line.type === 'assistant'
-    this.#last.set(line.type, line)
-    if (line.type === 'summary') this.#summaries.push(line)
+    this.#latest.set(line.type, line)
+    if (line.type === 'summary') this.#lines.set('summaries', [...(this.#lines.get('summaries') ?? []), line])
     this.#hasSystemPrompt ||= line.type === 'api-request-shape'
     const time = timestamp(line.timestamp)
-    if (time !== undefined && !this.#opened.has(line.sessionId)) this.#opened.set(line.sessionId, time)
+    if (time !== undefined && this.#opened.get(line.sessionId) === undefined)
+      this.#opened.set(line.sessionId, time)
     if (line.type === 'result') this.#result(line)
     const uuid = label(line.uuid)
     if (uuid === undefined ? !isMessage && line.type !== 'system' : this.#isRepeat(uuid, line)) return
 
     const chain = this.#chainFor(line)
     if (record(line.event).type === 'message_delta') chain.finishReply(record(line.event).usage)
-    else if (line.type === 'assistant' && line.parent_tool_use_id != null && !this.#last.has('stream_event'))
+    else if (
+      line.type === 'assistant' &&
+      line.parent_tool_use_id != null &&
+      !this.#latest.get('stream_event')
+    )
       this.#caveats.add(LOW_OUTPUT)
+    // The line changes its chain, which a later file may have used.
+    this.#chains.set(chain.thread.id, chain)
     if (uuid !== undefined) this.#chainOfLine.set(uuid, chain)
     chain.add(line)
     this.#note(line, chain)
   }
 
   finish(fileName: string): Run {
+    this.#wasHurried ||= this.#waiting.length > 0
     this.#readWaiting()
-    const main = this.#chains.get('') ?? this.#chains.values().next().value
-    const chains = [...this.#chains.values()].sort((a, b) => Number(b === main) - Number(a === main))
-    for (const chain of chains) chain.finish()
-    this.#linkSubagents(chains)
-    return writeThreads(
-      chains.map((chain) => chain.thread),
-      this.#header(chains, fileName),
-    )
+    const all = this.#begun
+      .toSorted((a, b) => (a.file < b.file ? -1 : Number(a.file > b.file)))
+      .map(({ chain }) => chain)
+    const main = this.#chains.last('') ?? all[0]
+    const chains = all.sort((a, b) => Number(b === main) - Number(a === main))
+    const reopen = chains.map((chain) => chain.finish())
+    try {
+      this.#linkSubagents(chains)
+      return writeThreads(
+        chains.map((chain) => chain.thread),
+        this.#header(chains, fileName),
+      )
+    } finally {
+      for (const open of reopen) open()
+    }
   }
 
   /** Resuming a session can write its lines again. A uuid alone does not show that. */
@@ -163,21 +194,23 @@ export class Session {
     if (key !== '') thread.start = parent?.entryAfter(parentUuid)
     thread.forks = thread.start !== undefined
     const chain = new Chain(thread, this.#requests)
-    this.#chains.set(key, chain)
+    this.#begun.push({ chain, file: this.#order.file })
     return chain
   }
 
   #note(line: JsonRecord, chain: Chain): void {
-    this.#first ??= line
+    if (!this.#lines.get('first')) this.#lines.set('first', [line])
     // Lines that a resumed session copied keep the old session's id, so the last one is the file's.
-    if (chain.thread.id === '' || this.#sessionId === undefined) {
-      this.#sessionId = label(line.sessionId ?? line.session_id) ?? this.#sessionId
-    }
+    const known = this.#ids.get('session')
+    const session = label(line.sessionId ?? line.session_id) ?? known
+    if (session !== known && (chain.thread.id === '' || known === undefined))
+      this.#ids.set('session', session)
     this.#hasSystemPrompt ||= record(line.attachment).type === 'prompt_snapshot'
     const content = record(line.message).content
     const agent = label(record(line.toolUseResult).agentId ?? record(line.data).agentId)
     const call = label(line.parentToolUseID ?? records(content)[0]?.tool_use_id)
-    if (agent !== undefined && call !== undefined && !this.#callOfAgent.has(agent)) {
+    if (agent !== undefined && call !== undefined && !this.#callOfAgent.get(agent)) {
+      this.#calledAgents.add(agent)
       this.#callOfAgent.set(agent, call)
     }
     if (line.type !== 'user' || this.#names.has(chain)) return
@@ -188,49 +221,58 @@ export class Session {
     if (name !== undefined) this.#names.set(chain, name)
   }
 
+  #delegationsOf({ replies }: Chain): Delegation[] {
+    const found: Delegation[] = []
+    for (const { entry, reply } of replies) {
+      for (const call of toolCallsOf(reply.message.parts)) {
+        if (!this.#inputs.has(call)) {
+          const fields = record(parsed(call.arguments))
+          this.#inputs.set(call, fields.prompt === undefined ? null : fields)
+        }
+        const input = this.#inputs.get(call)
+        if (input) found.push({ entry, id: call.id, input })
+      }
+    }
+    return found
+  }
+
   /** By the agent's id where the log has it, and else by the prompt that the agent was given. */
   #linkSubagents([main, ...others]: readonly Chain[]): void {
     if (!main || others.length === 0) return
-    const open = new Set<Delegation>(
-      [main, ...others]
-        .flatMap((chain) => chain.replies)
-        .flatMap(({ entry, reply }) =>
-          toolCallsOf(reply.message.parts).map((call) => ({
-            entry,
-            id: call.id,
-            input: record(parsed(call.arguments)),
-          })),
-        )
-        .filter(({ input }) => input.prompt !== undefined),
-    )
+    const delegations = [main, ...others].flatMap((chain) => this.#delegationsOf(chain))
+    const byId = groupBy(delegations, ({ id }) => id)
+    const byPrompt = groupBy(delegations, ({ input }) => input.prompt)
+    const open = new Set(delegations)
+    const isOpen = (delegation: Delegation): boolean => open.has(delegation)
     for (const chain of others.filter(({ thread }) => thread.kind === 'subagent')) {
       const { thread } = chain
-      const [call, prompt] = [this.#callOfAgent.get(thread.id) ?? thread.id, this.#prompts.get(chain)]
-      const found =
-        [...open].find(({ id }) => id === call) ?? [...open].find(({ input }) => input.prompt === prompt)
+      const [call, prompt] = [this.#callOfAgent.last(thread.id) ?? thread.id, this.#prompts.get(chain)]
+      const found = byId.get(call)?.find(isOpen) ?? byPrompt.get(prompt)?.find(isOpen)
       if (found) open.delete(found)
-      thread.start ??= found?.entry
+      if (!thread.forks) thread.start = found?.entry
       thread.name = nameFrom(str(found?.input.description) ?? prompt) ?? 'Sub-agent'
     }
   }
 
   #header(chains: readonly Chain[], fileName: string): Header {
     const [main] = chains
-    const { version, cwd, gitBranch, parentUuid } = this.#first ?? {}
-    const result = this.#last.get('result') ?? {}
+    const { version, cwd, gitBranch, parentUuid } = this.#lines.last('first')?.[0] ?? {}
+    const session = this.#ids.last('session')
+    const result = this.#latest.last('result') ?? {}
     const model = main?.replies.at(-1)?.reply.call.model
     const title =
-      this.#last.get('custom-title')?.customTitle ??
-      this.#last.get('ai-title')?.aiTitle ??
-      this.#summaries.findLast((line) => this.#chainOfLine.has(str(line.leafUuid) ?? ''))?.summary
+      this.#latest.last('custom-title')?.customTitle ??
+      this.#latest.last('ai-title')?.aiTitle ??
+      this.#lines.last('summaries')?.findLast((line) => this.#chainOfLine.last(str(line.leafUuid) ?? ''))
+        ?.summary
     const gaps = chains.flatMap((chain) => [...chain.caveats])
     if (parentUuid != null)
       gaps.push('The log starts in the middle of a conversation, whose earlier messages are missing.')
-    const absent = [...this.#callOfAgent.keys()].some((agent) => !this.#chains.has(agent))
+    const absent = [...this.#calledAgents].some((agent) => !this.#chains.last(agent))
     return {
       name: nameFrom(str(title)) ?? this.#names.get(main) ?? fileName,
       format: 'claude-code',
-      sourceId: this.#sessionId && [this.#sessionId, main?.thread.id].filter(Boolean).join('/'),
+      sourceId: session && [session, main?.thread.id].filter(Boolean).join('/'),
       fidelity: gaps.length > 0 ? 'partial' : 'rebuilt',
       caveats: [
         ...(this.#hasSystemPrompt ? [] : [NO_SYSTEM_PROMPT]),
@@ -245,7 +287,7 @@ export class Session {
       budget: count(record(record(result.modelUsage)[model ?? '']).contextWindow) || undefined,
       exitReason: str(result.subtype),
       cost: num(result.total_cost_usd),
-      extra: unread({ version, cwd, gitBranch, openedAt: this.#opened.get(this.#sessionId) }, []),
+      extra: unread({ version, cwd, gitBranch, openedAt: this.#opened.last(session) }, []),
     }
   }
 }

@@ -4,13 +4,16 @@ import {
   toolCallsOf,
   toolResultOf,
   type CallDraft,
+  type Header,
   type Origin,
   type Usage,
 } from '@/server/engine/log'
 import { unread } from '../../chat/json'
 import { joinReply, type ItemDraft } from '../../chat/message'
+import type { Run } from '../../shared/run'
 import { failedCall } from '../../threads/failure'
 import { Thread, type ThreadEntry, type ThreadReply } from '../../threads/thread'
+import { writeThreads } from '../../threads/write'
 import { writeCompaction, type CodexCompaction } from './compaction'
 import { promptOf } from './items'
 
@@ -81,6 +84,16 @@ export class History {
     if (this.#unanswered) this.main.call({ ...this.#unanswered, discarded: [] })
     this.#unanswered = this.#latest = undefined
     this.#hasEnded = this.#open.size > 0
+  }
+
+  /** The run as if its turn ended here. The history stays open for more. */
+  write(header: Header): Run {
+    const unanswered = this.#unanswered && this.main.call({ ...this.#unanswered, discarded: [] })
+    try {
+      return writeThreads([this.main, ...this.summarisers], header)
+    } finally {
+      if (unanswered) this.main.undo()
+    }
   }
 
   rollBack(turns: number): void {

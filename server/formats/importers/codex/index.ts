@@ -1,8 +1,9 @@
 import { join } from 'node:path'
 import { isRecord, record, records, type JsonRecord } from '../../chat/json'
 import type { Importer } from '../../importer'
+import { byLine } from '../../threads/by-line'
 import { stemOf } from '../../threads/naming'
-import { companionObjects, objectsIn } from '../../threads/records'
+import { companionObjects } from '../../threads/records'
 import { historyBases } from './history-base'
 import { CodexRollout } from './rollout'
 
@@ -57,17 +58,19 @@ export const codex: Importer = {
     ),
   companions: historyBases,
   copiesCalls: true,
-  async *read(file, { warn }) {
+  ...byLine(async (file, { warn }) => {
     const bases = await historyBases(file)
     const rollout = new CodexRollout(bases.length > 0)
-    for await (const { value, line } of objectsIn(file, warn)) {
-      const lines = linesOf(value)
-      if (!lines) warn('Skipped a line with no payload.', line)
-      for (const entry of lines ?? []) rollout.add(entry)
-      // They go after the fork's first line, which has its own id and system prompt.
-      for (const base of bases.splice(0))
-        for await (const copied of companionObjects(base, warn)) rollout.add(copied.value, true)
+    return {
+      async add(value, line) {
+        const lines = linesOf(value)
+        if (!lines) warn('Skipped a line with no payload.', line)
+        for (const entry of lines ?? []) rollout.add(entry)
+        // They go after the fork's first line, which has its own id and system prompt.
+        for (const base of bases.splice(0))
+          for await (const copied of companionObjects(base, warn)) rollout.add(copied.value, true)
+      },
+      finish: () => rollout.finish(stemOf(file.path)),
     }
-    yield rollout.finish(stemOf(file.path))
-  },
+  }),
 }

@@ -15,7 +15,6 @@ import type { ItemDraft } from '../../chat/message'
 import { readTools } from '../../chat/tools'
 import type { Run } from '../../shared/run'
 import { nameFrom } from '../../threads/naming'
-import { writeThreads } from '../../threads/write'
 import { readCompaction } from './compaction'
 import { History, type Stamp } from './history'
 import { Inheritance } from './inheritance'
@@ -75,16 +74,15 @@ export class CodexRollout {
   finish(fileName: string): Run {
     const meta = this.#meta ?? {}
     const history = this.#history
-    history.endTurn()
-    if (!this.#preamble.hasTools) this.#caveats.unshift('Codex did not log its tool definitions.')
+    const unlogged = this.#preamble.hasTools ? [] : ['Codex did not log its tool definitions.']
     const name = this.#title ?? this.#prompt ?? fileName
     const nickname = label(meta.agent_nickname)
-    return writeThreads([history.main, ...history.summarisers], {
+    return history.write({
       name: nickname === undefined ? name : `${nickname}: ${name}`,
       format: 'codex',
       sourceId: label(meta.id),
       fidelity: this.#gaps.length > 0 ? 'partial' : 'rebuilt',
-      caveats: [...this.#caveats, ...this.#gaps],
+      caveats: [...unlogged, ...this.#caveats, ...this.#gaps],
       agent: 'Codex',
       model: history.request.model,
       budget: this.#budget,
