@@ -37,7 +37,7 @@ export interface AccessSettings {
  * Judged by the host's spelling alone. Any other name could resolve to a network address, so it does not count as
  * loopback.
  */
-const isLoopback = (host: string): boolean =>
+export const isLoopback = (host: string): boolean =>
   /^(localhost|::1|\[::1\])$/i.test(host) || (isIP(host) === 4 && host.startsWith('127.'))
 
 const isOn = (value = ''): boolean => /^(1|true|yes|on)$/i.test(value)

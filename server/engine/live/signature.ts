@@ -53,10 +53,11 @@ export class RequestSignature {
     for (const message of messages) this.prefixes.push(extended(this.prefixes.at(-1) ?? '', message))
   }
 
-  /** `first` is of all that comes before the first reply, which holds the task. */
-  get marks(): { whole: string; first: string; last: string } {
+  /** `first` is of all that comes before the first reply, which holds the task. `summary` is of the last summary, if there is one. */
+  get marks(): { whole: string; first: string; last: string; summary: string | undefined } {
     const head = this.messages.findIndex(({ role }) => role === 'assistant')
     const whole = this.prefixes.at(-1) ?? ''
-    return { whole, first: this.prefixes[head] ?? whole, last: this.keys.at(-1) ?? '' }
+    const summary = this.keys[this.messages.findLastIndex(({ tag }) => tag === 'summary')]
+    return { summary, whole, first: this.prefixes[head] ?? whole, last: this.keys.at(-1) ?? '' }
   }
 }

@@ -60,11 +60,12 @@ export class TurnTree {
   /** The turn that accounts for the most of the request. */
   find(signature: RequestSignature): TurnLink | undefined {
     const { messages } = signature
-    const { first } = signature.marks
+    const { first, summary } = signature.marks
     for (let length = messages.length; length > 0; length--) {
       const isReply = messages[length]?.role === 'assistant'
       const link = isReply ? this.#answered(signature, length, first) : this.#repeated(signature, length)
-      if (link) return link
+      // After a new summary the conversation starts anew, so that the summary is in its head, which no strategy removes.
+      if (link) return link.parent.marks.summary === summary ? link : undefined
     }
     return undefined
   }

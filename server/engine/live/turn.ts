@@ -29,7 +29,13 @@ export const liveTurnSchema = z.object({
   /** The strategy and its parameters. */
   setting: z.string(),
   /** Digests by which a later request is known to continue this one: see `RequestSignature`. */
-  marks: z.object({ whole: z.string(), first: z.string(), last: z.string(), reply: z.string().optional() }),
+  marks: z.object({
+    whole: z.string(),
+    first: z.string(),
+    last: z.string(),
+    summary: z.string().optional(),
+    reply: z.string().optional(),
+  }),
   /** They begin with the parent's `tail`, in the form in which this request sent it back. */
   events: z.array(eventSchema),
   /** The last call, and its reply if it had one. */

@@ -109,7 +109,8 @@ export class ServedLane {
       const slot = must(this.writer.context.slots[index])
       if (stub === undefined || stub === slot.stub) return
       const id = this.#freeId(`cleared:${slot.item.id}`, reason)
-      this.write(defined({ kind: 'mask', id, lane, time, origin, item: slot.item.id, stub }))
+      const extra = reason.kind === 'mask' ? reason.extra : undefined
+      this.write(defined({ kind: 'mask', id, lane, time, origin, extra, item: slot.item.id, stub }))
     })
   }
 

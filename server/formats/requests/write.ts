@@ -167,13 +167,13 @@ function unsentResults(turn: LinkedRequest, heir: LinkedRequest | undefined): re
   return results.filter((item) => !sent.has(callIdOf(item)))
 }
 
-/** The log of one of a threader's runs. Folding it gives back each request that was not cut short, less what its server hid. */
-export function writeRun(turns: readonly LinkedRequest[], header: RunHeader): Log {
+/** One of a threader's runs as its client sent it. Folding it gives back each request that was not cut short. */
+export function writeClientRun(turns: readonly LinkedRequest[], header: RunHeader): Log {
   const { log } = new RunWriter(turns)
   const gaps = [...new Set(turns.flatMap(({ request }) => request.cutShort ?? []))]
   const caveats = [...gaps, ...(header.caveats ?? [])]
   const first = log.events.find((event) => event.kind === 'call' && event.lane === MAIN_LANE && event.model)
-  const sent = log.finish(
+  return log.finish(
     defined({
       ...header,
       fidelity: gaps.length > 0 ? 'partial' : 'captured',
@@ -181,8 +181,11 @@ export function writeRun(turns: readonly LinkedRequest[], header: RunHeader): Lo
       model: header.model ?? (first?.kind === 'call' ? first.model : undefined),
     }),
   )
-  return withServerWork(sent)
 }
+
+/** The same, less what its server hid. */
+export const writeRun = (turns: readonly LinkedRequest[], header: RunHeader): Log =>
+  withServerWork(writeClientRun(turns, header))
 
 /** The log of requests that are known to be one run. */
 export function threadRun(requests: Iterable<LoggedRequest>, header: RunHeader): Log {

@@ -1,9 +1,11 @@
+import { once } from 'node:events'
 import { readFileSync } from 'node:fs'
-import { request, type IncomingMessage } from 'node:http'
+import { createServer, request, type IncomingMessage } from 'node:http'
+import type { AddressInfo } from 'node:net'
 import { buffer } from 'node:stream/consumers'
 import { gunzipSync, gzipSync } from 'node:zlib'
 import OpenAI from 'openai'
-import { afterAll, describe, expect, it, onTestFinished } from 'vitest'
+import { afterAll, describe, expect, it, onTestFinished, vi } from 'vitest'
 import { freePort, startLlamaServer } from '@/scripts/testing/tools'
 import { listen } from '@/server/api/http/server'
 import { textOf } from '@/server/engine/log'
@@ -294,5 +296,45 @@ describe('runs', () => {
     for (const task of ['A', 'B']) await chat([user(task)], { headers: { 'X-Pleat-Run': 'nightly 7' } })
     expect((await runsWithCalls(store, 2))[0]?.header.name).toBe('nightly 7')
     expect(upstream.requests[0]?.headers).not.toHaveProperty('x-pleat-run')
+  })
+})
+
+describe('behind a company’s HTTP proxy', () => {
+  async function gateway() {
+    const seen: string[] = []
+    const server = createServer(({ url, headers }, response) => {
+      seen.push(`${url} ${headers.authorization} ${headers['proxy-authorization']}`)
+      response.end('{}')
+    })
+    server.on('connect', ({ url, headers }, socket) => {
+      seen.push(`CONNECT ${url} ${headers.authorization}`)
+      socket.end('HTTP/1.1 403 Forbidden\r\ncontent-length: 0\r\n\r\n')
+    })
+    await once(server.listen(0, '127.0.0.1'), 'listening')
+    onTestFinished(() => server.close().closeAllConnections())
+    const address = `http://ada:word@127.0.0.1:${(server.address() as AddressInfo).port}`
+    for (const name of ['http_proxy', 'https_proxy']) vi.stubEnv(name, address)
+    for (const name of ['no_proxy', 'NO_PROXY']) vi.stubEnv(name, '')
+    return seen
+  }
+  const call = async (upstream: string) =>
+    (await startProxy(upstream)).post('/v1/embeddings', {}, { headers: { authorization: 'key' } })
+
+  it('goes through it, and shows it no key of an https upstream', async () => {
+    const seen = await gateway()
+    expect([
+      (await call('http://model.invalid')).status,
+      (await call('https://model.invalid')).status,
+    ]).toEqual([200, 403])
+    expect(seen).toEqual([
+      `http://model.invalid/v1/embeddings key Basic ${btoa('ada:word')}`,
+      'CONNECT model.invalid:443 undefined',
+    ])
+  })
+
+  it('reaches a server on loopback directly', async () => {
+    const seen = await gateway()
+    const { baseUrl } = await scriptedServer(answers(201, {}))
+    expect([(await call(baseUrl)).status, seen]).toEqual([201, []])
   })
 })

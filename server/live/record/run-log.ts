@@ -1,7 +1,8 @@
 import type { Log } from '@/server/engine/log'
 import { defined } from '@/server/formats/chat/json'
 import { titleOf } from '@/server/formats/requests/title'
-import { writeRun } from '@/server/formats/requests/write'
+import { withServerWork } from '@/server/formats/hosted/server-work'
+import { writeClientRun } from '@/server/formats/requests/write'
 import { editedLog } from './edited-log'
 import type { LiveTerms } from './live-facts'
 import type { Threads } from './threads'
@@ -19,15 +20,14 @@ export function termsOf({ live }: Threads, key: string): LiveTerms | undefined {
     : first
 }
 
-/** A run as the agent asked for it, whatever a strategy made of its requests. */
-export function askedLog(threads: Threads, key: string): Log {
+function clientLog(threads: Threads, key: string): Log {
   const turns = threads.threader.runs.get(key) ?? []
   const name = (RANDOM_KEY.test(key) ? titleOf(turns) : undefined) ?? key
   const records = [...(threads.live.get(key)?.values() ?? [])]
   const notes = records.flatMap((each) => [...each.turns.flatMap((turn) => turn.notes), ...each.notes])
   if (new Set(records.map(({ terms }) => terms.arm)).size > 1) notes.unshift(MIXED)
   const live = termsOf(threads, key)
-  return writeRun(
+  return writeClientRun(
     turns,
     defined({
       name,
@@ -40,9 +40,12 @@ export function askedLog(threads: Threads, key: string): Log {
   )
 }
 
+/** A run as the agent asked for it, whatever a strategy made of its requests. */
+export const askedLog = (threads: Threads, key: string): Log => withServerWork(clientLog(threads, key))
+
 /** A run as it was sent to the model. */
 export function sentLog(threads: Threads, key: string): Log {
-  const [asked, records] = [askedLog(threads, key), threads.live.get(key)]
+  const [asked, records] = [clientLog(threads, key), threads.live.get(key)]
   const isEdited = records && [...records.values()].some(({ turns }) => turns.length > 0)
-  return isEdited ? editedLog(asked, records) : asked
+  return withServerWork(isEdited ? editedLog(asked, records) : asked)
 }

@@ -2,6 +2,9 @@ import * as http from 'node:http'
 import * as https from 'node:https'
 import { pipeline } from 'node:stream'
 import { urlToHttpOptions } from 'node:url'
+import { ProxyAgent } from 'proxy-agent'
+import { isLoopback } from '@/server/access/settings'
+import { must } from '@/server/common/control'
 
 /** Names the run that a call belongs to. It is not passed on. */
 export const RUN_HEADER = 'x-pleat-run'
@@ -17,6 +20,9 @@ const HOP_BY_HOP = [
 ]
 /** A larger body is passed on, and not recorded. */
 export const MAX_BODY_BYTES = 128 * 1024 * 1024
+
+/** Follows HTTPS_PROXY, HTTP_PROXY, ALL_PROXY and NO_PROXY, as the agent would have. */
+const BY_ENVIRONMENT = new ProxyAgent({ keepAlive: true })
 
 export interface Body {
   /** As they went over the wire. Undefined if there were too many. */
@@ -69,12 +75,18 @@ export function openUpstream(
       : []
   const passed = headersOf(request, ['host', 'expect', RUN_HEADER, ...Object.keys(own)])
   const added = Object.entries(own).flatMap(([name, value]) => (value === undefined ? [] : [name, value]))
-  return (upstream.protocol === 'https:' ? https : http).request({
+  const outgoing = (upstream.protocol === 'https:' ? https : http).request({
     ...address,
+    agent: isLoopback(upstream.hostname) ? undefined : BY_ENVIRONMENT,
     method: request.method,
     path: targetOf(upstream, request.url ?? '/'),
-    headers: ['Host', upstream.host, ...login, ...passed, ...added],
+    setHost: false,
   })
+  // One by one, since the HTTP proxy's agent cannot read headers that were given as a list.
+  const headers = ['Host', upstream.host, ...login, ...passed, ...added]
+  for (let at = 0; at < headers.length; at += 2)
+    outgoing.appendHeader(must(headers[at]), must(headers[at + 1]))
+  return outgoing
 }
 
 export const BROKEN_OFF = 'The upstream server broke off its answer.'

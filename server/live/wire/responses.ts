@@ -1,6 +1,6 @@
 import { must } from '@/server/common/control'
 import type { SentMessage } from '@/server/engine/live'
-import { textOf, toolCallsOf, toolResultOf } from '@/server/engine/log'
+import { textOf, toolCallsOf, toolResultOf, type ToolResultPart } from '@/server/engine/log'
 import { isRecord, record, records, str, type JsonRecord } from '@/server/formats/chat/json'
 import type { WireRequest } from './wire-request'
 import {
@@ -15,8 +15,12 @@ import {
 } from './dialect'
 
 const LAST_EVENT = /^response\.(completed|incomplete|failed)$/
-/** The output of any other kind of call has a form of its own, in which no stub fits. */
-const TEXT_OUTPUTS = ['function_call_output', 'custom_tool_call_output', 'local_shell_call_output']
+/** A PNG of one white pixel. */
+const BLANK_SCREEN = {
+  type: 'computer_screenshot',
+  image_url:
+    'data:image/png;base64,iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAIAAACQd1PeAAAADElEQVR4nGP4//8/AAX+Av4N70a4AAAAAElFTkSuQmCC',
+}
 
 const isMessage = ({ type }: JsonRecord): boolean => type === undefined || type === 'message'
 const isReasoning = ({ type }: JsonRecord): boolean => type === 'reasoning'
@@ -28,10 +32,39 @@ function said(role: string, text: string): JsonRecord[] {
   return text === '' ? [] : [{ type: 'message', role, content: [{ type, text }] }]
 }
 
+/** A recalled result may hold images. */
+function outputOf({ content }: ToolResultPart): unknown {
+  if (content.every(({ type }) => type === 'text')) return textOf(content)
+  return content.map((part) =>
+    part.type === 'image' && (part.data ?? part.url)
+      ? {
+          type: 'input_image',
+          image_url: part.data ? `data:${part.mediaType};base64,${part.data}` : part.url,
+        }
+      : { type: 'input_text', text: textOf([part]) },
+  )
+}
+
+/** A message or a call's output with the strategy's texts. The outputs of `shell` and `computer` have forms of their own. */
+function edited(entry: JsonRecord, { stub, suffixes }: SentMessage): JsonRecord[] {
+  const texts = [stub ?? '', ...suffixes].join('')
+  if (entry.type === 'computer_call_output')
+    return [stub === undefined ? entry : { ...entry, output: BLANK_SCREEN }, ...said('user', texts)]
+  if (entry.type === 'shell_call_output') {
+    // It has one record for each command, and the texts go to the last.
+    const output = records(entry.output).map((ran, index, all) => {
+      const kept = stub === undefined ? ran : { ...ran, stdout: '', stderr: '' }
+      return index < all.length - 1 ? kept : { ...kept, stdout: (str(kept.stdout) ?? '') + texts }
+    })
+    return [{ ...entry, output }]
+  }
+  const field = isMessage(entry) ? 'content' : str(entry.type)?.endsWith('_call_output') && 'output'
+  return [field ? { ...entry, [field]: withTexts(stub ?? entry[field], suffixes, 'input_text') } : entry]
+}
+
 function ownEntries({ role, parts }: SentMessage): JsonRecord[] {
   const result = toolResultOf(parts)
-  if (result)
-    return [{ type: 'function_call_output', call_id: result.callId, output: textOf(result.content) }]
+  if (result) return [{ type: 'function_call_output', call_id: result.callId, output: outputOf(result) }]
   const calls = toolCallsOf(parts).map(({ id, name, arguments: text }) => ({
     type: 'function_call',
     call_id: id,
@@ -54,10 +87,7 @@ function entriesOf(asked: WireRequest, message: SentMessage): readonly JsonRecor
     )
     return [...said(role, stub ?? ''), ...rest, ...said('user', suffixes.join(''))]
   }
-  return own.map((entry) => {
-    const field = isMessage(entry) ? 'content' : TEXT_OUTPUTS.includes(str(entry.type) ?? '') && 'output'
-    return field ? { ...entry, [field]: withTexts(stub ?? entry[field], suffixes, 'input_text') } : entry
-  })
+  return own.flatMap((entry) => edited(entry, message))
 }
 
 /** Codex gives its tools in an entry of the input, most of them in the namespace `functions`. */

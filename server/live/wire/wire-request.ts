@@ -15,6 +15,7 @@ import { list, record, records, str, type JsonRecord } from '@/server/formats/ch
 import { isDirective, withDirectivesApplied } from '@/server/formats/chat/directives'
 import { readMessage } from '@/server/formats/chat/message'
 import { readTools } from '@/server/formats/chat/tools'
+import { isCompaction, summaryItem } from '@/server/formats/hosted/marks'
 import { withoutFields } from '../record/secrets'
 
 /** One of the agent's messages, and where it stands in the request. */
@@ -27,7 +28,7 @@ export interface WireMessage extends AskedMessage {
   readonly entryBlocks: readonly JsonRecord[]
 }
 
-/** An entry of a Responses request that gives tools or settings, and is no message. */
+/** An entry of a Responses request that no strategy sees: it gives tools or settings, or the server has compacted it away. */
 interface WireDirective {
   readonly entry: JsonRecord
   /** The position of the message after it. The `lead` is at -1. */
@@ -45,6 +46,8 @@ export interface WireRequest extends AskedPrompt {
 
 /** Claude Code starts its system prompt with this line. It changes, and is no part of the prompt that is cached. */
 const BILLING_LINE = /^x-anthropic-billing-header:.*\n?/
+
+const STANDS_ALONE: readonly unknown[] = ['tool_result', 'compaction']
 
 /** By entry. They are read once, since a request's entries are those of the one before it. */
 const readEntries = new WeakMap<JsonRecord, readonly WireMessage[]>()
@@ -69,13 +72,18 @@ function messagesIn(entry: JsonRecord): WireMessage[] {
   const entryBlocks = blocksIn(entry.content)
   for (const block of entryBlocks) {
     const last = must(groups.at(-1))
-    if (last.length > 0 && [block, last[0]].some((each) => each?.type === 'tool_result')) groups.push([block])
+    if (last.length > 0 && [block, last[0]].some((each) => STANDS_ALONE.includes(each?.type)))
+      groups.push([block])
     else last.push(block)
   }
   return groups.map((blocks) => {
     const [item] = readMessage(groups.length > 1 ? { ...entry, content: blocks } : entry)
     if (!item) throw new UserError('It holds a message that Pleat cannot read.')
-    return { role: item.role, parts: item.parts, entries: [entry], blocks, entryBlocks }
+    const compaction = item.parts.find(isCompaction)
+    if (compaction && entry.type !== 'compaction' && blocks[0]?.type !== 'compaction')
+      throw new UserError("It holds the server's compaction in a form that Pleat cannot edit around.")
+    const { role, parts, tag } = compaction ? summaryItem(compaction) : { ...item, tag: undefined }
+    return { role, parts, ...(tag && { tag }), entries: [entry], blocks, entryBlocks }
   })
 }
 
@@ -108,6 +116,17 @@ function messagesOf(entries: readonly JsonRecord[], joinsReplies: boolean): Wire
   return messages
 }
 
+/**
+ * How many of the first messages the server's last compaction has taken the place of. `/responses/compact` answers with
+ * the user's messages that it kept and then its summary, and the model sees those.
+ */
+function compactedAway(messages: readonly WireMessage[], isResponses: boolean): number {
+  const last = messages.findLastIndex(({ tag }) => tag === 'summary')
+  const isKept =
+    last < 0 || (isResponses && messages.slice(0, last).every(({ role }) => role !== 'assistant'))
+  return isKept ? 0 : last
+}
+
 /** Gives each result its tool's name. For an agent with no tools, what follows an action that it wrote is a result. */
 function withResults(messages: readonly WireMessage[], hasTools: boolean): WireMessage[] {
   let reply: WireMessage | undefined
@@ -129,12 +148,15 @@ function directivesOf(
   entries: readonly JsonRecord[],
   messages: readonly WireMessage[],
   leads: number,
+  start: number,
 ): WireDirective[] {
   let [passed, next] = [0, 0]
   return entries.flatMap((entry) => {
-    if (isDirective(entry)) return { entry, before: next - leads }
-    if (++passed === messages[next]?.entries.length) [passed, next] = [0, next + 1]
-    return []
+    const at = next
+    const isMessage = !isDirective(entry)
+    if (isMessage && ++passed === messages[next]?.entries.length) [passed, next] = [0, next + 1]
+    if (isMessage && (at < leads || at >= start)) return []
+    return { entry, before: at < leads ? -1 : Math.max(0, at - start) }
   })
 }
 
@@ -163,6 +185,7 @@ export function readWireRequest(fields: JsonRecord, time: number): WireRequest {
   const leads =
     stated === undefined && first?.role === 'system' && first.parts.every(({ type }) => type === 'text')
   if (all.length <= Number(leads)) throw new UserError('It holds no messages.')
+  const start = Math.max(Number(leads), compactedAway(all, fields.messages === undefined))
   const marked = [fields, ...all.slice(-2).flatMap(({ blocks }) => blocks)].filter(
     (each) => each.cache_control,
   )
@@ -171,9 +194,9 @@ export function readWireRequest(fields: JsonRecord, time: number): WireRequest {
     model: str(fields.model),
     system: leads ? textOf(first.parts) : stated,
     tools,
-    messages: leads ? all.slice(1) : all,
+    messages: all.slice(start),
     lead: leads ? first.entries[0] : undefined,
-    directives: directivesOf(entries, all, Number(leads)),
+    directives: directivesOf(entries, all, Number(leads), start),
     askedThinking: askedThinking({ settings: fields }),
     effort: effortOf({ settings: fields }),
     time,
