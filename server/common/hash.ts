@@ -1,4 +1,14 @@
-const hex = (word: number): string => (word >>> 0).toString(16).padStart(8, '0')
+const DIGITS = Array.from('0123456789abcdef', (digit) => digit.charCodeAt(0))
+
+const digit = (word: number, shift: number): number => DIGITS[(word >>> shift) & 15] ?? 0
+
+/** As one flat string. `toString(16)` and `padStart` cost more than the digest of a short text. */
+// prettier-ignore
+const hex = (a: number, b: number): string =>
+  String.fromCharCode(
+    digit(a, 28), digit(a, 24), digit(a, 20), digit(a, 16), digit(a, 12), digit(a, 8), digit(a, 4), digit(a, 0),
+    digit(b, 28), digit(b, 24), digit(b, 20), digit(b, 16), digit(b, 12), digit(b, 8), digit(b, 4), digit(b, 0),
+  )
 
 function avalanche(word: number): number {
   const once = Math.imul(word ^ (word >>> 16), 0x85ebca6b)
@@ -21,5 +31,5 @@ export function hashText(text: string): string {
     low = Math.imul(low + unit, 0x85ebca77)
     low = (low << 17) | (low >>> 15)
   }
-  return hex(avalanche(high + avalanche(low))) + hex(avalanche(low ^ avalanche(high)))
+  return hex(avalanche(high + avalanche(low)), avalanche(low ^ avalanche(high)))
 }

@@ -8,6 +8,67 @@ const PLAIN = { disallowedSpecial: new Set<string>() }
 /** BPE is superlinear in the length of an unbroken word, so long texts are counted in pieces. */
 const PIECE = 8192
 
+/*
+ * o200k splits a text by a pattern, and encodes each match by itself. Logs repeat the same few words without end, so a
+ * text is cut wherever a match is sure to end, and the library is asked only about a stretch that is not remembered.
+ */
+
+const [OTHER, LETTER, DIGIT, APOSTROPHE, WIDE] = [0, 1, 2, 3, 4]
+
+const KINDS = Uint8Array.from({ length: 128 }, (_, code) => {
+  const char = String.fromCharCode(code)
+  return /[a-z]/i.test(char) ? LETTER : /\d/.test(char) ? DIGIT : char === "'" ? APOSTROPHE : OTHER
+})
+
+/** For each kind of character, a bit for each kind that cannot follow it within a match. */
+const ENDS_BEFORE = Uint8Array.of(
+  0,
+  (1 << OTHER) | (1 << DIGIT),
+  (1 << OTHER) | (1 << LETTER) | (1 << APOSTROPHE),
+  0,
+  0,
+)
+
+const SLOT_BITS = 18
+const MOST_REMEMBERED = 0xff
+
+/** Two words for each slot: 56 bits of a stretch's digest, then its count in the last 8. A newer stretch takes the slot. */
+const remembered = new Int32Array(2 << SLOT_BITS)
+
+function countStretch(text: string, start: number, end: number, high: number, low: number): number {
+  const slot = (Math.imul(high ^ (low >>> 11), 0x9e3779b1) >>> (32 - SLOT_BITS)) << 1
+  const count = (remembered[slot + 1] ?? 0) ^ (low & ~MOST_REMEMBERED)
+  if (remembered[slot] === high && count > 0 && count <= MOST_REMEMBERED) return count
+  const counted = countTokens(text.slice(start, end), PLAIN)
+  if (counted <= MOST_REMEMBERED) {
+    remembered[slot] = high
+    remembered[slot + 1] = (low & ~MOST_REMEMBERED) | counted
+  }
+  return counted
+}
+
+const [HIGH_SEED, LOW_SEED] = [0x2545f491, 0x27d4eb2f]
+
+function countRange(text: string, from: number, to: number): number {
+  let [total, start, ends, high, low] = [0, from, 0, HIGH_SEED, LOW_SEED]
+  for (let at = from; at < to; at++) {
+    const code = text.charCodeAt(at)
+    const kind = code < 128 ? (KINDS[code] ?? OTHER) : WIDE
+    if ((ends >> kind) & 1) {
+      total += countStretch(text, start, at, high, low)
+      start = at
+      high = HIGH_SEED
+      low = LOW_SEED
+    }
+    ends = ENDS_BEFORE[kind] ?? 0
+    high = Math.imul(high ^ code, 0x9e3779b1)
+    high = (high << 13) | (high >>> 19)
+    low = Math.imul(low + code, 0x85ebca77)
+    low = (low << 17) | (low >>> 15)
+  }
+  return start < to ? total + countStretch(text, start, to, high, low) : total
+}
+
 /** Counts with o200k, the stand-in for a model whose own tokenizer is not at hand. */
 export const estimateTokens: CountTokens = (text) => {
   let total = 0
@@ -16,8 +77,8 @@ export const estimateTokens: CountTokens = (text) => {
     const piece = text.slice(start, start + PIECE)
     const space = piece.lastIndexOf(' ')
     const length = space > PIECE / 2 ? space : PIECE
-    total += countTokens(piece.slice(0, length), PLAIN)
+    total += countRange(text, start, start + length)
     start += length
   }
-  return total + countTokens(text.slice(start), PLAIN)
+  return total + countRange(text, start, text.length)
 }

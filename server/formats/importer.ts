@@ -12,12 +12,21 @@ export interface SourceRecord {
   readonly bytes?: number
 }
 
+/** What the file system says of a file. */
+export interface FileStamp {
+  readonly modifiedAt: number
+  /** Changes whenever the file is written or replaced. */
+  readonly version: string
+}
+
 /** A file on disk, in an upload or inside an archive. It can be read any number of times. */
 export interface SourceFile {
   /** With forward slashes. For messages, default names and finding companions; never for detection. */
   readonly path: string
   /** The content as it is stored, in bytes. */
   readonly size: number
+  /** Only a file on disk has one. */
+  readonly stamp?: FileStamp | undefined
   /** The folder or archive in which it was found. Absent for a file that the user named. */
   readonly foundIn: string | undefined
   /** True if reading a range means reading all that comes before it, as in a compressed zip entry. */

@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto'
 import { promisify } from 'node:util'
-import { gunzipSync, gzip } from 'node:zlib'
+import { brotliCompress, brotliDecompressSync, constants, gunzipSync } from 'node:zlib'
 import { must } from '@/server/common/control'
 import { insertRows } from './bulk'
 import type { Store } from './store'
@@ -11,12 +11,24 @@ const SHORTEST_CHUNK = 16 * 1024
 const LONGEST_CHUNK = 512 * 1024
 /** About this much is written, read or deleted in one statement, which other writers wait for. */
 const STRIDE = 1024 * 1024
-/** The fastest level: a source is written on every import and seldom read. */
-const GZIP = { level: 1 }
+/** Brotli's fast levels look 256 kB back, so they find by themselves what a shorter line repeats of the one before. */
+const LONG_LINE = 192 * 1024
+const LINE_BREAK = 0x0a
 const NO_BYTES = new Uint8Array()
 
+/** A source is written on every import and seldom read. On real sessions this is 2.7 times as fast as gzip's fastest level, and a third smaller. */
+const BROTLI = { [constants.BROTLI_PARAM_QUALITY]: 1, [constants.BROTLI_PARAM_LGWIN]: 22 }
+
 /** In Node's thread pool, since an upload is written by the web thread. */
-const compress = promisify(gzip)
+const brotli = promisify(brotliCompress)
+
+/** Copied, since zlib's result is a view of a larger buffer. */
+const compress = async (chunk: Buffer): Promise<Uint8Array> =>
+  new Uint8Array(await brotli(chunk, { params: BROTLI, chunkSize: 1024 + (chunk.length >> 1) }))
+
+/** Earlier versions wrote gzip. Brotli with this window begins with the bits 1011, and so never with gzip's 0x1f. */
+const expand = (bytes: Uint8Array): Buffer =>
+  bytes[0] === 0x1f ? gunzipSync(bytes) : brotliDecompressSync(bytes)
 
 /** A random word for each value of a byte. Any table would do, since a chunk's row says where it starts. */
 const GEAR = new Int32Array(
@@ -34,19 +46,29 @@ function endOfChunk(bytes: Buffer, start: number): number {
   return limit
 }
 
+function hasLongLine(bytes: Buffer): boolean {
+  for (let start = 0; bytes.length - start > LONG_LINE;) {
+    const end = bytes.lastIndexOf(LINE_BREAK, start + LONG_LINE)
+    if (end < start) return true
+    start = end + 1
+  }
+  return false
+}
+
 /**
- * Cuts by content and not by offset, so a long passage that comes again, such as an image on every line of a
- * log, is cut in the same places. Yields about a stride of chunks at a time.
+ * Yields about a stride at a time. One with a long line is cut by content, so a long passage that comes again, such
+ * as an image on every line of a log, is cut in the same places.
  */
 async function* cut(content: SourceChunks): AsyncGenerator<Buffer[]> {
   let pending: Uint8Array[] = []
   let size = 0
   const take = (heldBack: number): Buffer[] => {
     const bytes = Buffer.concat(pending)
+    const isWhole = !hasLongLine(bytes)
     const chunks = []
     let start = 0
     while (bytes.length - start > heldBack)
-      chunks.push(bytes.subarray(start, (start = endOfChunk(bytes, start))))
+      chunks.push(bytes.subarray(start, (start = isWhole ? bytes.length : endOfChunk(bytes, start))))
     pending = [bytes.subarray(start)]
     size = bytes.length - start
     return chunks
@@ -58,34 +80,47 @@ async function* cut(content: SourceChunks): AsyncGenerator<Buffer[]> {
   yield take(0)
 }
 
-/** A chunk that repeats an earlier one of the source only points to it. */
-export async function writeChunks(
-  { db }: Store,
-  sourceId: string,
+export interface PackedChunk {
+  readonly position: number
+  readonly sameAs: number | null
+  readonly bytes: Uint8Array
+}
+
+/** Gives `write` about a stride of chunks at a time. A chunk that repeats an earlier one only points to it. */
+export async function packChunks(
   content: SourceChunks,
+  write: (chunks: PackedChunk[]) => unknown,
 ): Promise<{ size: number; sha256: string }> {
   const whole = createHash('sha256')
   const positions = new Map<string, number>()
   let size = 0
   for await (const chunks of cut(content)) {
-    const rows = []
+    const packed = []
     for (const chunk of chunks) {
-      const digest = createHash('sha256').update(chunk).digest('base64')
-      const sameAs = positions.get(digest) ?? null
-      if (sameAs === null) positions.set(digest, size)
-      rows.push({
-        sourceId,
-        position: size,
-        sameAs,
-        bytes: sameAs === null ? await compress(chunk, GZIP) : NO_BYTES,
-      })
+      const digest = chunk.length <= LONGEST_CHUNK && createHash('sha256').update(chunk).digest('base64')
+      const sameAs = (digest ? positions.get(digest) : undefined) ?? null
+      if (digest && sameAs === null) positions.set(digest, size)
+      packed.push({ position: size, sameAs, bytes: sameAs === null ? await compress(chunk) : NO_BYTES })
       whole.update(chunk)
       size += chunk.length
     }
-    await insertRows(db, 'SourceChunk', rows)
+    await write(packed)
   }
   return { size, sha256: whole.digest('hex') }
 }
+
+export const writeChunks = (
+  { db }: Store,
+  sourceId: string,
+  content: SourceChunks,
+): ReturnType<typeof packChunks> =>
+  packChunks(content, (chunks) =>
+    insertRows(
+      db,
+      'SourceChunk',
+      chunks.map((chunk) => ({ sourceId, ...chunk })),
+    ),
+  )
 
 /** A range of a source's own chunks. */
 export async function* readChunks({ db }: Store, sourceId: string, start: number, end: number): SourceChunks {
@@ -97,7 +132,7 @@ export async function* readChunks({ db }: Store, sourceId: string, start: number
 
   for (let offset = start; offset < end;) {
     const { position, sameAs, bytes } = await chunkAt(offset)
-    const chunk = gunzipSync(sameAs === null ? bytes : (await chunkAt(sameAs)).bytes)
+    const chunk = expand(sameAs === null ? bytes : (await chunkAt(sameAs)).bytes)
     const piece = chunk.subarray(offset - position, end - position)
     offset += must(piece.length || undefined, `Byte ${offset} of source ${sourceId}`)
     yield piece

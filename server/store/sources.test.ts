@@ -47,7 +47,7 @@ it('stores little of a long passage that a file repeats', async () => {
   const { id } = await storeSketch(store, 'user a1')
   const lines = Array.from({ length: 8 }, (_, line) => [
     noise(100 + line, `line ${line}`),
-    noise(MB, 'image'),
+    Buffer.from(`${noise(MB, 'image').toString('base64')}\n`),
   ])
   const content = Buffer.concat(lines.flat())
   await keep(store, id, 'images.jsonl', content)

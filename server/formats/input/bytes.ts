@@ -60,11 +60,11 @@ export async function* untilCutOff(chunks: Chunks, onCutOff?: (error: CutOffErro
 }
 
 /** Reads the first `length` bytes, so that `transform` can choose by them what to do with the whole stream. */
-export async function* byHead(
+export async function* byHead<Piece>(
   chunks: Chunks,
   length: number,
-  transform: (head: Buffer, whole: Chunks) => Chunks,
-): Chunks {
+  transform: (head: Buffer, whole: Chunks) => AsyncIterable<Piece>,
+): AsyncIterable<Piece> {
   const iterator = chunks[Symbol.asyncIterator]()
   const first: Uint8Array[] = []
   let failure: CutOffError | undefined

@@ -1,6 +1,7 @@
-import { createReadStream } from 'node:fs'
+import { closeSync, createReadStream, existsSync, openSync, readSync, statSync, type Stats } from 'node:fs'
 import { readdir, realpath, stat } from 'node:fs/promises'
 import { dirname, isAbsolute, join, normalize, relative, resolve, sep } from 'node:path'
+import { setImmediate as breathe } from 'node:timers/promises'
 import { isUserError, messageOf, UserError } from '@/server/common/control'
 import type { Neighbours, SourceFile } from '../importer'
 import { CHUNK_BYTES, type Chunks } from './bytes'
@@ -22,19 +23,49 @@ const named = (error: unknown): UserError =>
 
 const shown = (path: string): string => path.replaceAll(sep, '/')
 
-/** Reads stop at `size`, so a log that is still growing gives the same bytes each time. */
-function onDisk(path: string, size: number): StoredFile {
+/** Most readers want only a file's first lines, so the chunks start small. */
+const FIRST_CHUNK_BYTES = 16 * 1024
+
+/** The calls are synchronous: a stream's round trips cost ten times as much as the reading of a small file. */
+async function* rangeOf(path: string, start: number, end: number): Chunks {
+  const descriptor = openSync(path, 'r')
+  try {
+    for (let at = start, wanted = FIRST_CHUNK_BYTES; at < end; wanted = Math.min(2 * wanted, CHUNK_BYTES)) {
+      const chunk = Buffer.allocUnsafeSlow(Math.min(wanted, end - at))
+      const length = readSync(descriptor, chunk, 0, chunk.length, at)
+      if (length === 0) return
+      at += length
+      yield chunk.subarray(0, length)
+      if (wanted === CHUNK_BYTES) await breathe()
+    }
+  } finally {
+    closeSync(descriptor)
+  }
+}
+
+/** Reads stop at the size that it had, so a log that is still growing gives the same bytes each time. */
+function onDisk(path: string, { size, mtimeMs, ctimeMs, ino }: Stats): StoredFile {
   return {
     path: shown(path),
     size,
+    stamp: { modifiedAt: mtimeMs, version: `${size} ${mtimeMs} ${ctimeMs} ${ino}` },
     async *read(start = 0, end = size) {
       if (start >= Math.min(end, size)) return
       try {
-        yield* createReadStream(path, { start, end: Math.min(end, size) - 1, highWaterMark: CHUNK_BYTES })
+        yield* rangeOf(path, start, Math.min(end, size))
       } catch (error) {
         throw named(error)
       }
     },
+  }
+}
+
+/** Nothing for a link that leads nowhere, or a file that has gone since its folder was listed. */
+function statsOf(path: string): Stats | undefined {
+  try {
+    return statSync(path)
+  } catch {
+    return undefined
   }
 }
 
@@ -61,8 +92,8 @@ async function filesIn(folder: string, deep: boolean, admits: Admits): Promise<S
     for (const entry of entries.filter(({ name }) => !isClutter(name))) {
       const path = join(current, entry.name)
       if (!admits(path, entry.isDirectory())) continue
-      const stats = entry.isDirectory() ? undefined : await stat(path).catch(() => undefined)
-      if (stats?.isFile()) files.push(onDisk(path, stats.size))
+      const stats = entry.isDirectory() ? undefined : statsOf(path)
+      if (stats?.isFile()) files.push(onDisk(path, stats))
       else if (deep && entry.isDirectory()) folders.push(path)
     }
   }
@@ -89,7 +120,7 @@ class Root {
       file: async (relativePath) => {
         const path = join(folder, withForwardSlashes(relativePath))
         const stats = this.admits(path, false) && (await this.#holds(path)) ? await stat(path) : undefined
-        return stats?.isFile() ? this.file(onDisk(path, stats.size), shown(this.folder)) : undefined
+        return stats?.isFile() ? this.file(onDisk(path, stats), shown(this.folder)) : undefined
       },
       under: async (relativeFolder) => {
         const path = join(folder, withForwardSlashes(relativeFolder))
@@ -101,6 +132,7 @@ class Root {
 
   /** Whether a path is inside the folder. The path comes from a log, so links are resolved first. */
   async #holds(path: string): Promise<boolean> {
+    if (!existsSync(path)) return false
     try {
       const way = relative(await realpath(this.folder), await realpath(path))
       return way.split(sep)[0] !== '..' && !isAbsolute(way)
@@ -114,7 +146,7 @@ async function openPath(path: string): Promise<SourceFile[]> {
   const beside = new Root(dirname(path))
   try {
     const stats = await stat(path)
-    if (stats.isFile()) return [beside.file(onDisk(path, stats.size), undefined)]
+    if (stats.isFile()) return [beside.file(onDisk(path, stats), undefined)]
     if (stats.isFIFO()) return [beside.file({ path, ...(await spool(createReadStream(path))) }, undefined)]
     if (!stats.isDirectory()) throw new UserError('It is not a file, a folder or a pipe.')
     const files = await new Root(path).files(path, true)

@@ -1,5 +1,5 @@
 import { posix } from 'node:path'
-import type { Neighbours, SourceFile } from '../importer'
+import type { FileStamp, Neighbours, SourceFile } from '../importer'
 import { collect, untilCutOff, within, type Bytes } from './bytes'
 import { decompress } from './compression'
 import { jsonRecords } from './json-records'
@@ -11,6 +11,7 @@ import { seekable } from './spool'
 export interface StoredFile extends Bytes {
   readonly path: string
   readonly sequential?: boolean
+  readonly stamp?: FileStamp | undefined
 }
 
 export interface FileLocation {
@@ -27,10 +28,12 @@ export function sourceFile(stored: StoredFile, place: FileLocation): SourceFile 
   const expansion = place.expansion ?? Expansion.of(stored.size)
   // A file is read several times, and each unpacked byte counts against the limit once.
   let charged = 0
+  let isTable: boolean | undefined
   const file: SourceFile = {
     path: stored.path,
     size: stored.size,
     sequential: stored.sequential ?? false,
+    stamp: stored.stamp,
     foundIn: place.foundIn,
     neighbours: place.neighbours,
     expansion,
@@ -45,7 +48,8 @@ export function sourceFile(stored: StoredFile, place: FileLocation): SourceFile 
       })
     },
     async *records(warn = () => undefined) {
-      if (isParquet(await headOf(file, 4))) yield* parquetRecords(await seekable(file))
+      isTable ??= isParquet(await headOf(file, 4))
+      if (isTable) yield* parquetRecords(await seekable(file))
       else yield* jsonRecords(file.bytes(), warn, () => file.bytes())
     },
   }

@@ -1,17 +1,15 @@
-import { pipeline, Readable } from 'node:stream'
-import { DecodeStream } from 'encoding-sniffer'
-import type { Chunks } from './bytes'
+import { getBOMEncoding, TextDecoder } from '@exodus/bytes/encoding-lite.js'
+import { byHead, type Chunks } from './bytes'
 
 export type TextChunks = AsyncIterable<string>
 
 /** Decodes as the WHATWG Encoding Standard does: UTF-8, unless a byte-order mark says UTF-16. */
 export const decodeChunks = (chunks: Chunks): TextChunks =>
-  pipeline(
-    Readable.from(chunks, { objectMode: false }),
-    new DecodeStream({ transportLayerEncodingLabel: 'utf-8' }),
-    // A failure destroys the decoder, so it reaches the reader and this callback has nothing to do.
-    () => undefined,
-  )
+  byHead(chunks, 3, async function* (head, whole) {
+    const decoder = new TextDecoder(getBOMEncoding(head) ?? 'utf-8')
+    for await (const chunk of whole) yield decoder.decode(chunk, { stream: true })
+    yield decoder.decode()
+  })
 
 /** What a decoder puts in place of bytes that it cannot read. */
 export const REPLACEMENT_CHARACTER = '\ufffd'
