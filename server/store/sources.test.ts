@@ -51,7 +51,7 @@ it('stores little of a long passage that a file repeats', async () => {
   ])
   const content = Buffer.concat(lines.flat())
   await keep(store, id, 'images.jsonl', content)
-  expect(await storedBytes(store)).toBeLessThan(2.5 * MB)
+  expect(await storedBytes(store)).toBeLessThan(content.length / 3)
   const [source] = await sourcesOf(store, id)
   expect((await buffer(source!.read())).equals(content)).toBe(true)
 })
