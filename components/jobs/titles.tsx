@@ -21,6 +21,7 @@ const TITLES: Readonly<Record<string, string>> = {
   downloadModel: 'Download a model',
   exact: 'Count exactly',
   refresh: 'Refresh runs',
+  remedies: 'Simulate remedies',
   reprice: 'Reprice runs',
   summaries: 'Write summaries',
   teach: 'Ask the model teacher',
@@ -38,6 +39,7 @@ const TITLES: Readonly<Record<string, string>> = {
 export const ROUTINE = [
   'edit',
   'clues',
+  'remedies',
   'bill',
   'simulation',
   'download',

@@ -23,12 +23,14 @@ import { projectsRouter } from './routers/projects'
 import { purgeRouter } from './routers/purge'
 import { tableRouter } from './routers/table'
 import { teacherRouter } from './routers/teacher'
+import { usageRouter } from './routers/usage'
 import { router } from './trpc'
 
 /** To add a router, write a file in `routers/` and list it here. */
 export const appRouter = router({
   runs: runsRouter,
   table: tableRouter,
+  usage: usageRouter,
   projects: projectsRouter,
   access: accessRouter,
   branches: branchesRouter,

@@ -19,12 +19,13 @@ import { leadsOf, sideBySide, sideBySideTable, type ComparedRun } from '@/server
 import { contentIn } from '@/server/engine/simulation'
 import { configure, parseSetting, STRATEGIES } from '@/server/engine/strategies'
 import { withStrategyFiles } from '@/server/runs/load-strategy'
+import type { PlaceOptions } from './options'
 import { printJson, write } from './output'
 import type { SimulationOptions, TableOptions } from './simulation-options'
 import { loadRuns, withSources, type NamedRuns } from './sources'
 import { printTables } from './tables'
 
-export interface CompareCommandOptions extends SimulationOptions, TableOptions {
+export interface CompareCommandOptions extends SimulationOptions, TableOptions, PlaceOptions {
   readonly strategy?: readonly string[]
   readonly optimumKeep: number
   readonly kvBytes?: number
@@ -93,7 +94,7 @@ export function compare(names: readonly string[], options: CompareCommandOptions
   const { by, baseline, k, strategy } = options
   const wantsGroups =
     !strategy && (names.length === 0 || [by, baseline, k].some((option) => option !== undefined))
-  return withSources(names, async (sources) => {
+  return withSources(names, options, async (sources) => {
     const runs = wantsGroups ? undefined : await fewRuns(sources, options)
     await (runs ? printSideBySide(runs, options) : printGroups(sources, options))
   })

@@ -28,6 +28,7 @@ import { backupCommand, restoreCommand } from './commands/backup'
 import { workerCommand } from './commands/worker'
 import { teachCommand } from './commands/teach'
 import { verifyCommand } from './commands/verify'
+import { usageCommand } from './commands/usage'
 import { userCommand } from './commands/user'
 
 /**
@@ -39,6 +40,7 @@ const GROUPS: Readonly<Record<string, readonly Command[]>> = {
     serveCommand,
     importCommand,
     listCommand,
+    usageCommand,
     inspectCommand,
     reportCommand,
     outcomeCommand,

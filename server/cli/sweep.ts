@@ -16,12 +16,13 @@ import {
   type Strategy,
 } from '@/server/engine/strategies'
 import { withStrategyFiles } from '@/server/runs/load-strategy'
+import type { PlaceOptions } from './options'
 import { printJson } from './output'
 import type { SimulationOptions, TableOptions } from './simulation-options'
 import { loadRuns, withSources, type NamedRuns } from './sources'
 import { printTables } from './tables'
 
-export interface SweepCommandOptions extends SimulationOptions, TableOptions {
+export interface SweepCommandOptions extends SimulationOptions, TableOptions, PlaceOptions {
   readonly strategy?: readonly string[]
   readonly set?: readonly string[]
   readonly against: ParetoAxis
@@ -68,7 +69,7 @@ export async function sweep(names: readonly string[], options: SweepCommandOptio
   const { settings, known } = await withStrategyFiles((options.strategy ?? []).map(parseSetting))
   const grid = gridOf(settings, options.set ?? [], known)
   const order = { ...options, grid }
-  const result = await withSources(names, (sources) =>
+  const result = await withSources(names, options, (sources) =>
     sweepRuns(runsOf(sources, options, known.length > STRATEGIES.length), order, {}, known),
   )
   const report = sweepReport(result, options.against, options.maxRisk)

@@ -12,6 +12,7 @@ import { importJob } from './kinds/import'
 import { moveJob } from './kinds/move'
 import { findSecretJob, purgeJob } from './kinds/purge'
 import { refreshJob } from './kinds/refresh'
+import { remediesJob } from './kinds/remedies'
 import { replayJob } from './kinds/replay'
 import { replaySetJob } from './kinds/replay-set'
 import { exactJob } from './kinds/exact'
@@ -51,6 +52,7 @@ export const JOB_KINDS = {
   bill: billJob,
   simulation: simulationJob,
   sweep: sweepJob,
+  remedies: remediesJob,
   dataset: datasetJob,
   credit: creditJob,
   prospects: prospectsJob,

@@ -61,6 +61,7 @@ export const SUMMARY_FIELDS = {
       failed: list(byId.extend({ error: text })),
     }),
   },
+  remedies: { input: unread, result: unread },
   reprice: { input: unread, result: unread },
   summaries: { input: summariesOrderSchema, result: z.record(text, unread) },
   sweep: {

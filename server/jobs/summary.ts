@@ -243,6 +243,7 @@ const SUMMARIES: Summaries = {
     problems: result?.failed.slice(1, MOST_LINKS).map(({ id, error }) => `${id}: ${error}`),
     links: [link('Open the runs', '/runs')],
   }),
+  remedies: async () => ({ subject: 'The overview’s runs', links: [link('Open the overview', '/')] }),
   reprice: async () => ({ subject: 'Every run', links: [link('Open the runs', '/runs')] }),
   async summaries({ id, input: { setting, endpoint, id: run, ...terms }, result }, names) {
     const arm = ['recorded', armText({ kind: 'simulated', setting, job: id })]

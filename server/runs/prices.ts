@@ -11,7 +11,14 @@ import type { Skeleton } from '@/server/engine/log'
 import { isNotFound } from '@/server/store/failure'
 import type { JobProgress } from '@/server/store/jobs'
 import { loadSkeleton } from '@/server/store/log-contents'
-import { modelsInUse, readCosts, readPrices, writeCost, type StoredCost } from '@/server/store/prices'
+import {
+  forgetRemedies,
+  modelsInUse,
+  readCosts,
+  readPrices,
+  writeCost,
+  type StoredCost,
+} from '@/server/store/prices'
 import type { Store } from '@/server/store/store'
 import { billOf } from '@/server/usage/shared/roll-up'
 
@@ -45,6 +52,7 @@ export async function repriceAll(
   store: Store,
   { signal, progress }: { readonly signal: AbortSignal; progress(progress: JobProgress): void },
 ): Promise<void> {
+  await forgetRemedies(store)
   const logs = await readCosts(store)
   for (const [done, log] of logs.entries()) {
     signal.throwIfAborted()

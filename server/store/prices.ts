@@ -66,3 +66,8 @@ export async function writeCost(
     await touchProject(store, tx)
   })
 }
+
+/** A price that no recorded call was billed at, such as that of the longer cache, can still change a remedy. */
+export async function forgetRemedies({ db, projectId }: Store): Promise<void> {
+  await db.runUsage.updateMany({ where: { log: { projectId } }, data: { remedies: null, remediesBy: null } })
+}

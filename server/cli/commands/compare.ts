@@ -1,5 +1,6 @@
 import { Command, Option } from 'commander'
 import type { CompareCommandOptions } from '../compare'
+import { projectOption, tagOption } from '../options'
 import {
   parseAmount,
   parseCount,
@@ -12,6 +13,8 @@ export const compareCommand = withSimulationOptions(
   new Command('compare')
     .description('compare strategies on a run, a few runs side by side, or many runs by group')
     .argument('[run...]', 'ids of stored runs or branches, files or folders; all stored runs by default')
+    .addOption(projectOption('take the stored runs from a project other than the default one'))
+    .addOption(tagOption('only stored runs with this tag, or with any of several'))
     .addOption(
       repeatable(
         '--strategy <setting>',

@@ -1,5 +1,6 @@
 import { Command, Option } from 'commander'
 import { AXES } from '@/server/compare/shared/pareto'
+import { projectOption, tagOption } from '../options'
 import { parseAmount, repeatable, tableFormatOption, withSimulationOptions } from '../simulation-options'
 import type { SweepCommandOptions } from '../sweep'
 
@@ -7,6 +8,8 @@ export const sweepCommand = withSimulationOptions(
   new Command('sweep')
     .description('simulate a grid of settings on many runs, and find the best for a budget')
     .argument('[run...]', 'ids of stored runs or branches, files or folders; all stored runs by default')
+    .addOption(projectOption('take the stored runs from a project other than the default one'))
+    .addOption(tagOption('only stored runs with this tag, or with any of several'))
     .addOption(repeatable('--strategy <name>', 'a strategy to try; without one, a grid over all of them'))
     .addOption(
       repeatable(

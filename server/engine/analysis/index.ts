@@ -22,6 +22,7 @@ export { callFor, positionOf, stepOf } from './locate'
 export { outline, type Compaction, type Outline } from './outline'
 export { paybackOf, type Payback } from './payback'
 export {
+  ANY_MODEL,
   atServiceTier,
   costOf,
   priceOf,

@@ -99,6 +99,7 @@ export {
   type SizedItem,
   type Skeleton,
   type SkeletonCall,
+  type SkeletonEvent,
   type SkeletonLane,
   type SkeletonMessage,
 } from './skeleton'

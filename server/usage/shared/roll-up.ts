@@ -1,12 +1,12 @@
-import { rollups } from 'd3-array'
+import { groups } from 'd3-array'
 import type { Analysis, CallAnalysis } from '@/server/engine/analysis'
 import type { Finding, FindingKind, InspectedLog } from '@/server/engine/findings'
 import type { Skeleton } from '@/server/engine/log'
 import { costSplitter } from './causes'
+import { DAY_MS } from './days'
 import { BILL_CAUSES } from './measures'
 import { windowFillOf, type WindowFill } from './window-fill'
 
-export const DAY_MS = 86_400_000
 /** A later time is in the wrong unit. */
 const LAST_INSTANT = Date.UTC(9999, 11, 31)
 
@@ -24,8 +24,11 @@ export type BillSlice = [
   costs: number[],
 ]
 
+/** Short numbers are quicker to read, and a billionth of a dollar is far less than a token. */
+export const storedDollars = (dollars: number): number => Math.round(dollars * 1e9) / 1e9
+
 export interface RunContents extends WindowFill {
-  readonly findings: readonly (readonly [kind: FindingKind, count: number])[]
+  readonly findings: readonly (readonly [kind: FindingKind, count: number, severe: number])[]
 }
 
 /** What the overview needs of a run, as the JSON of a `BillSlice[]` and of `RunContents`. */
@@ -34,56 +37,53 @@ export interface UsageRollUp {
   readonly contents: string
 }
 
-export interface BilledCall {
-  readonly call: CallAnalysis
-  readonly day: number | null
-  readonly model: string | null
-}
-
-/** The calls that a run paid for. One with no time is put on the day of the nearest earlier call, or else of the first. */
-export function billedCalls({ lanes }: Skeleton, { calls }: Analysis): BilledCall[] {
-  const models = new Map(lanes.map(({ id, model }) => [id, model]))
+/**
+ * Each call that a run paid for, as a slice of its own. One with no time is put on the day of the nearest earlier
+ * call that has one, or else of the first.
+ */
+export function* billedCalls(skeleton: Skeleton, { calls }: Analysis): Generator<[CallAnalysis, BillSlice]> {
+  const split = costSplitter(skeleton)
+  const models = new Map(skeleton.lanes.map(({ id, model }) => [id, model]))
   const dayOf = ({ event: { time } }: CallAnalysis): number | undefined =>
     time !== undefined && time >= 0 && time <= LAST_INSTANT ? Math.floor(time / DAY_MS) : undefined
   const billed = calls.filter(
     ({ event, cost }) => event.origin !== 'inherited' && (event.status === 'ok' || cost !== undefined),
   )
-  let day = billed.map(dayOf).find((known) => known !== undefined)
-  return billed.map((call) => ({
-    call,
-    day: (day = dayOf(call) ?? day) ?? null,
-    model: call.event.model ?? models.get(call.event.lane) ?? null,
-  }))
+  let day = billed.map(dayOf).find((known) => known !== undefined) ?? null
+  for (const call of billed) {
+    const { event, cost, promptTokens, completionTokens } = call
+    const model = event.model ?? models.get(event.lane) ?? null
+    const parts = split(call)
+    const costs = BILL_CAUSES.map((cause) => parts[cause] ?? 0)
+    day = dayOf(call) ?? day
+    yield [call, [day, model, 1, Number(cost === undefined), promptTokens, completionTokens, costs]]
+  }
 }
 
 /** The one part of a roll-up that depends on prices. */
 export function billOf(skeleton: Skeleton, analysis: Analysis): string {
-  const split = costSplitter(skeleton)
   const slices = new Map<string, BillSlice>()
-  for (const { call, day, model } of billedCalls(skeleton, analysis)) {
-    const key = `${day} ${model}`
-    let slice = slices.get(key)
-    if (!slice) slices.set(key, (slice = [day, model, 0, 0, 0, 0, BILL_CAUSES.map(() => 0)]))
-    slice[2]++
-    slice[3] += Number(call.cost === undefined)
-    slice[4] += call.promptTokens
-    slice[5] += call.completionTokens
-    const parts = split(call)
-    slice[6] = BILL_CAUSES.map((cause, index) => (slice[6][index] ?? 0) + (parts[cause] ?? 0))
+  for (const [, slice] of billedCalls(skeleton, analysis)) {
+    const key = `${slice[0]} ${slice[1]}`
+    const total = slices.get(key)
+    if (!total) slices.set(key, slice)
+    else {
+      for (const count of [2, 3, 4, 5] as const) total[count] += slice[count]
+      total[6] = total[6].map((cost, cause) => cost + (slice[6][cause] ?? 0))
+    }
   }
-  // Short numbers are quicker to read, and a billionth of a dollar is far less than a token.
-  for (const slice of slices.values()) slice[6] = slice[6].map((cost) => Math.round(cost * 1e9) / 1e9)
+  for (const slice of slices.values()) slice[6] = slice[6].map(storedDollars)
   return JSON.stringify([...slices.values()])
 }
 
 export function rollUp(subject: InspectedLog, analysis: Analysis, findings: readonly Finding[]): UsageRollUp {
   const contents: RunContents = {
     ...windowFillOf(subject, analysis),
-    findings: rollups(
-      findings,
-      (same) => same.length,
-      ({ kind }) => kind,
-    ),
+    findings: groups(findings, ({ kind }) => kind).map(([kind, same]) => [
+      kind,
+      same.length,
+      same.filter(({ severity }) => severity === 'high').length,
+    ]),
   }
   return { bill: billOf(subject.skeleton, analysis), contents: JSON.stringify(contents) }
 }

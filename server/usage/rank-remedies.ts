@@ -1,0 +1,95 @@
+import { greatest, rollups, sum } from 'd3-array'
+import {
+  adviceOn,
+  STRATEGY_REMEDIES,
+  type RemedyAdvice,
+  type RunRemedies,
+  type StrategyRemedy,
+} from './remedies'
+import { REMEDY_IDS, type RemedyId } from './shared/measures'
+
+/** A run counts as dearer when it costs this share more. */
+const DEARER = 0.02
+
+export interface SimulatedRun extends RunRemedies {
+  readonly id: string
+  readonly format: string
+}
+
+/** What one remedy would have done to one run. */
+export interface RemedyEffect {
+  readonly run: SimulatedRun
+  readonly saving: number
+  readonly facts: number
+}
+
+export interface RankedRemedy extends RemedyAdvice {
+  readonly id: RemedyId
+  /** In US dollars, and as a share of the simulated bill of all the runs. Negative if it costs more. */
+  readonly saving: number
+  readonly share: number
+  /** The runs that it changes. */
+  readonly runs: number
+  readonly risk: {
+    /** How many more facts a later action used while they were out of view. */
+    readonly facts: number
+    readonly dearerRuns: number
+  }
+  /** What to simulate on one run to see the same. Null for a remedy that is no strategy. */
+  readonly strategy: StrategyRemedy | null
+}
+
+export const isDearer = ({ run, saving }: RemedyEffect): boolean => -saving > DEARER * (run.base ?? 0)
+
+/** The tools that some run was offered and none called, the dearest first. */
+function uncalledTools(runs: readonly SimulatedRun[]): string[] {
+  const savings = new Map<string, number>()
+  for (const { tools } of runs)
+    for (const [name, saving] of tools) savings.set(name, (savings.get(name) ?? 0) + (saving ?? -Infinity))
+  return [...savings]
+    .filter(([, saving]) => saving > 0)
+    .sort((a, b) => b[1] - a[1])
+    .map(([name]) => name)
+}
+
+/** Of the runs that a remedy changes. */
+export function effectsOf(id: RemedyId, runs: readonly SimulatedRun[]): RemedyEffect[] {
+  const dropped = new Set(id === 'dropTools' ? uncalledTools(runs) : [])
+  return runs.flatMap((run) => {
+    const saved = dropped.size > 0 ? sum(run.tools, ([name, saving]) => (dropped.has(name) ? saving : 0)) : 0
+    const [, saving = saved, facts = 0] = run.outcomes.find(([each]) => each === id) ?? []
+    return saving === 0 && facts === 0 ? [] : { run, saving, facts }
+  })
+}
+
+/** The format of the agent that spent most. */
+function mainFormat(effects: readonly RemedyEffect[]): string {
+  const spent = rollups(
+    effects,
+    (same) => sum(same, ({ run }) => run.base),
+    ({ run }) => run.format,
+  )
+  return greatest(spent, ([, cost]) => cost)?.[0] ?? ''
+}
+
+/** The largest saving first, and those that cost more last. A remedy that changes no run is left out. */
+export function rankRemedies(runs: readonly SimulatedRun[]): RankedRemedy[] {
+  const bill = sum(runs, ({ base }) => base)
+  const strategies: Partial<Record<RemedyId, StrategyRemedy>> = STRATEGY_REMEDIES
+  return REMEDY_IDS.flatMap((id): RankedRemedy[] => {
+    const effects = effectsOf(id, runs)
+    if (effects.length === 0) return []
+    const saving = sum(effects, (effect) => effect.saving)
+    return [
+      {
+        id,
+        ...adviceOn(id, mainFormat(effects), id === 'dropTools' ? uncalledTools(runs) : []),
+        saving,
+        share: saving / bill,
+        runs: effects.length,
+        risk: { facts: sum(effects, ({ facts }) => facts), dearerRuns: effects.filter(isDearer).length },
+        strategy: strategies[id] ?? null,
+      },
+    ]
+  }).sort((a, b) => b.saving - a.saving)
+}
