@@ -1,6 +1,6 @@
 import type { Page } from '@playwright/test'
 import { sketch, steps } from '../server/engine/testing/sketch'
-import { expect, expectAccessible, importLog, test } from './fixtures'
+import { expect, expectAccessible, importLog, menuItem, test } from './fixtures'
 
 const PASSWORD = 'correct horse battery'
 
@@ -61,7 +61,21 @@ test('a laptop’s work becomes a team’s: first admin, invitation, roles, a to
   await expect(guest.getByText('Only a teacher or an admin can comment. You are a viewer')).toBeVisible()
 
   await page.reload()
-  await page.getByLabel('Role of Guest').selectOption('teacher')
+  // Arrow keys only move in the menu, and Enter saves.
+  await page.getByRole('button', { name: 'Role of Guest: viewer' }).press('ArrowDown')
+  await expect(menuItem(page, 'Viewer')).toBeFocused()
+  for (const key of ['ArrowDown', 'ArrowDown', 'ArrowUp']) await page.keyboard.press(key)
+  await expect(menuItem(page, 'Teacher')).toBeFocused()
+  await expect(menuItem(page, 'Viewer')).toBeChecked()
+  await page.keyboard.press('Enter')
+  await expect(guest.getByText('Your role in this project is now teacher.')).toBeVisible()
+  await page
+    .getByRole('button', { name: /^Manage / })
+    .last()
+    .click()
+  for (const item of await page.getByRole('menuitem').all()) await expect(item).toBeInViewport({ ratio: 1 })
+  await page.keyboard.press('Escape')
+
   await page.getByRole('button', { name: 'New token' }).click()
   await page.getByLabel('What it is for').fill('Reports')
   await page.getByRole('button', { name: 'Make the token' }).dblclick({ delay: 120 })
@@ -78,16 +92,21 @@ test('a laptop’s work becomes a team’s: first admin, invitation, roles, a to
   // A session that ends costs nothing that was typed.
   await guest.reload()
   await expect(guest.getByRole('article')).toBeVisible()
+  await guest.getByRole('textbox', { name: 'Comment' }).fill('Now a teacher')
   await guest.context().clearCookies()
-  await comment(guest, 'Now a teacher')
   await guest.getByRole('dialog', { name: 'You are signed out' }).getByLabel('Password').fill(PASSWORD)
   await guest.keyboard.press('Enter')
   await guest.getByRole('button', { name: 'Add comment' }).click()
   await expect(guest.getByRole('article').last()).toContainText(/Guest.*Now a teacher/)
+  await page
+    .getByRole('row', { name: /^Guest/ })
+    .getByRole('button', { name: 'Remove' })
+    .click()
+  await expect(guest.getByText('You no longer have access to the project Default.')).toBeVisible()
   await guest.context().close()
 
   await page.getByRole('button', { name: 'Account: Owner' }).click()
-  await page.getByRole('button', { name: 'Sign out' }).click()
+  await menuItem(page, 'Sign out').click()
   await expect(page).toHaveURL('/sign-in')
   await page.goto(run)
   await page.getByLabel('Email address').fill('owner@example.com')

@@ -5,7 +5,7 @@ import type { AddressInfo } from 'node:net'
 import { text as textOf } from 'node:stream/consumers'
 import { LogBuilder, text } from '@/server/engine/log'
 import { bankFile, lessonNamed, TASKS } from '../server/bank/testing/tasks'
-import { expect, expectAccessible, importLog, test } from './fixtures'
+import { expect, expectAccessible, importLog, menuItem, test } from './fixtures'
 
 function sum(name: string, question: string, referenceAnswer: string) {
   const log = new LogBuilder()
@@ -61,7 +61,7 @@ test('lessons are imported, drawn, curated, retrieved and tried', async ({ page,
 
   await page.goto('/bank')
   await button('More').click()
-  await button('Make a bank').click()
+  await menuItem(page, 'Make a bank').click()
   await page.getByRole('dialog').getByLabel('Name').fill(mark)
   await button('Make it').click()
   await expect(page).toHaveURL(/bank=/)
@@ -126,7 +126,7 @@ test('lessons are imported, drawn, curated, retrieved and tried', async ({ page,
   await button('More').click()
   const [download] = await Promise.all([
     page.waitForEvent('download'),
-    page.getByRole('link', { name: 'Export the records' }).click(),
+    menuItem(page, 'Export the records').click(),
   ])
   expect(readFileSync(await download.path(), 'utf8')).toContain('## Title Do add up the numbers')
 })

@@ -4,7 +4,7 @@ import type { Page } from '@playwright/test'
 import { startLlamaServer } from '../scripts/testing/tools'
 import { sketch, steps } from '../server/engine/testing/sketch'
 import { exampleRuns } from '../server/examples/examples'
-import { expect, expectAccessible, importLog, test } from './fixtures'
+import { expect, expectAccessible, importLog, menuItem, test } from './fixtures'
 
 const rowsOf = (page: Page, name: string) =>
   page.getByRole('table', { name, exact: true }).locator('tbody tr')
@@ -19,10 +19,10 @@ async function post(page: Page, procedure: string, data: object) {
   return (await response.json()).result.data
 }
 
-async function downloaded(page: Page, button: string) {
+async function downloaded(page: Page, name: string) {
   const [file] = await Promise.all([
     page.waitForEvent('download'),
-    page.getByRole('button', { name: button }).click(),
+    page.getByRole('button', { name }).or(menuItem(page, name)).click(),
   ])
   return readFileSync(await file.path(), 'utf8')
 }
@@ -141,7 +141,7 @@ test('a model writes the summaries in place of the placeholders', async ({ page,
     await page.goto(`/compare?run=${id}&arm=summarize:keep=1,summaryMax=12&budget=280`)
     await expect(region(page, 'Context of arm B')).toContainText('[Placeholder for a summary')
     await page.getByRole('button', { name: 'Have a model write them' }).click()
-    await page.getByRole('button', { name }).click()
+    await page.getByRole('menuitem', { name }).click()
     await expect(region(page, 'Arm B')).toContainText('by a model', { timeout: 90_000 })
     await expect(page).toHaveURL(/summaryMax=12(@|%40)/)
     await page.reload()

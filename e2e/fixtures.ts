@@ -59,6 +59,10 @@ export const test = base.extend<{ pleat: PleatServer }, { spares: PleatServer[] 
 
 export { expect }
 
+/** An item of the open menu. */
+export const menuItem = (page: Page, name: string | RegExp) =>
+  page.getByRole('menuitem', { name, exact: true }).or(page.getByRole('menuitemradio', { name, exact: true }))
+
 /** The rules whose findings can depend on the colour scheme, and that axe runs by default. */
 const COLOUR_RULES = ['color-contrast', 'link-in-text-block']
 

@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs'
 import type { Page } from '@playwright/test'
 import { LogBuilder, text, type Part } from '@/server/engine/log'
 import { sketch, steps } from '../server/engine/testing/sketch'
-import { expect, expectAccessible, importLog, test } from './fixtures'
+import { expect, expectAccessible, importLog, menuItem, test } from './fixtures'
 import { chart, pointOfCall, region } from './run-page'
 
 const NESTED = sketch(
@@ -107,10 +107,7 @@ test('the diff, the request and the picture show the selected call', async ({ pa
 
   const save = async (format: string) => {
     await page.getByRole('button', { name: 'Save picture' }).click()
-    const [download] = await Promise.all([
-      page.waitForEvent('download'),
-      page.getByRole('button', { name: format }).click(),
-    ])
+    const [download] = await Promise.all([page.waitForEvent('download'), menuItem(page, format).click()])
     return readFileSync(await download.path(), 'latin1')
   }
   expect(await save('SVG')).toContain('>budget 2.5k</text>')

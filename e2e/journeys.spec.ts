@@ -76,7 +76,7 @@ test('a reviewer finds out why a long Claude Code run was expensive, and sends t
 
   await test.step('the report holds the same evidence, and needs no server', async () => {
     await button(page, 'Export').click()
-    const report = await download(page.getByRole('link', { name: 'Report, as one HTML file' }))
+    const report = await download(page.getByRole('menuitem', { name: 'Report, as one HTML file' }))
     await colleague.goto('about:blank')
     await colleague.context().setOffline(true)
     await colleague.setContent(report)
@@ -188,7 +188,7 @@ test('a teacher works through 20 failed runs, and builds a stage-2 data set of t
   })
 
   await test.step('stage 2 keeps none until it is told to take runs that are not solved', async () => {
-    await page.getByRole('link', { name: 'Data sets' }).click()
+    await page.getByRole('link', { name: 'Training' }).click()
     await button(page, 'New data set').click()
     await page.getByRole('radio', { name: /SWE-MeM stage 2/ }).check()
     await button(page, 'Create data set').click()

@@ -17,14 +17,14 @@ test('a slow link is followed although the filter reaches the address meanwhile'
   page,
   filter,
 }) => {
-  await page.route(/\/jobs\?_rsc=/, async (route) => {
+  await page.route(/\/queues\?_rsc=/, async (route) => {
     await expect(page).toHaveURL(/q=two/)
     await route.continue()
   })
-  await page.getByRole('link', { name: 'Jobs' }).click()
+  await page.getByRole('link', { name: 'Review' }).click()
   await filter.fill('two')
-  await expect(page.getByRole('heading', { name: 'Jobs', level: 1 })).toBeVisible()
-  await expect(page).toHaveURL('/jobs')
+  await expect(page.getByRole('heading', { name: 'Queues', level: 1 })).toBeVisible()
+  await expect(page).toHaveURL('/queues')
   await page.goBack()
   await expect(filter).toHaveValue('two')
 })

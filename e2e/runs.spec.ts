@@ -2,7 +2,7 @@ import type { Page } from '@playwright/test'
 import { mkdirSync, readFileSync, writeFileSync } from 'node:fs'
 import path from 'node:path'
 import { claudeSession } from '@/server/formats/testing/sessions'
-import { expect, expectAccessible, test } from './fixtures'
+import { expect, expectAccessible, menuItem, test } from './fixtures'
 
 const turns = (topic: string, calls: number) =>
   Array.from({ length: calls }, (_, turn) => [
@@ -31,7 +31,7 @@ async function inNewProject(page: Page) {
   // The top bar is in the HTML, and this is drawn by the scripts that make its menu work.
   await expect(page.getByText('Drop logs or folders anywhere')).toBeVisible()
   await button(page, /^Project/).click()
-  await button(page, 'New project…').click()
+  await menuItem(page, 'New project…').click()
   await page.getByRole('dialog').getByLabel('Name').fill(name)
   await page.keyboard.press('Enter')
   await expect(button(page, `Project ${name}`)).toBeVisible()
@@ -126,13 +126,13 @@ test('a dropped session is one run with its sub-agents, and its outcome can be s
 
   await rowsOf(page).getByRole('checkbox').check()
   await button(page, 'Set outcome').click()
-  await button(page, 'Mark as failed').click()
+  await menuItem(page, 'Mark as failed').click()
   await expect(rowsOf(page)).toHaveText([/failed by hand/])
 
   await page.getByRole('link', { name: 'Open the run' }).click()
   await button(page, 'failed by hand').click()
   await expectAccessible(page)
-  await button(page, 'Mark as solved').click()
+  await menuItem(page, 'Mark as solved').click()
   await expect(button(page, 'solved by hand')).toBeVisible()
   const [{ id }] = JSON.parse(await pleat.cli('list', '--project', project, '--json'))
   expect(await pleat.cli('outcome', id, 'none')).toContain('none, set by a person')
@@ -163,7 +163,7 @@ test('sorts, filters, groups and columns are in the URL, and can be saved', asyn
   await button(page, 'Calls').click()
   await expect(rowsOf(page)).toHaveText([/pear/, /plum/, /apple/])
   await button(page, 'Group by').click()
-  await page.locator(':popover-open').getByText('Model').click()
+  await menuItem(page, 'Model').click()
   await expect(rowsOf(page)).toHaveText([/^big250\.0%4/, /^small1—2/])
   await page.getByRole('link', { name: 'big' }).click()
   await button(page, 'Outcome').first().click()
@@ -178,10 +178,10 @@ test('sorts, filters, groups and columns are in the URL, and can be saved', asyn
   await page.getByRole('dialog').getByLabel('Name').fill('Big failures')
   await page.keyboard.press('Enter')
   await button(page, 'View Big failures').click()
-  await button(page, 'All runs').click()
+  await menuItem(page, 'All runs').click()
   await expect(rowsOf(page)).toHaveCount(3)
   await button(page, 'View All runs').click()
-  await button(page, 'Big failures').click()
+  await menuItem(page, 'Big failures').click()
   await expect(rowsOf(page)).toHaveCount(1)
   const download = page.waitForEvent('download')
   await button(page, 'Export CSV').click()
@@ -211,7 +211,7 @@ test('checked runs are tagged, deleted, restored and moved', async ({ page }) =>
   await expect(rowsOf(page)).toHaveCount(2)
   await page.reload()
   await button(page, 'View All runs').click()
-  await button(page, 'Deleted runs').click()
+  await menuItem(page, 'Deleted runs').click()
   await page.getByLabel('Check apple').click()
   await button(page, 'Restore').click()
   await button(page, 'Show all runs').click()
@@ -219,7 +219,7 @@ test('checked runs are tagged, deleted, restored and moved', async ({ page }) =>
   const link = await page.getByRole('link', { name: 'pear' }).getAttribute('href')
   await page.getByLabel('Check pear').click()
   await button(page, 'Move to').click()
-  await button(page, other).click()
+  await menuItem(page, other).click()
   await expect(page.getByText('Moved 1 run.')).toBeVisible()
   await expect(rowsOf(page)).toHaveText([/plum/, /apple/])
   await page.goto(link!)

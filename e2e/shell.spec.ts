@@ -2,7 +2,7 @@ import type { Page } from '@playwright/test'
 import { writeFileSync } from 'node:fs'
 import path from 'node:path'
 import { sketch, steps } from '../server/engine/testing/sketch'
-import { expect, importLog, test } from './fixtures'
+import { expect, importLog, menuItem, test } from './fixtures'
 import type { PleatServer } from './pleat-server'
 
 const button = (page: Page, name: string | RegExp) => page.getByRole('button', { name, exact: true })
@@ -37,7 +37,8 @@ test('a page acts on the project that it names, whatever another tab shows', asy
   await expect(other.getByRole('link', { name: 'apple' })).toBeVisible()
 
   const pages = page.getByRole('navigation', { name: 'Pages' })
-  await pages.getByRole('link', { name: 'Settings' }).click()
+  await button(page, 'Manage').click()
+  await menuItem(page, 'Settings').click()
   await page.getByRole('button', { name: 'Add endpoint' }).click()
   await page.getByLabel('Base URL').fill(`${pleat.url}/v1`)
   await page.getByRole('textbox', { name: /^Model/ }).fill('tiny')

@@ -3,8 +3,7 @@ import dynamic from 'next/dynamic'
 import { useEffect, useState, type ReactNode } from 'react'
 import { Badge } from '@/components/ui/badge'
 import { Button } from '@/components/ui/button'
-import { useRouter } from '@/components/ui/link'
-import { Menu, MenuItem } from '@/components/ui/menu'
+import { Menu, MenuItem, MenuNote } from '@/components/ui/menu'
 import { ErrorNotice } from '@/components/ui/states'
 import type { Me } from '@/server/access/visitor'
 import { useCommands } from '../ui/commands'
@@ -16,7 +15,6 @@ const SignedOutDialog = dynamic(() => import('./signed-out-dialog'), { loading: 
 
 /** For the top bar. `unsaved` counts the grades that have not reached the server. */
 export function AccountMenu({ me, unsaved }: { me: Me; unsaved: number }): ReactNode {
-  const router = useRouter()
   const role = useRole()
   const [lapse, setLapse] = useState<'asking' | 'dismissed'>()
   const leaving = useMutation({ mutationFn: () => signOut() })
@@ -25,7 +23,6 @@ export function AccountMenu({ me, unsaved }: { me: Me; unsaved: number }): React
     window.addEventListener(SIGNED_OUT, notice)
     return () => window.removeEventListener(SIGNED_OUT, notice)
   }, [])
-  const openAccess = (): void => router.push('/access')
   const leave = (): void => {
     if (
       unsaved === 0 ||
@@ -33,10 +30,7 @@ export function AccountMenu({ me, unsaved }: { me: Me; unsaved: number }): React
     )
       leaving.mutate()
   }
-  useCommands('You', [
-    { title: 'Go to members, invitations and API tokens', keys: 'g a', run: openAccess },
-    { title: 'Sign out', run: leave },
-  ])
+  useCommands('You', [{ title: 'Sign out', run: leave }])
   if (lapse) {
     return (
       <>
@@ -52,25 +46,29 @@ export function AccountMenu({ me, unsaved }: { me: Me; unsaved: number }): React
     )
   }
   return (
-    <Menu
-      variant="quiet"
-      label={
-        <>
-          <span className="visually-hidden">Account: </span>
-          <span className={`truncate ${styles.name}`}>{me.name}</span>
-          {role === 'viewer' && <Badge title="You can read this project, and not change it">viewer</Badge>}
-        </>
-      }
-    >
-      <p className={styles.who}>
-        <strong>{me.email}</strong>
-        {me.owner
-          ? 'Owner of this server'
-          : role && `${role === 'admin' ? 'An' : 'A'} ${role} in this project`}
-      </p>
-      <MenuItem onClick={openAccess}>Members, tokens and password</MenuItem>
-      <MenuItem onClick={leave}>Sign out</MenuItem>
+    <>
+      {' '}
+      <Menu
+        variant="quiet"
+        label={
+          <>
+            <span className="visually-hidden">Account: </span>
+            <span className={`truncate ${styles.name}`}>{me.name}</span>
+            {role === 'viewer' && <Badge title="You can read this project, and not change it">viewer</Badge>}
+          </>
+        }
+      >
+        <MenuNote>
+          <strong className={styles.email}>{me.email}</strong>
+          {me.owner
+            ? 'Owner of this server'
+            : role && `${role === 'admin' ? 'An' : 'A'} ${role} in this project`}
+        </MenuNote>
+        <hr />
+        <MenuItem href="/access">Members, tokens and password</MenuItem>
+        <MenuItem onClick={leave}>Sign out</MenuItem>
+      </Menu>
       <ErrorNotice error={leaving.error} />
-    </Menu>
+    </>
   )
 }

@@ -64,7 +64,7 @@ export function AllAccounts({ me }: { me: Me }): ReactNode {
                   {[hasPassword && 'Password', hasOidc && 'OIDC'].filter(Boolean).join(', ')}
                 </td>
                 <td className="number">
-                  <Menu label="Manage" variant="quiet">
+                  <Menu label="Manage" name={`Manage ${name}`} variant="quiet">
                     {!disabled && (
                       <MenuItem onClick={() => reset.mutate({ account: id })}>
                         Make a link that sets a password

@@ -3,6 +3,7 @@ import type { ReactNode } from 'react'
 import { Section } from '@/components/settings/section'
 import { useTRPC } from '@/components/trpc'
 import { Button } from '@/components/ui/button'
+import { Menu, MenuItem } from '@/components/ui/menu'
 import { ErrorNotice, Loading } from '@/components/ui/states'
 import { ROLES, type MemberRole } from '@/server/access/shared/roles'
 import type { Member } from '@/server/access/store/members'
@@ -32,18 +33,13 @@ export function Members({ project, me, isAdmin }: { project: string; me: Me; isA
   }
   const others = accounts.filter(({ id, disabled }) => !disabled && !data?.some((member) => member.id === id))
   const adder = data && others.length > 0 && (
-    <select
-      aria-label="Add an account as a viewer"
-      value=""
-      onChange={({ target }) => set.mutate({ project, account: target.value, role: 'viewer' })}
-    >
-      <option value="">Add an account…</option>
+    <Menu label="Add an account as a viewer">
       {others.map(({ id, name, email }) => (
-        <option key={id} value={id}>
-          {name} ({email})
-        </option>
+        <MenuItem key={id} onClick={() => set.mutate({ project, account: id, role: 'viewer' })}>
+          {name} <span className="muted truncate">{email}</span>
+        </MenuItem>
       ))}
-    </select>
+    </Menu>
   )
   return (
     <Section title="Members" about={ABOUT} action={adder}>
@@ -62,17 +58,17 @@ export function Members({ project, me, isAdmin }: { project: string; me: Me; isA
                 <td className="muted">{email}</td>
                 <td>
                   {canChange ? (
-                    <select
-                      aria-label={`Role of ${name}`}
-                      value={role}
-                      onChange={({ target }) => change(member, target.value as MemberRole)}
-                    >
+                    <Menu label={sentenceCase(role)} name={`Role of ${name}: ${role}`}>
                       {ROLES.map((each) => (
-                        <option key={each} value={each}>
-                          {sentenceCase(each)}
-                        </option>
+                        <MenuItem
+                          key={each}
+                          checked={each === role}
+                          onClick={() => each !== role && change(member, each)}
+                        >
+                          <span className="spacer">{sentenceCase(each)}</span>
+                        </MenuItem>
                       ))}
-                    </select>
+                    </Menu>
                   ) : (
                     sentenceCase(role)
                   )}

@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react'
 import { PROFILE_NAMES, profileFor, PROFILES } from '@/server/engine/cache'
 import { Field } from '../ui/field'
-import { Menu } from '../ui/menu'
+import { Popover } from '../ui/menu'
 import { NumberInput } from '../ui/number-input'
 import { ExactCounts } from './cache/exact-counts'
 import { useRun } from './run-state'
@@ -12,7 +12,7 @@ export function AnalysisMenu(): ReactNode {
   const { id, run, lane, settings, params, set } = useRun()
   const own = profileFor(run.skeleton.lanes.find(({ id }) => id === lane)?.model)
   return (
-    <Menu variant="quiet" label={`Cache: ${(settings.profile ?? own).label}`}>
+    <Popover variant="quiet" label={`Cache: ${(settings.profile ?? own).label}`}>
       <div className={styles.form} style={{ width: 300, padding: 8 }}>
         <Field label="Cache profile">
           <select
@@ -40,6 +40,6 @@ export function AnalysisMenu(): ReactNode {
         </Field>
         <ExactCounts logId={id} />
       </div>
-    </Menu>
+    </Popover>
   )
 }

@@ -2,7 +2,7 @@ import { build } from 'esbuild'
 import { expect, it } from 'vitest'
 
 /** What they pull in would have to load and run before the timeline is drawn. */
-const HEAVY = /^(zod|gpt-tokenizer|monaco-editor|@monaco-editor|react-markdown|lowlight)\b/
+const HEAVY = /^(zod|@ariakit|gpt-tokenizer|monaco-editor|@monaco-editor|react-markdown|lowlight)\b/
 
 it('loads no heavy library before a run is on screen', async () => {
   const { metafile } = await build({

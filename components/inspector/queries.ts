@@ -1,8 +1,5 @@
-import { useQuery, useQueryClient, type UseQueryResult } from '@tanstack/react-query'
-import { useSubscription } from '@trpc/tanstack-react-query'
-import { useState } from 'react'
+import { useQuery, type UseQueryResult } from '@tanstack/react-query'
 import { unpackSkeleton, type PackedSkeleton, type Skeleton } from '@/server/engine/log'
-import { useTRPC } from '../trpc'
 import { partUrl } from './opening'
 
 async function fetchPart<T>(id: string, part: 'skeleton' | 'labels'): Promise<T> {
@@ -26,18 +23,4 @@ export function useSkeleton(id: string, enabled = true): UseQueryResult<Skeleton
 /** A line for each number of the skeleton. They load after the timeline is drawn. */
 export function useLabels(id: string): UseQueryResult<readonly string[]> {
   return useQuery({ queryKey: ['labels', id], queryFn: () => fetchPart<string[]>(id, 'labels'), ...LARGE })
-}
-
-/** Loads everything about a run again whenever it grows or one of its branches changes. */
-export function useLiveUpdates(id: string, revision: number | undefined): void {
-  const queryClient = useQueryClient()
-  const [edition, setEdition] = useState<number>()
-  const onData = (version: { revision: number; edition: number }): void => {
-    const changed = version.revision !== revision || (edition ?? version.edition) !== version.edition
-    setEdition(version.edition)
-    if (changed) void queryClient.invalidateQueries({ predicate: ({ queryHash }) => queryHash.includes(id) })
-  }
-  useSubscription(
-    useTRPC().runs.watch.subscriptionOptions({ id }, { enabled: revision !== undefined, onData }),
-  )
 }

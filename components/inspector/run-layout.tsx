@@ -8,6 +8,7 @@ import { SummaryDialog } from './context/summary-dialog'
 import { LogPane } from './log-pane'
 import { RunHeader } from './run-header'
 import { useRun } from './run-state'
+import { RunWatch } from './run-watch'
 import styles from './run.module.css'
 import { RunTimeline } from './timeline/run-timeline'
 import { useRunCommands } from './use-run-commands'
@@ -30,6 +31,7 @@ export function RunLayout(): ReactNode {
 
   return (
     <div className={styles.page} onPointerUp={traceSelection}>
+      <RunWatch />
       <RunHeader />
       <Group orientation="vertical" className={styles.body} {...rows}>
         <Panel id="timeline" defaultSize="44%" minSize={140}>

@@ -11,7 +11,7 @@ import { useTRPC } from '../trpc'
 import { Link } from '../ui/link'
 import { Empty, Loading } from '../ui/states'
 import { preloadOpening } from './opening'
-import { useLabels, useLiveUpdates, useSkeleton } from './queries'
+import { useLabels, useSkeleton } from './queries'
 import { RunLayout } from './run-layout'
 import { RunContext, type RunState } from './run-state'
 import { assumptionsOf, useFindings } from './use-findings'
@@ -103,7 +103,6 @@ export function RunPage({ id }: { id: string }): ReactNode {
   const skeleton = useSkeleton(id)
   const [{ profile }] = useViewParams()
   const settings = useSettings(id, profile)
-  useLiveUpdates(id, view.data?.revision)
 
   // An edit names events by the skeleton's numbers and the view's revision, so the two change together.
   const [open, setOpen] = useState<Pick<OpenProps, 'view' | 'skeleton'>>()

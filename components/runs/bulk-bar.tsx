@@ -3,7 +3,7 @@ import { useState, type ReactNode } from 'react'
 import { Needs, useMay } from '@/components/access/role'
 import { LearnDialog } from '@/components/bank/learn-dialog'
 import { Button, LinkButton } from '@/components/ui/button'
-import { Menu, MenuItem } from '@/components/ui/menu'
+import { Menu, MenuItem, MenuNote } from '@/components/ui/menu'
 import { Toolbar } from '@/components/ui/pane'
 import { whole } from '@/server/common/figures'
 import type { Project } from '@/server/store/projects'
@@ -89,7 +89,7 @@ export function BulkBar({ view, selection, bulk, projects, onPurge }: Props): Re
               </MenuItem>
             ))}
             {others.length === 0 && (
-              <p className={styles.aside}>Create another project first, in the menu at the top left.</p>
+              <MenuNote>Create another project first, in the menu at the top left.</MenuNote>
             )}
           </Menu>
         </Needs>

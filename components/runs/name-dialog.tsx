@@ -1,5 +1,5 @@
 import { useMutation } from '@tanstack/react-query'
-import { useEffect, useRef, useState, type ReactNode } from 'react'
+import { useState, type ReactNode } from 'react'
 import type { ZodType } from 'zod'
 import { Button } from '@/components/ui/button'
 import { Dialog } from '@/components/ui/dialog'
@@ -33,11 +33,6 @@ export function NameDialog({
   children,
 }: Props): ReactNode {
   const [name, setName] = useState(initial)
-  const input = useRef<HTMLInputElement>(null)
-  useEffect(() => {
-    input.current?.focus()
-    input.current?.select()
-  }, [])
   const { mutate, error, isPending } = useMutation({
     mutationFn: async () => {
       const parsed = schema.safeParse(name)
@@ -51,8 +46,8 @@ export function NameDialog({
       <Form onSubmit={() => mutate()}>
         <Field label={label}>
           <input
-            ref={input}
             value={name}
+            onFocus={({ target }) => target.select()}
             list="suggested-names"
             onChange={({ target }) => setName(target.value)}
           />

@@ -3,7 +3,7 @@ import type { ReactNode } from 'react'
 import { useMay } from '@/components/access/role'
 import { useTRPC } from '@/components/trpc'
 import { OutcomeBadge } from '@/components/ui/badge'
-import { Menu, MenuItem } from '@/components/ui/menu'
+import { Menu, MenuItem, MenuNote } from '@/components/ui/menu'
 import { verdictsOf } from '@/server/engine/edits'
 import {
   outcomeSourceOf,
@@ -86,13 +86,13 @@ export function OutcomeMenu({ id, header }: { id: string; header: Omit<Header, '
     <span className={styles.control} role="group" aria-label="Outcome">
       <Menu variant="quiet" label={<SourcedOutcome outcome={header.outcome} source={source} none={none} />}>
         {verdicts.length > 0 && (
-          <ul className={styles.verdicts} aria-label="What each source says">
+          <MenuNote>
             {verdicts.map((verdict) => (
-              <li key={verdict.source} data-counts={verdict.source === source}>
+              <div key={verdict.source} className={styles.verdict} data-counts={verdict.source === source}>
                 {verdictText(verdict)}
-              </li>
+              </div>
             ))}
-          </ul>
+          </MenuNote>
         )}
         {actions.map(({ title, run }) => (
           <MenuItem key={title} onClick={run}>

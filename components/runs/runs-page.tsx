@@ -6,7 +6,7 @@ import { Needs } from '@/components/access/role'
 import { useProject, useProjects } from '@/components/shell/project'
 import { useTRPC } from '@/components/trpc'
 import { PageBar } from '@/components/ui/pane'
-import { Empty, Notice } from '@/components/ui/states'
+import { Empty } from '@/components/ui/states'
 import { SearchBox } from './filters/search-box'
 import { GroupList } from './group-list'
 import { ImportControls } from './import/import-controls'
@@ -30,8 +30,8 @@ function useSettled(text: string): string {
   return text && settled
 }
 
-/** Loads the table again whenever the project's runs change, whoever changed them. True while that cannot be told. */
-function useLiveTable(project: string): boolean {
+/** Loads the table again whenever the project's runs change, whoever changed them. */
+function useLiveTable(project: string): void {
   const trpc = useTRPC()
   const queryClient = useQueryClient()
   const { data: edition, isError } = useQuery(
@@ -45,7 +45,6 @@ function useLiveTable(project: string): boolean {
     }
     seen.current = edition
   }, [edition, isError, queryClient, trpc])
-  return isError
 }
 
 export function RunsPage(): ReactNode {
@@ -55,7 +54,7 @@ export function RunsPage(): ReactNode {
   const filter = filterOf({ ...params, q: useSettled(params.q) })
   const view: RunsView = { project: project.id, params, filter, change }
   const imports = useImports(project.id)
-  const isCutOff = useLiveTable(project.id)
+  useLiveTable(project.id)
   const welcome = (
     <Needs
       role="teacher"
@@ -74,7 +73,6 @@ export function RunsPage(): ReactNode {
           <ImportControls imports={imports} projectName={project.name} />
         </Needs>
       </PageBar>
-      {isCutOff && <Notice tone="warning">The table cannot be kept up to date. Pleat keeps trying.</Notice>}
       <ImportList imports={imports} />
       {params.group ? (
         <GroupList view={view} by={params.group} welcome={welcome} />

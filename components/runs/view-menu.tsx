@@ -18,7 +18,7 @@ export function ViewMenu({ view: { project, params } }: { view: RunsView }): Rea
   const openView = useOpenView()
   const trpc = useTRPC()
   const [isNaming, setNaming] = useState(false)
-  const { data: saved = [], error, refetch } = useQuery(trpc.table.views.queryOptions({ project }))
+  const { data: saved = [], refetch } = useQuery(trpc.table.views.queryOptions({ project }))
   const save = useMutation(trpc.table.saveView.mutationOptions({ onSuccess: () => refetch() }))
   const remove = useMutation(trpc.table.removeView.mutationOptions({ onSuccess: () => refetch() }))
   const search = viewSearch(params)
@@ -41,9 +41,8 @@ export function ViewMenu({ view: { project, params } }: { view: RunsView }): Rea
         }
       >
         {views.map((view, index) => (
-          <MenuItem key={index} onClick={() => open(view)}>
+          <MenuItem key={index} checked={view === shown} onClick={() => open(view)}>
             <span className="truncate spacer">{view.name}</span>
-            {view === shown && <span aria-hidden>✓</span>}
           </MenuItem>
         ))}
         <Needs role="teacher">
@@ -55,8 +54,8 @@ export function ViewMenu({ view: { project, params } }: { view: RunsView }): Rea
             </MenuItem>
           )}
         </Needs>
-        <ErrorNotice error={error ?? remove.error} />
       </Menu>
+      <ErrorNotice error={remove.error} />
       {isNaming && (
         <NameDialog
           title="Save this view"

@@ -35,9 +35,8 @@ export function ProjectMenu({ project, section }: { project: Project; section: s
         }
       >
         {projects.map((each) => (
-          <MenuItem key={each.id} onClick={() => open(each)}>
+          <MenuItem key={each.id} checked={each.id === project.id} onClick={() => open(each)}>
             <span className="truncate spacer">{each.name}</span>
-            {each.id === project.id && <span aria-hidden>✓</span>}
           </MenuItem>
         ))}
         {mayRename && <hr />}

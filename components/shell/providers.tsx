@@ -6,6 +6,7 @@ import {
   httpBatchLink,
   httpLink,
   httpSubscriptionLink,
+  retryLink,
   splitLink,
   type TRPCClient,
   type TRPCLink,
@@ -23,10 +24,22 @@ import { dropSecondClick, writeOnceLink } from './write-once'
 const TRPC_PATH = '/api/trpc'
 
 /** These would hold a batch up, or must not wait for one to fill. */
-const UNBATCHED = [...OPENING_QUERIES, 'datasets.credit', 'runs.seek']
+const UNBATCHED = [...OPENING_QUERIES, 'datasets.credit', 'runs.seek', 'runs.version', 'projects.standing']
+
+const REFUSALS: Readonly<Record<number, string>> = { 401: 'UNAUTHORIZED', 403: 'FORBIDDEN' }
+
+/** The server refuses some requests before tRPC sees them, with a plain message. tRPC's client needs its own shape. */
+async function inTrpcShape(response: Response): Promise<Response> {
+  const { status } = response
+  const code = REFUSALS[status]
+  if (code === undefined) return response
+  const { error } = (await response.clone().json()) as { error?: unknown }
+  if (typeof error !== 'string') return response
+  return Response.json({ error: { message: error, code: -32600, data: { code } } }, { status })
+}
 
 const fetchOrExplain: typeof fetch = (input, init) =>
-  fetchAsAccount(input, init).catch((error: unknown) => {
+  fetchAsAccount(input, init).then(inTrpcShape, (error: unknown) => {
     throw init?.signal?.aborted
       ? error
       : new Error('Pleat’s server does not answer. Check that it is still running.')
@@ -41,7 +54,11 @@ function createClient(project: string | undefined): TRPCClient<AppRouter> {
       writeOnceLink,
       splitLink({
         condition: (operation) => operation.type === 'subscription',
-        true: httpSubscriptionLink({ url }),
+        // A stream that the server did not itself refuse is opened again, so a job is followed across a restart.
+        true: [
+          retryLink({ retry: ({ error }) => !error.data, retryDelayMs: () => 1000 }),
+          httpSubscriptionLink({ url }),
+        ],
         false: splitLink({
           condition: ({ path }) => UNBATCHED.includes(path),
           true: httpLink({ url, fetch: fetchOrExplain }),

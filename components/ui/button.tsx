@@ -14,7 +14,7 @@ const classOf = (variant: Look['variant'], className?: string): string =>
 
 /** Turns to a number field near the button whose text was refused, if there is one. */
 function pointsAtRefusedNumber(button: HTMLElement): boolean {
-  const around = button.closest('form, [role=form], dialog, main')
+  const around = button.closest('form, [role=form], [role=dialog], main')
   const field = around?.querySelector<HTMLInputElement>('[data-number] > input:invalid')
   field?.focus()
   return Boolean(field)

@@ -61,7 +61,7 @@ const CONTROLS = 'a, button, summary, input, [role=separator], [role=tab]'
 
 function isTaken(event: KeyboardEvent, command: Command): boolean {
   const target = event.target instanceof Element ? event.target : document.body
-  if (event.defaultPrevented || target.closest('dialog')) return true
+  if (event.defaultPrevented) return true
   if (command.whileTyping) return false
   return Boolean(target.closest(TYPING) ?? (CONTROL_KEYS.test(event.key) ? target.closest(CONTROLS) : null))
 }
@@ -92,12 +92,18 @@ export function useCommandKeys(): void {
   useEffect(() => {
     let built: { groups: readonly CommandGroup[]; handler: EventListener } | undefined
     let previous: KeyboardEvent | undefined
+    // Looked up before anything handles the key, since Esc closes a menu before it gets to the page.
+    let isCovered = false
+    const lookForOverlay = (): void => {
+      isCovered = document.querySelector('[data-overlay]') !== null
+    }
     const onMatch = (event: KeyboardEvent, command: Command): void => {
       if (event === previous || isTaken(event, command)) return
       event.preventDefault()
       command.run()
     }
     const listener = (event: KeyboardEvent): void => {
+      if (isCovered) return
       if (built?.groups !== groups) {
         built = { groups, handler: handlerFor(groups, onMatch) }
         if (previous && event.timeStamp - previous.timeStamp < SEQUENCE_MS) built.handler(previous)
@@ -105,8 +111,10 @@ export function useCommandKeys(): void {
       built.handler(event)
       previous = event.defaultPrevented ? undefined : event
     }
-    window.addEventListener('keydown', listener)
-    return () => window.removeEventListener('keydown', listener)
+    const listening = new AbortController()
+    window.addEventListener('keydown', lookForOverlay, { capture: true, signal: listening.signal })
+    window.addEventListener('keydown', listener, { signal: listening.signal })
+    return () => listening.abort()
   }, [])
 }
 

@@ -98,11 +98,9 @@ describe('runs', () => {
 
   it('tells a watcher when the run grows', async () => {
     const { api, id, store } = await served()
-    const versions = (await api.runs.watch({ id }))[Symbol.asyncIterator]()
-    expect((await versions.next()).value).toMatchObject({ revision: 1 })
+    expect(await api.runs.version({ id })).toMatchObject({ revision: 1, isDeleted: false })
     await storeSketch(store, `${RUN} r21`)
-    expect((await versions.next()).value).toMatchObject({ revision: 2 })
-    await versions.return?.()
+    expect(await api.runs.version({ id })).toMatchObject({ revision: 2 })
   })
 })
 

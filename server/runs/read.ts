@@ -1,4 +1,3 @@
-import { setTimeout as sleep } from 'node:timers/promises'
 import { z } from 'zod'
 import { UserError } from '@/server/common/control'
 import type { FigureSource } from '@/server/common/figures'
@@ -15,8 +14,6 @@ import { parseTags } from '@/server/store/table/changes'
 import { KEPT_NOTES } from './refresh/versions'
 
 const SPARKLINE = columnCodec('Log.sparkline', z.array(z.number()))
-
-const WATCH_MS = 500
 
 type Hidden = 'projectId' | 'actorId' | 'runId' | 'parentId' | 'revision' | 'edition' | 'author' | 'deletedAt'
 type Times = 'createdAt' | 'updatedAt' | 'startedAt' | 'endedAt'
@@ -100,16 +97,13 @@ export interface Version {
   readonly revision: number
   /** Changes with those of the run or any of its branches, and with their names. */
   readonly edition: number
+  readonly isDeleted: boolean
 }
 
-/** The version of a log now, and again after each change. */
-export async function* watchRun(store: Store, id: string, signal?: AbortSignal): AsyncGenerator<Version> {
-  const { runId } = await getLog(store, id)
-  for (let sent = 0; !signal?.aborted; await sleep(WATCH_MS)) {
-    const { edition } = await getLog(store, runId)
-    if (edition !== sent) yield { revision: (await getLog(store, id)).revision, edition }
-    sent = edition
-  }
+export async function versionOf(store: Store, id: string): Promise<Version> {
+  const log = await getLog(store, id)
+  const { edition, deletedAt } = log.runId === id ? log : await getLog(store, log.runId)
+  return { revision: log.revision, edition, isDeleted: deletedAt !== null }
 }
 
 export async function renameBranch(store: Store, id: string, name: string): Promise<void> {

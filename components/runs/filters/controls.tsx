@@ -1,29 +1,27 @@
 import type { ReactNode } from 'react'
-import { Menu } from '@/components/ui/menu'
+import { Popover } from '@/components/ui/menu'
 import styles from './filters.module.css'
 
 export const toggled = (values: readonly string[], value: string): string[] =>
   values.includes(value) ? values.filter((other) => other !== value) : [...values, value]
 
-/** A menu whose button says what is chosen in it. */
-export function FilterMenu({
-  title,
-  chosen,
-  children,
-}: {
-  title: string
-  chosen: string | undefined
-  children: ReactNode
-}): ReactNode {
-  const label = (
-    <>
-      {title} {chosen !== undefined && <span className={styles.chosen}>{chosen}</span>}
-    </>
-  )
+interface Labelled {
+  readonly title: string
+  readonly chosen: string | undefined
+}
+
+export const FilterLabel = ({ title, chosen }: Labelled): ReactNode => (
+  <>
+    {title} {chosen !== undefined && <span className={styles.chosen}>{chosen}</span>}
+  </>
+)
+
+/** A panel whose button says what is chosen in it. */
+export function FilterMenu({ children, ...label }: Labelled & { children: ReactNode }): ReactNode {
   return (
-    <Menu label={label} variant="quiet">
+    <Popover label={<FilterLabel {...label} />} variant="quiet">
       {children}
-    </Menu>
+    </Popover>
   )
 }
 

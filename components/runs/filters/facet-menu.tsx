@@ -2,7 +2,6 @@ import { keepPreviousData, useQuery } from '@tanstack/react-query'
 import { useState, type ReactNode } from 'react'
 import { useTRPC } from '@/components/trpc'
 import { ErrorNotice, Loading } from '@/components/ui/states'
-import { useSize } from '@/components/ui/use-size'
 import { whole } from '@/server/common/figures'
 import type { Facet } from '@/server/runs/shared/run-query'
 import type { RunsView } from '../params'
@@ -63,14 +62,12 @@ function Values({
 }
 
 export function FacetMenu({ view, facet }: { view: RunsView; facet: Facet }): ReactNode {
-  // A closed menu has no size, and then asks for nothing.
-  const [ref, { width }] = useSize()
   const [first, ...more] = view.params[facet]
   const chosen =
     first === undefined ? undefined : more.length > 0 ? `${more.length + 1} values` : valueTitle(facet, first)
   return (
     <FilterMenu title={FACET_TITLES[facet]} chosen={chosen}>
-      <div ref={ref}>{width > 0 && <Values view={view} facet={facet} />}</div>
+      <Values view={view} facet={facet} />
     </FilterMenu>
   )
 }

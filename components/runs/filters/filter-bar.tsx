@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react'
 import { Button } from '@/components/ui/button'
-import { Menu, MenuItem } from '@/components/ui/menu'
+import { Menu, MenuItem, Popover } from '@/components/ui/menu'
 import { Toolbar } from '@/components/ui/pane'
 import { FACETS } from '@/server/runs/shared/run-query'
 import { NewQueueButton } from '../../grading/queues/new-queue'
@@ -9,7 +9,7 @@ import { COLUMNS, shownColumns } from '../columns'
 import { CsvButton } from '../csv-button'
 import { isFiltered, NO_FILTERS, type RunsView } from '../params'
 import { FACET_TITLES } from '../titles'
-import { Choice, FilterMenu, toggled } from './controls'
+import { Choice, FilterLabel, toggled } from './controls'
 import { FacetMenu } from './facet-menu'
 import styles from './filters.module.css'
 import { RangeMenu } from './range-menu'
@@ -18,7 +18,7 @@ import { SampleMenu } from './sample-menu'
 function ColumnMenu({ view: { params, filter, change } }: { view: RunsView }): ReactNode {
   const shown = shownColumns(params.columns, filter.q !== undefined)
   return (
-    <Menu label="Columns" variant="quiet">
+    <Popover label="Columns" variant="quiet">
       <div className={styles.columns}>
         {COLUMNS.map(({ id, title }) => (
           <Choice
@@ -30,8 +30,10 @@ function ColumnMenu({ view: { params, filter, change } }: { view: RunsView }): R
         ))}
       </div>
       <hr />
-      <MenuItem onClick={() => change({ columns: null, page: params.page })}>Show the usual columns</MenuItem>
-    </Menu>
+      <Button variant="quiet" onClick={() => change({ columns: null, page: params.page })}>
+        Show the usual columns
+      </Button>
+    </Popover>
   )
 }
 
@@ -58,15 +60,15 @@ export function FilterBar({ view }: { view: RunsView }): ReactNode {
           </Button>
         )}
         <span className="spacer" />
-        <FilterMenu title="Group by" chosen={params.group ?? undefined}>
+        <Menu variant="quiet" label={<FilterLabel title="Group by" chosen={params.group ?? undefined} />}>
           {FACETS.map((group) => (
-            <MenuItem key={group} onClick={() => change({ group })}>
+            <MenuItem key={group} checked={group === params.group} onClick={() => change({ group })}>
               {FACET_TITLES[group]}
             </MenuItem>
           ))}
           <hr />
           <MenuItem onClick={() => change({ group: null })}>Do not group</MenuItem>
-        </FilterMenu>
+        </Menu>
         {!params.group && <ColumnMenu view={view} />}
         <NewQueueButton project={view.project} filter={view.filter} variant="quiet" />
         <CsvButton view={view} filter={view.filter} variant="quiet" />

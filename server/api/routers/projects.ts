@@ -1,6 +1,7 @@
 import { z } from 'zod'
 import { projectNameSchema } from '@/server/runs/shared/run-query'
 import { saveProject, visibleProjects } from '@/server/store/projects'
+import { roleOf } from '@/server/store/rights'
 import { allow, byId, router, scope } from '../trpc'
 
 export const projectsRouter = router({
@@ -11,6 +12,9 @@ export const projectsRouter = router({
       projects: await visibleProjects(ctx.store),
       current: ctx.store.projectId,
     })),
+
+  /** An open page polls this, to notice that the server or its access to the project is gone. */
+  standing: allow('viewer').query(({ ctx }) => ({ role: roleOf(ctx.store) })),
 
   create: allow('owner')
     .input(z.object({ name: projectNameSchema }))

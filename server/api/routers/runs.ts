@@ -4,7 +4,7 @@ import { requestAt } from '@/server/engine/log'
 import { contentsOf } from '@/server/runs/contents'
 import { findInRun, seekInRun } from '@/server/runs/find'
 import { outcomeChoiceSchema, setOutcomes } from '@/server/runs/outcomes'
-import { runRows, viewRun, watchRun } from '@/server/runs/read'
+import { runRows, versionOf, viewRun } from '@/server/runs/read'
 import { loadLog, readPart } from '@/server/store/log-contents'
 import { allow, byId, router } from '../trpc'
 
@@ -49,7 +49,8 @@ export const runsRouter = router({
     .input(byId.extend({ outcome: outcomeChoiceSchema }))
     .mutation(({ ctx, input }) => setOutcomes(ctx.store, [input.id], input.outcome)),
 
-  watch: allow('viewer')
+  /** It is polled, which unlike a stream needs no mending after a restart, and checks access each time. */
+  version: allow('viewer')
     .input(byId)
-    .subscription(({ ctx, input, signal }) => watchRun(ctx.store, input.id, signal)),
+    .query(({ ctx, input }) => versionOf(ctx.store, input.id)),
 })
