@@ -38,6 +38,7 @@ async function sweep(): Promise<void> {
       prices: {},
       defaults: defaultsOf(run.skeleton),
       repeats: [],
+      names: {},
       partial: false,
     }
   })

@@ -1,3 +1,4 @@
+import { sum } from 'd3-array'
 import { LRUCache } from 'lru-cache'
 import { cluesOf, defaultsOf, type Clues, type RunDefaults } from '@/server/engine/simulation'
 import { pricesOf } from '@/server/runs/prices'
@@ -11,7 +12,8 @@ import type { BareLog } from './shared/arm'
 /** Sized in numbers held. Reading a run's text is most of a sweep's work, so a second sweep is quick. */
 const remembered = new LRUCache<string, Clues>({
   maxSize: 5e6,
-  sizeCalculation: ({ facts }) =>
+  sizeCalculation: ({ facts, names }) =>
+    sum(Object.values(names), (result) => 5 * (result?.names.length ?? 0)) +
     facts.reduce((size, fact) => size + 20 + fact.holders.length + fact.uses.length, 20),
 })
 

@@ -2,7 +2,7 @@ import type { CallAnalysis } from '@/server/engine/analysis'
 import type { CacheProfile } from '@/server/engine/cache'
 import type { Log, Skeleton } from '@/server/engine/log'
 import { contentIn, simulate, windowOf, type SimulateOptions } from '@/server/engine/simulation'
-import { repeatsOf, type Configured } from '@/server/engine/strategies'
+import { repeatsOf, resultNamesOf, type Configured } from '@/server/engine/strategies'
 import { countTokens } from '@/server/runs/prepare'
 import type { SetOrder } from './order'
 import type { Measured } from './shared/figures'
@@ -13,7 +13,7 @@ export function simulatedCalls(
   configured: Configured,
   order: SetOrder,
   profile: CacheProfile,
-  fromText: Pick<SimulateOptions, 'count' | 'content' | 'repeats'> = {},
+  fromText: Pick<SimulateOptions, 'count' | 'content' | 'repeats' | 'names'> = {},
 ): CallAnalysis[] {
   // What the log does not hold is not sent.
   const lanes = skeleton.lanes.map((lane) => ({ ...lane, calibration: { ...lane.calibration, hidden: 0 } }))
@@ -42,7 +42,12 @@ export function expectedInShadow(
   order: SetOrder,
   profile: CacheProfile,
 ): Map<number, Measured['simulated']> {
-  const fromText = { count: countTokens, content: contentIn(log), repeats: repeatsOf(log, skeleton) }
+  const fromText = {
+    count: countTokens,
+    content: contentIn(log),
+    repeats: repeatsOf(log, skeleton),
+    names: resultNamesOf(log),
+  }
   // The strategy counts in the recorded model's tokens, but the endpoint's model may be another.
   const unscaled = (tokens: number): number => Math.round(tokens / scaleOf(skeleton, order.lane))
   const inBlocks = (tokens: number): number => tokens - (tokens % profile.block)

@@ -8,6 +8,7 @@ import {
   measure,
   numbering,
   text,
+  toolResultOf,
   type Bare,
   type Log,
   type MessageEvent,
@@ -19,6 +20,7 @@ import {
   GrowingLog,
   parseSetting,
   repeatsOf,
+  resultNamesOf,
   STRATEGIES,
   TextLane,
   type Configured,
@@ -69,6 +71,7 @@ function simulated(log: Log, configured: Configured, { budget, scale, profile = 
     count: countTokens,
     content: contentIn(log),
     repeats: repeatsOf(log, measured),
+    names: resultNamesOf(log),
   })
   const numbered = numbering(log)
   const sizes = new Map(analysis.calls.map(({ event, promptTokens }) => [event.id, promptTokens]))
@@ -217,6 +220,21 @@ it.each(['anthropic', 'openai'] as const)(
     expect(acted).toBeGreaterThan(5)
   },
 )
+
+it('payback keeps the same names in a simulation, in a replay and for a live agent', async () => {
+  const model = 'claude-sonnet-4-6'
+  const log = sketch(`system user ${steps(1, 8, 20, 300)} idle(90) ${steps(9, 10)}`, { model })
+  for (const [index, event] of log.events.entries()) {
+    const result = event.kind === 'message' ? toolResultOf(event.parts) : undefined
+    result?.content.push(text(`sharedName ownName${index} src/file${index % 2}.go`))
+  }
+  const terms = { budget: 1e6, scale: 1, profile: profileFor(model) }
+  const configured = configure(parseSetting('payback'))
+  const expected = simulated(log, configured, terms)
+  expect(expected).not.toEqual(simulated(log, configure(parseSetting('payback:names=false')), terms))
+  expect((await replayed(log, configured, terms)).calls).toEqual(expected)
+  expect((await live(log, configured, terms)).calls).toEqual(expected)
+})
 
 it.each(SETTINGS)('%s starts again from a stored log with the context that it had left', async (setting) => {
   const configured = configure(parseSetting(setting))

@@ -127,13 +127,14 @@ export const recordedArm = (log: BareLog, { budget, price }: Chosen): Arm =>
 
 /** Every simulation of a run takes its options from here. */
 export function optionsOf(log: BareLog, { budget, profile, price, keepOps }: Chosen): SimulateOptions {
-  const { defaults, repeats, partial } = log
+  const { defaults, repeats, names, partial } = log
   return {
     budget: budget ?? defaults.budget,
     profile: profile && PROFILES[profile],
     prices: price ? flatPrices(price) : defaults.prices,
     keepOps,
     repeats,
+    names,
     partial,
   }
 }

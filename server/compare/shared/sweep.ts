@@ -110,7 +110,7 @@ export function talliesOf(
   settings: readonly Configured[],
   given: SimulateOptions,
 ): SweepTally[] {
-  const { skeleton, facts, repeats, content, partial, prices = given.prices } = run
+  const { skeleton, facts, repeats, names, content, partial, prices = given.prices } = run
   const { budget = given.budget, profile = given.profile, keepOps = given.keepOps } = run
   const { rules, summaries } = given
   // Written out, since a spread has another layout from run to run, and compiled code is then thrown away.
@@ -121,6 +121,7 @@ export function talliesOf(
     keepOps,
     summaries,
     repeats,
+    names,
     content,
     prices,
     partial,

@@ -4,6 +4,7 @@ import type { Item } from '../log/message'
 import { numbering } from '../log/numbering'
 import type { Skeleton } from '../log/skeleton'
 import { repeatsOf } from '../strategies/stepper/hindsight'
+import { resultNamesOf, type NamesByResult } from '../strategies/stepper/names'
 
 /** What a simulation wants to know of a run's text. Plain JSON, so the browser needs no text to simulate. */
 export interface Clues {
@@ -11,6 +12,8 @@ export interface Clues {
   readonly facts: FactUses
   /** For `SimulateOptions.repeats`. */
   readonly repeats: readonly number[]
+  /** For `SimulateOptions.names`. */
+  readonly names: NamesByResult
   /** For `SimulateOptions.partial`. */
   readonly partial: boolean
 }
@@ -18,6 +21,7 @@ export interface Clues {
 export const cluesOf = (log: Log, skeleton: Skeleton): Clues => ({
   facts: factUses(log),
   repeats: repeatsOf(log, skeleton),
+  names: resultNamesOf(log),
   partial: log.header.fidelity === 'partial',
 })
 

@@ -9,6 +9,7 @@ import { text } from '../log/message'
 import { withRecall } from '../strategies/recall'
 import { configure } from '../strategies/registry'
 import { parseSetting } from '../strategies/setting'
+import { resultNamesOf } from '../strategies/stepper/names'
 import { SEEDED, timedLogs } from '../testing/random-log'
 import { countWords, sketch, steps, words } from '../testing/sketch'
 import { fetchesOf, simulatedFigures } from './fetches'
@@ -32,6 +33,7 @@ const run = (log: Log, setting = 'payback', price: Price = REFERENCE_PRICE) =>
     keepOps: true,
     prices: { '*': price },
     rules: { messageOverhead: 0 },
+    names: resultNamesOf(log),
   })
 
 /** By the id of each call's reply: the recorded items that were masked just before it. */
@@ -64,7 +66,7 @@ describe('when it masks', () => {
       Number(Object.keys(masks(source, 'payback:stake=1', CLAUDE, price))[0]!.slice(1))
     // Ripe at 14 steps, with 280 tokens after it: the first call's rent pays for that.
     expect(callOf()).toBe(16)
-    expect(callOf({ ...REFERENCE_PRICE, cacheRead: 0.02 })).toBeGreaterThan(20)
+    expect(callOf({ ...REFERENCE_PRICE, cacheRead: 0.02 })).toBe(18)
     expect(masks(source, 'payback:buy=false')).toEqual({})
   })
 
@@ -94,6 +96,11 @@ describe('when it masks', () => {
 
   it('never masks what the model has yet to see', () => {
     expect(masks(`${BIG} more again still idle(90) a2`, 'payback:keep=1')).toEqual({})
+  })
+
+  it('waits for the usual age where the cache breaks at every call', () => {
+    const source = `${BIG} ${steps(2, 20, 10, 10)}`.replace(/ a(\d)/g, ' idle(6) a$1')
+    expect(masks(source)).toEqual({ a16: ['r1'] })
   })
 
   it('counts the reasoning that a provider would drop', () => {
@@ -153,7 +160,7 @@ describe('what it takes first', () => {
     ['not the one edited', read('/w/src/a.go'), ['Edit', { file_path: '/w/lib/a.go' }, 'ok'], false],
   ])('a file that was %s', (_, first, second, goes) => {
     const log = session(first, second, ...WAIT, shell('ls'))
-    expect(masksIn(log, run(log))).toEqual(goes ? { a6: ['r1'] } : {})
+    expect(masksIn(log, run(log, 'payback:keep=100'))).toEqual(goes ? { a6: ['r1'] } : {})
   })
 })
 
@@ -177,13 +184,13 @@ describe('breakpoints and lifetimes', () => {
     expect(lastHit('payback:stake=1')).toBeGreaterThan(12_000)
   })
 
-  it('asks for at most four, with the long-lived ones first, and for the hour only after two pauses', () => {
+  it('asks for at most four, with the long-lived ones first, and for the hour only after a pause', () => {
     const lists = run(log).analysis.calls.map(({ event }) =>
       event.breakpoints!.map(({ longLived }) => Number(longLived)),
     )
     expect(Math.max(...lists.map((list) => list.length))).toBe(4)
     for (const list of lists) expect(list).toEqual(list.toSorted((a, b) => b - a))
-    expect(lists.findIndex((list) => list.includes(1))).toBe(70)
+    expect(lists.findIndex((list) => list.includes(1))).toBe(40)
   })
 
   it('sets none for a provider that needs none', () => {
@@ -226,18 +233,65 @@ it.each([CLAUDE, 'gpt-5', 'qwen3'])(
   },
 )
 
+describe('names in a stub', () => {
+  const log = session(
+    ['Read', { file_path: '/w/a.go' }, `${FILE} a.go firstName lib/util.go 4711 firstName`],
+    ['Read', { file_path: '/w/b.go' }, `${FILE} firstName secondName`],
+    ...WAIT,
+    ['Late', { pattern: 'firstName secondName 4711' }, 'ok'],
+    shell('ls'),
+  )
+  const stubsOf = ({ skeleton, texts }: Simulation) =>
+    skeleton.events.flatMap((event) => (event.kind === 'mask' ? texts.get(event.stub.key)!.text : []))
+  const lost = (simulation: Parameters<typeof factsAtRisk>[0], played = log) =>
+    factsAtRisk(simulation, factUses(played)).map(({ fact }) => fact.key)
+
+  it('are those that nothing before it holds, and are billed', () => {
+    expect(stubsOf(run(log))).toEqual([
+      '(1 lines removed, with: firstName lib/util.go) [recall(id=3) shows it]',
+      '(1 lines removed, with: secondName) [recall(id=6) shows it]',
+    ])
+    expect(costOf(run(log))).toBeGreaterThan(costOf(run(log, 'payback:names=false')))
+  })
+
+  it('are not at risk', () => {
+    expect(lost(run(log))).toEqual(['4711'])
+    expect(lost(run(log, 'payback:names=false'))).toEqual(['firstName', 'secondName', '4711'])
+  })
+
+  const withOp = (op: object): Log => ({
+    ...log,
+    events: log.events.toSpliced(4, 0, { id: 'op', lane: 'main', ...op } as Log['events'][number]),
+  })
+
+  it('are given again once a compaction has taken their holder', () => {
+    const splices = [{ remove: ['a1', 'r1'], insert: [] }]
+    expect(stubsOf(run(withOp({ kind: 'replace', cause: 'window', splices })))).toEqual([
+      '(1 lines removed, with: firstName secondName) [recall(id=7) shows it]',
+    ])
+  })
+
+  it('count in a recorded mask too', () => {
+    const lostUnder = (stub: string) => {
+      const played = withOp({ kind: 'mask', item: 'r1', stub })
+      return lost({ skeleton: measure(played, countWords) }, played)
+    }
+    expect([lostUnder('(gone)'), lostUnder('(gone, but for 4711)')]).toEqual([['4711'], []])
+  })
+})
+
 describe('fetches', () => {
   const log = session(
-    ['Read', { file_path: '/w/a.go' }, `${words('line', 998)} firstName secondName`],
+    ['Read', { file_path: '/w/a.go' }, `${words('line', 997)} firstName secondName thirdName`],
     ['Edit', { file_path: '/w/a.go' }, 'ok'],
     ...WAIT,
     ['Late', { pattern: 'firstName secondName' }, 'ok'],
-    shell('ls'),
+    ['Late', { pattern: 'thirdName' }, 'ok'],
   )
   const risksOf = (simulation: Simulation) => factsAtRisk(simulation, factUses(log))
 
   it('cost a call for each fact, and the text once and then at each call', () => {
-    const simulation = run(log)
+    const simulation = run(log, 'payback:names=false')
     const prompt = simulation.analysis.calls[5]!.promptTokens
     const first = prompt * 0.1 + 50 * 4 + 1050 * 1.25
     const second = (prompt + 1050) * 0.1 + 50 * 4 + 50 * 1.25
@@ -247,6 +301,31 @@ describe('fetches', () => {
       auxiliaryCalls: 2,
       cost: costOf(simulation) + cost,
     })
+  })
+
+  it('leave the fetched text in view for later replies', () => {
+    const simulation = run(log, 'payback:names=false')
+    const keysOf = (played: Parameters<typeof factsAtRisk>[0]) =>
+      factsAtRisk(played, factUses(log)).map(({ fact }) => fact.key)
+    expect(keysOf(simulation)).toEqual(['firstName', 'secondName'])
+    expect(keysOf({ skeleton: simulation.skeleton })).toEqual(['firstName', 'secondName', 'thirdName'])
+  })
+
+  it('that the model makes are not masked again, and use up the funds for a break', () => {
+    const masksAfter = (tool: string, setting: string) => {
+      const more = Array.from({ length: 30 }, (_, n): Call => ['Late', { n }, words('out', 50)])
+      const played = session(
+        ['Late', {}, 'ok'],
+        ...Array<Call>(3).fill([tool, { id: 1 }, FILE]),
+        read('a.go'),
+        ...more,
+      )
+      for (const event of played.events) if (event.kind === 'call') event.time = 0
+      return Object.values(masksIn(played, run(played, setting))).flat()
+    }
+    expect(masksAfter('fetch', 'payback:keep=10,stake=0.1')).toContain('r2')
+    expect(masksAfter('recall', 'payback:keep=10,stake=0.1')).toEqual([])
+    expect(masksAfter('recall', 'payback:keep=10,stake=1')).toEqual(['r5'])
   })
 
   it('are charged to another strategy only once it offers recall, which each of its stubs then names', () => {

@@ -1,3 +1,4 @@
+import type { NamesByResult } from '../strategies/stepper/names'
 import type { CountTokens } from '@/server/common/tokens'
 import type { Analysis, Settings } from '../analysis/analysis'
 import type { Transient } from '../log/events'
@@ -26,6 +27,8 @@ export interface SimulateOptions extends Pick<Settings, 'profile' | 'rules' | 'p
   readonly summaries?: Readonly<Record<string, WrittenSummary>> | undefined
   /** The replies that repeat a search or open a page again, which a skeleton cannot tell. */
   readonly repeats?: readonly number[] | undefined
+  /** The names in tool results, which a skeleton lacks too. Without them, a stub keeps none. */
+  readonly names?: NamesByResult | undefined
   /** True for a log that is known to lack parts, which a skeleton cannot tell. */
   readonly partial?: boolean | undefined
   /** The text of a recorded item, for a strategy that reads it. */

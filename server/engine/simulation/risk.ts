@@ -1,7 +1,8 @@
 import { must } from '@/server/common/control'
 import { factsIn, type Fact } from '../analysis/facts/extract'
 import type { FactUses, UsedFact } from '../analysis/facts/uses'
-import type { Skeleton, SkeletonReplace } from '../log/skeleton'
+import type { Skeleton, SkeletonEvent, SkeletonReplace } from '../log/skeleton'
+import { offersRecall } from '../strategies/recall'
 import type { Simulation } from './result'
 
 const FATES = ['masked', 'released', 'dropped', 'summarised'] as const
@@ -40,7 +41,8 @@ function applyReplace(states: Uint8Array, { splices, cause }: SkeletonReplace): 
     }
   }
   for (const { remove, insert } of splices) {
-    for (const id of remove) if (states[id] === IN_VIEW && !kept.has(id)) states[id] = fate
+    for (const id of remove)
+      if ((states[id] === IN_VIEW || states[id] === MASKED) && !kept.has(id)) states[id] = fate
     for (const entry of insert) if (!('keep' in entry)) states[entry.id] = IN_VIEW
   }
 }
@@ -59,14 +61,16 @@ function lostHolder({ holders }: UsedFact, states: Uint8Array): number | undefin
 /**
  * The facts that later actions used and that the log's ops took out of view, each once, in the order of use.
  * The log is a simulation, or a recorded run with its own `uses`. A summary that a model wrote for a
- * simulation keeps the facts that its text holds; a placeholder keeps none.
+ * simulation keeps the facts that its text holds; a placeholder keeps none. A stub keeps those that it
+ * names. Where `recall` is on offer, a result that was fetched for one reply is in view for the later ones.
  */
 export function factsAtRisk(
   {
     skeleton,
     summaries = [],
     texts,
-  }: { readonly skeleton: Skeleton } & Partial<Pick<Simulation, 'summaries' | 'texts'>>,
+    strategy,
+  }: { readonly skeleton: Skeleton } & Partial<Pick<Simulation, 'summaries' | 'texts' | 'strategy'>>,
   uses: FactUses,
 ): FactAtRisk[] {
   const used = byUse(uses)
@@ -74,15 +78,27 @@ export function factsAtRisk(
   const written = new Set(summaries.filter((summary) => summary.written).map((summary) => summary.summary))
   const writtenFacts: [id: number, facts: ReadonlyMap<string, Fact>][] = []
   const lanes = new Map<string, Uint8Array>()
+  const isFetched = strategy !== undefined && offersRecall(strategy)
+  /** By item: its newest mask. A simulation gives an item that two lanes share the same names in both. */
+  const masks = new Map<number, Extract<SkeletonEvent, { kind: 'mask' }>>()
   const risks = new Map<UsedFact, FactAtRisk>()
   let lane: string | undefined
   let states: Uint8Array = new Uint8Array(0)
 
-  const check = (fact: UsedFact, use: number, lane: string): void => {
+  const isInStub = (fact: UsedFact, holder: number): boolean => {
+    const mask = states[holder] === MASKED ? masks.get(holder) : undefined
+    if (!mask) return false
+    const made = texts?.get(mask.stub.key)?.text
+    if (made === undefined) return fact.stubs?.includes(mask.id) ?? false
+    return made.includes(fact.key) && factsIn(made).has(fact.key)
+  }
+
+  const check = (fact: UsedFact, use: number, lane: string): FactAtRisk | undefined => {
     const holder = lostHolder(fact, states)
-    if (holder === undefined || risks.has(fact)) return
+    if (holder === undefined || risks.has(fact) || fact.holders.some((id) => isInStub(fact, id))) return
     if (writtenFacts.some(([id, held]) => states[id] === IN_VIEW && held.has(fact.key))) return
     risks.set(fact, { fact, use, lane, holder, fate: must(FATES[must(states[holder]) - MASKED]) })
+    return risks.get(fact)
   }
 
   for (const event of skeleton.events) {
@@ -94,10 +110,14 @@ export function factsAtRisk(
     const { kind } = event
     if (kind === 'message') {
       const facts = used[event.id]
-      if (facts && event.origin !== 'inherited') for (const fact of facts) check(fact, event.id, lane)
+      if (facts && event.origin !== 'inherited')
+        for (const risk of facts.map((fact) => check(fact, event.id, event.lane)))
+          if (isFetched && risk?.fate === 'masked') states[risk.holder] = IN_VIEW
       states[event.id] = IN_VIEW
-    } else if (kind === 'mask') states[event.item] = MASKED
-    else if (kind === 'release') states[event.item] = RELEASED
+    } else if (kind === 'mask') {
+      states[event.item] = MASKED
+      masks.set(event.item, event)
+    } else if (kind === 'release') states[event.item] = RELEASED
     else if (kind === 'replace') {
       applyReplace(states, event)
       for (const entry of written.size > 0 ? event.splices.flatMap((splice) => splice.insert) : []) {

@@ -17,6 +17,7 @@ import type { Steps } from '../log/steps'
 import { isReply } from '../strategies/cuts'
 import type { Configured } from '../strategies/registry'
 import { stubText, type InsertedItemDraft, type ReplaceDraft } from '../strategies/stepper/drafts'
+import type { NamesByResult } from '../strategies/stepper/names'
 import { stillFitting } from '../strategies/stepper/recorded'
 import { SteppedLane } from '../strategies/stepper/stepped-lane'
 import { Stepper } from '../strategies/stepper/stepper'
@@ -109,6 +110,10 @@ export class SimulatedLane extends SteppedLane {
 
   get steps(): Steps<Bare> {
     return this.log.steps
+  }
+
+  protected get names(): NamesByResult {
+    return this.log.options.names ?? {}
   }
 
   lateResult(reply: ItemNumber): number | undefined {

@@ -20,6 +20,7 @@ export {
 export { archiveDraft, replaceDraft, type WrittenSummary, type WrittenText } from './stepper/drafts'
 export { GrowingLog, type Unplaced } from './stepper/growing-log'
 export { repeatsOf } from './stepper/hindsight'
+export { resultNamesOf } from './stepper/names'
 export { isAnswered } from './stepper/recorded'
 export { TextLane } from './stepper/text-lane'
 export {

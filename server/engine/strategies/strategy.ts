@@ -48,6 +48,8 @@ export interface ContextView {
   lateResult(reply: ItemNumber): number | undefined
   /** True for a reply that repeats a search or opens a page again. */
   repeats(reply: ItemNumber): boolean
+  /** The paths and identifiers of a tool result that no earlier message in the context has, in order. */
+  newNames(result: ItemNumber): string[]
   /** An item's text, where the caller has it. A simulation in the browser does not. */
   content(id: number): Item | undefined
   /** The number under which the kernel holds a message. Where no kernel runs, ids stand in for them. */

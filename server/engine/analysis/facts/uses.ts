@@ -8,6 +8,8 @@ export interface UsedFact extends Fact {
   readonly holders: readonly number[]
   /** The replies whose actions hold it, after some earlier item did. A reply is a holder for later uses. */
   readonly uses: readonly number[]
+  /** The mask events whose stubs hold it, if any do. */
+  readonly stubs?: readonly number[]
 }
 
 /** Plain JSON, whose size grows with the log and not with uses × holders. */
@@ -36,7 +38,7 @@ function* itemsInOrder({ events }: Pick<Log, 'events'>): Generator<[number, Item
 /** Facts of a system prompt or a tool definition are left out, since no compression can lose them. */
 export function factUses(log: Pick<Log, 'events'>): FactUses {
   const usedBy = new Map<number, Map<string, Fact>>()
-  const index = new Map<string, Fact & { holders: number[]; uses: number[] }>()
+  const index = new Map<string, Fact & { holders: number[]; uses: number[]; stubs?: number[] }>()
   for (const [number, event] of log.events.entries()) {
     if (event.kind !== 'message') continue
     const used = factsUsedBy(event)
@@ -58,6 +60,12 @@ export function factUses(log: Pick<Log, 'events'>): FactUses {
       hold(key)
     }
     visitFacts(textOf(item.parts), hold)
+  }
+  for (const [number, event] of log.events.entries()) {
+    for (const key of event.kind === 'mask' ? factsIn(event.stub).keys() : []) {
+      const entry = index.get(key)
+      if (entry) (entry.stubs ??= []).push(number)
+    }
   }
   return [...index.values()].flatMap((entry) => {
     const last = entry.uses.at(-1)

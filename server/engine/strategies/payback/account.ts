@@ -39,6 +39,11 @@ export class PaybackAccount {
     this.#untouched += this.#coming
   }
 
+  /** For a call that only a fetch made necessary, so that all of its cost is a loss. */
+  openFetch(): void {
+    this.#coming = 0
+  }
+
   /** The funds that are left if the coming call costs this much. */
   fundsAfter(cost: number): number {
     return this.funds + this.#coming - cost

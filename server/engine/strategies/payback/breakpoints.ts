@@ -8,10 +8,6 @@ import type { KeptResult } from './results'
 // A place is the number of items before a breakpoint.
 
 const MOST_BREAKPOINTS = 4
-/** An agent that asks for the short lifetime gets the long one once it has paused this often for longer than the short. */
-const PAUSES_FOR_LONG = 2
-/** The funds that cover a pause after a short-lived write, as a share of the prompt's price uncached. */
-const COVER_FOR_SHORT = 0.06
 
 /**
  * The start and the end, the prefix that a break falls back to, the longest long-lived one, and where the next masks
@@ -60,7 +56,9 @@ export function promptCost(
 
 /**
  * The last place that is to be long-lived, if one is. The end of a prompt is soon written again by the next masks,
- * so it is better short-lived, and the settled text before it long-lived. Either change is made only from the funds.
+ * so it is better short-lived, and the settled text before it long-lived. An agent that asks for the long
+ * lifetime gets the short one only where the funds would cover writing that text again after a pause. One that asks
+ * for the short gets the long one from the funds, once it has paused.
  */
 export function longLivedTo(
   view: ContextView,
@@ -68,18 +66,19 @@ export function longLivedTo(
   held: HeldPrefixes,
   account: PaybackAccount,
   places: readonly number[],
-  pauses: number,
+  hasPaused: boolean,
 ): number | undefined {
   const hit = held.hit()
   // What follows a short-lived prefix cannot outlast it.
   if (hit && !hit.longLived) return held.longestLongLived?.slots
   const fundsAfter = (place: number): number => account.fundsAfter(promptCost(view, billing, held, place))
   const [end, settled] = [view.slots.length, places.slice(0, -1)]
-  if (billing.longLived)
-    return fundsAfter(end) > COVER_FOR_SHORT * view.tokens * billing.price.input
-      ? Math.max(settled.at(-1) ?? 0, hit?.slots ?? 0)
-      : end
-  const bought = pauses >= PAUSES_FOR_LONG ? settled.findLast((place) => fundsAfter(place) >= 0) : undefined
+  if (billing.longLived) {
+    const place = Math.max(settled.at(-1) ?? 0, hit?.slots ?? 0)
+    const surcharge = missRate(billing, true) - billing.price.cacheRead
+    return fundsAfter(place) >= view.tokensOf(place, end) * surcharge ? place : end
+  }
+  const bought = hasPaused ? settled.findLast((place) => fundsAfter(place) >= 0) : undefined
   return hit ? Math.max(hit.slots, bought ?? 0) : bought
 }
 

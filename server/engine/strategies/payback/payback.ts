@@ -1,40 +1,42 @@
 import { sum } from 'd3-array'
 import { z } from 'zod'
 import { RECALL_TOOL } from '../../log/memory/recall'
+import { isObservation } from '../../log/message'
+import type { SizedItem } from '../../log/skeleton'
 import { count, flag, share } from '../params'
 import { defineStrategy, type CallBilling, type ContextView, type Op, type Policy } from '../strategy'
 import { PaybackAccount, missRate, tokensUpTo } from './account'
 import { cacheOpOf, longLivedTo, placesOf, promptCost } from './breakpoints'
 import { HeldPrefixes, idleTime } from './held-prefixes'
-import { KeptResults, stubOf, type KeptResult } from './results'
+import { isFetched, KeptResults, type KeptResult } from './results'
 
 const params = z.object({
   keep: count(
     'The steps that a file of 1,000 tokens stays for. Smaller results and the output of commands go sooner.',
     1,
     100,
-  ).default(24),
+  ).default(6),
   outdatedShare: share(
     'The share of that for a result whose file was changed or read again, or whose command ran again.',
     0.01,
   ).default(0.5),
+  names: flag('Keep in each stub the paths and identifiers that nothing before it holds.').default(true),
   buy: flag('Also break a warm cache, once the rent of the old results has paid for it.').default(true),
   stake: share('The share of the bill so far that it may risk, beyond what it has saved.').default(0.02),
   breakpoints: flag('Put cache breakpoints where the next masks will start.').default(true),
   lifetime: flag('Give settled text the long cache lifetime, and new text the short one.').default(true),
 })
 
-/** A break is bought at this many times its price, since fetches eat a part of what it saves. */
-const MARKUP = 2
 /** Where the cache is broken anyway, a result goes at this share of its usual age. */
-const RIPE_WHEN_FREE = 0.5
+const RIPE_WHEN_FREE = 0.1
 
 class Payback implements Policy {
   readonly #held = new HeldPrefixes()
   readonly #results: KeptResults
   readonly #account: PaybackAccount
-  /** The idle times that only the long lifetime would have outlasted. */
-  #pauses = 0
+  /** True after an idle time that only the long lifetime would have outlasted. */
+  #hasPaused = false
+  #wasBroken = false
   /** The newest step at the last masks. A provider that binds reasoning has dropped it up to there. */
   #maskedAt = 0
 
@@ -43,16 +45,17 @@ class Payback implements Policy {
     this.#account = new PaybackAccount(options.stake)
   }
 
-  *step(_: unknown, view: ContextView): Generator<Op> {
+  *step(appended: readonly SizedItem[], view: ContextView): Generator<Op> {
     const { billing } = view
     const { lifetime, longLifetime = 0 } = billing.profile
-    if (idleTime(billing) > lifetime && idleTime(billing) <= longLifetime) this.#pauses++
+    if (idleTime(billing) > lifetime && idleTime(billing) <= longLifetime) this.#hasPaused = true
     this.#held.update(billing)
     this.#results.update(view, billing)
-    this.#account.open(view, billing, this.#held.hit(), this.#results.maskedTokens)
+    if (appended.some(isFetched) && appended.filter(isObservation).every(isFetched)) this.#account.openFetch()
+    else this.#account.open(view, billing, this.#held.hit(), this.#results.maskedTokens)
 
     const masked = this.#choose(view, billing)
-    for (const { item } of masked) yield { kind: 'mask', item: item.id, stub: stubOf(item) }
+    for (const { item, stub } of masked) yield { kind: 'mask', item: item.id, stub }
     if (masked[0]) {
       this.#results.remove(masked)
       this.#held.editAt(masked[0].slot)
@@ -67,8 +70,11 @@ class Payback implements Policy {
     const cachedSlots = this.#held.hit()?.slots ?? 0
     const cached = tokensUpTo(view, cachedSlots)
     const isBroken = cachedSlots < (billing.last?.slots ?? 0)
+    // An agent that breaks its cache at every call would otherwise see each result only once.
+    const isRare = isBroken && !this.#wasBroken
+    this.#wasBroken = isBroken
     const ripe = this.#results.list.filter(
-      ({ slot, ripeness }) => ripeness >= (isBroken && slot >= cachedSlots ? RIPE_WHEN_FREE : 1),
+      ({ slot, ripeness }) => ripeness >= (isRare && slot >= cachedSlots ? RIPE_WHEN_FREE : 1),
     )
     let [first, best, rent, removed] = [ripe.length, 0, 0, 0]
     for (const [index, result] of [...ripe.entries()].reverse()) {
@@ -82,7 +88,7 @@ class Payback implements Policy {
         removed += result.tokens
         price += (cached - tokensUpTo(view, hit?.slots) - removed) * surcharge - removed * cacheRead
       }
-      const gain = rent - MARKUP * price
+      const gain = rent - price
       if (gain >= best && price <= Math.max(0, this.#account.funds)) [first, best] = [index, gain]
     }
     const start = ripe[first]
@@ -112,7 +118,8 @@ class Payback implements Policy {
     const isOwn = Number.isFinite(billing.profile.lookBack) && (breakpoints || lifetime)
     const places = isOwn ? placesOf(view, held, breakpoints ? this.#results.list : [], isBreak) : []
     const asked = billing.longLived ? end : undefined
-    const longTo = isOwn && lifetime ? longLivedTo(view, billing, held, account, places, this.#pauses) : asked
+    const longTo =
+      isOwn && lifetime ? longLivedTo(view, billing, held, account, places, this.#hasPaused) : asked
     account.pay(promptCost(view, billing, held, longTo))
     if (isOwn) yield cacheOpOf(view, places, longTo)
   }
@@ -121,13 +128,13 @@ class Payback implements Policy {
 export const payback = defineStrategy({
   name: 'payback',
   description:
-    'Masks old tool results once the cache is cold, or once keeping them has cost more than the break will.',
+    'Cuts old tool results down to their names once the cache is cold, or once keeping them has cost more than the break will.',
   params,
   tools: [RECALL_TOOL],
   inPlace: true,
   recallable: true,
   caveats: [
-    'Its cost includes one call of recall for each fact that its masks put at risk. A model may make more such calls, or fewer.',
+    'Its cost includes one call of recall for each fact that its masks put at risk. A name in a stub counts as in view, so a model that needs the lines around it will make more such calls.',
   ],
   start: (options) => new Payback(options),
 })

@@ -1,5 +1,5 @@
 import { must } from '@/server/common/control'
-import { recallHint } from '../../log/memory/recall'
+import { RECALL_TOOL, recallHint } from '../../log/memory/recall'
 import { isObservation } from '../../log/message'
 import type { ItemNumber, StepNumber } from '../../log/numbers'
 import type { SizedItem } from '../../log/skeleton'
@@ -12,7 +12,7 @@ const FEWEST_SAVED = 60
 /** A result ages by this many steps at each of the user's next three requests. */
 const [STEPS_FOR_REQUEST, MOST_REQUESTS] = [6, 3]
 /** While its file is in use, a result is no older than this many times the steps since the last use. */
-const IN_USE = 4
+const IN_USE = 2
 /** A command's output is needed again less often than a file is, and a small result less often than a large one. */
 const [COMMAND_SHARE, SIZE_EXPONENT] = [0.5, 0.2]
 
@@ -21,6 +21,7 @@ export interface KeptResult {
   readonly item: SizedItem
   readonly slot: number
   readonly step: StepNumber
+  readonly stub: string
   /** What masking it takes off the prompt. */
   readonly tokens: number
   /** The user's requests before it. */
@@ -37,19 +38,29 @@ export interface KeptResult {
   rent: number
 }
 
-export const stubOf = ({ id, lines }: SizedItem): string => `(${lines} lines removed)${recallHint(id)}`
+export const isFetched = (item: SizedItem): boolean => isObservation(item) && item.tool === RECALL_TOOL.name
+
+/** The names tell the model which stub to fetch, and are enough to open a file or search for a symbol without one. */
+const stubOf = ({ id, lines }: SizedItem, names: readonly string[]): string =>
+  `(${lines} lines removed${names.length > 0 ? `, with: ${names.join(' ')}` : ''})${recallHint(id)}`
+
+interface RipeningOptions {
+  readonly keep: number
+  readonly outdatedShare: number
+  readonly names: boolean
+}
 
 /** The results of one lane that could be masked. A call costs their number, and not the length of the context. */
 export class KeptResults {
   /** In the order of their slots. */
   list: KeptResult[] = []
-  /** What this strategy's masks take off the prompt now. */
+  /** What this strategy's masks take off the prompt now, less what fetches have brought back. */
   maskedTokens = 0
   readonly #masked = new Map<ItemNumber, number>()
   #seenSlots: number | undefined
   #requests = 0
 
-  constructor(private readonly options: { readonly keep: number; readonly outdatedShare: number }) {}
+  constructor(private readonly options: RipeningOptions) {}
 
   /** Takes in the new slots, or all of them again after another's op, and charges the coming call's rent. */
   update(view: ContextView, { last, unchangedSlots, price }: CallBilling): void {
@@ -74,7 +85,7 @@ export class KeptResults {
   }
 
   #add(view: ContextView, slot: number, rents: ReadonlyMap<ItemNumber, number>): void {
-    const { item, stub } = must(view.slots[slot])
+    const { item, stub: shown } = must(view.slots[slot])
     if (item.role === 'user' && item.tag === undefined) this.#requests++
     if (!isObservation(item)) return
     const step = view.steps.span(item.id).last
@@ -84,12 +95,17 @@ export class KeptResults {
       earlier.isOutdated ||= item.outdates === item.shows && !item.failed
     }
     this.maskedTokens += this.#masked.get(item.id) ?? 0
-    const tokens = stub ? 0 : view.tokensOf(slot, slot + 1) - view.tokensOfText(stubOf(item))
+    // What the model has asked for stays, or it could be masked and fetched over and over.
+    if (isFetched(item)) this.maskedTokens -= view.tokensOf(slot, slot + 1)
+    if (shown || isFetched(item)) return
+    const stub = stubOf(item, this.options.names ? view.newNames(item.id) : [])
+    const tokens = view.tokensOf(slot, slot + 1) - view.tokensOfText(stub)
     if (tokens < FEWEST_SAVED) return
     this.list.push({
       item,
       slot,
       step,
+      stub,
       tokens,
       requests: this.#requests,
       share: (tokens / 1000) ** SIZE_EXPONENT * ((item.shows ?? 0) > 0 ? 1 : COMMAND_SHARE),

@@ -12,6 +12,7 @@ import type { Bare, SizedItem, SkeletonCall } from '../../log/skeleton'
 import type { Steps } from '../../log/steps'
 import type { CacheOp, CallBilling, ContextView, FindingOp, MaskOp } from '../strategy'
 import type { ReplaceDraft } from './drafts'
+import type { NamesByResult } from './names'
 
 export type TransientSize = Pick<SkeletonCall, 'transientTokens' | 'transientMessages'>
 
@@ -48,6 +49,7 @@ export abstract class SteppedLane implements ContextView {
   abstract readonly hasMemoryOps: boolean
   /** The coming call, as the size of the text that only it is shown. */
   protected abstract readonly pending: TransientSize | undefined
+  protected abstract readonly names: NamesByResult
 
   abstract lateResult(reply: ItemNumber): number | undefined
   abstract repeats(reply: ItemNumber): boolean
@@ -105,6 +107,12 @@ export abstract class SteppedLane implements ContextView {
       const items = after === 'system' ? 0 : this.prompt.context.indexOf(after) + 1
       return items > 0 || after === 'system' ? { items, longLived } : []
     })
+  }
+
+  newNames(result: ItemNumber): string[] {
+    const { context } = this.prompt
+    const { names = [], heldBy = [] } = this.names[result] ?? {}
+    return names.filter((_, index) => context.indexOf(must(heldBy[index])) < 0)
   }
 
   tokensOf(start: number, end: number): number {

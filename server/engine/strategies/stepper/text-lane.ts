@@ -17,6 +17,7 @@ import type { FindingOp, MaskOp } from '../strategy'
 import { stubText, type ReplaceDraft } from './drafts'
 import type { GrowingLog } from './growing-log'
 import { cutLimitsOf, repeatsOf } from './hindsight'
+import { NameReader, type NamesByResult } from './names'
 import { stillFitting } from './recorded'
 import { SteppedLane, type TransientSize } from './stepped-lane'
 import { Stepper, type Stepping } from './stepper'
@@ -62,6 +63,7 @@ export class TextLane extends SteppedLane {
   /** While it is set, a note or a hint that the recording has is kept in place of the strategy's own. */
   keepsRecorded = false
   readonly #seqs = new Seqs()
+  readonly #names = new NameReader()
   #stepper!: Stepper
   #recordedTransient: readonly Transient[] = []
   #hindsight: Hindsight | undefined
@@ -159,6 +161,10 @@ export class TextLane extends SteppedLane {
       transientTokens: this.transient.reduce((sum, each) => sum + this.count(each.text), 0),
       transientMessages: this.transient.filter(({ placement }) => placement === 'message').length,
     }
+  }
+
+  protected get names(): NamesByResult {
+    return this.#names.of(this.log.events)
   }
 
   lateResult(reply: ItemNumber): number | undefined {
