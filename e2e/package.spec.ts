@@ -114,7 +114,7 @@ test('the installed tarball is small, shows a run, and fetches Python when it is
     expect([lines.length, sent < 0.7 * whole]).toEqual([4, true])
   })
 
-  await test.step('a job thread, sql.js and a strategy file find what they load', async () => {
+  await test.step('a job thread, SQLite and a strategy file find what they load', async () => {
     await page.goto('/runs')
     await expect(page.getByRole('table').locator('tbody tr')).toHaveCount(1)
     const history = path.join(pleat.folder, 'history.db')

@@ -131,9 +131,6 @@ export function dropOldChunks(milliseconds) {
 
 /** What bundled CommonJS expects to find. */
 const REQUIRE = `import { createRequire as requireFor } from 'node:module'; const require = requireFor(import.meta.url);`
-/** sql.js looks for it in the folder of its code. */
-const SQL_WASM = 'dist/chunks/sql-wasm.wasm'
-
 /**
  * Development dependencies are bundled, which makes an installation smaller and a start faster. A dependency is
  * what cannot be, or what the web app must share with it: Prisma knows a fragment of SQL by its class.
@@ -168,14 +165,13 @@ async function bundle() {
   })
   const sources = Object.keys(metafile.inputs)
   replaceFile(at('dist/NOTICES.txt'), noticesFor(sources.map((file) => at(file))))
-  replaceFile(at(SQL_WASM), fs.readFileSync(at('node_modules/sql.js/dist/sql-wasm.wasm')))
   // Entries go last, and old chunks stay for a day, since a running server loads its chunks late.
   const isEntry = (file) => Number(path.dirname(file.path) === at('dist'))
   for (const file of outputFiles.sort((a, b) => isEntry(a) - isEntry(b))) {
     replaceFile(file.path, file.contents, isEntry(file) ? 0o755 : 0o644)
   }
   const inputs = [...sources.filter((file) => !packageOf(file)), 'scripts/artefacts.js', 'package-lock.json']
-  const outputs = [...Object.keys(metafile.outputs), SQL_WASM]
+  const outputs = Object.keys(metafile.outputs)
   replaceFile(at(BUNDLE_STAMP), JSON.stringify({ startedAt, inputs, outputs }))
   dropOldChunks(CHUNK_LIFETIME_MS)
 }

@@ -2,7 +2,16 @@ import { readFileSync } from 'node:fs'
 import { basename } from 'node:path'
 import { beforeEach, describe, expect, it } from 'vitest'
 import { openPaths } from './read'
-import { corpusPath, hasCorpus, manifest, needsCorpus, readRuns, type Facts } from './testing'
+import {
+  corpusPath,
+  hasCorpus,
+  manifest,
+  needsCorpus,
+  newLogPath,
+  newLogs,
+  readRuns,
+  type Facts,
+} from './testing'
 import { expectFacts } from './testing/facts'
 
 /** Where the raw file shows the manifest to be wrong. */
@@ -21,6 +30,11 @@ describe('real logs', () => {
     '$file gives its facts, under any name and after any export',
     ({ file, format, facts }) =>
       expectFacts(basename(file), readFileSync(corpusPath(file)), format, { ...facts, ...CORRECTIONS[file] }),
+  )
+
+  it.each(newLogs())(
+    'new-logs/$file gives its facts, under any name and after any export',
+    ({ file, format, facts }) => expectFacts(basename(file), readFileSync(newLogPath(file)), format, facts),
   )
 
   it('folds companions into their logs, in any order of listing', async () => {

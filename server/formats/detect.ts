@@ -1,7 +1,7 @@
 import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js'
 import { valueAt } from './chat/columns'
 import { record } from './chat/json'
-import type { FileSample, Importer, SourceFile } from './importer'
+import type { FileSample, Importer, SessionStore, SourceFile } from './importer'
 import { startsWith } from './input/bytes'
 import { MB } from './input/limits'
 import { isParquet } from './input/parquet'
@@ -10,7 +10,10 @@ import { isTar } from './input/tar'
 import { excerpt } from './input/text'
 import { checkUnpackedSize } from './input/unpacked-size'
 import { isZip, zipEntryNames } from './input/zip'
+import { refusalOf } from './refusals'
 import { IMPORTERS } from './registry'
+import { schemaOf } from './store/rows'
+import { isSqlite, withSnapshot } from './store/snapshot'
 
 const HEAD_BYTES = 4096
 const SAMPLE_RECORDS = 100
@@ -23,7 +26,6 @@ const OTHER_BINARIES = [
   ['\xfd7zXZ', 'xz data'],
   ['7z\xbc\xaf', 'a 7-Zip archive'],
   ['Rar!', 'a RAR archive'],
-  ['SQLite format', 'a SQLite database'],
   ['ARROW1', 'an Arrow file'],
   ['%PDF', 'a PDF'],
 ] as const
@@ -31,13 +33,26 @@ const OTHER_BINARIES = [
 export type Detected =
   | { readonly kind: 'log'; readonly importer: Importer }
   | { readonly kind: 'zip' | 'tar' }
+  | { readonly kind: 'store'; readonly store: SessionStore }
   /** `damaged`: it begins like JSON, so it may well be a log. */
   | { readonly kind: 'other' | 'damaged'; readonly reason: string }
 
 export const formatsRead = (): string => [...new Set(IMPORTERS.map(({ format }) => format))].join(', ')
 
-const claim = (sample: FileSample): Importer | undefined =>
-  IMPORTERS.find((importer) => importer.detect(sample))
+/** Refusals come first, since a generic format might take such a file and misread it. */
+function claim(sample: FileSample): Detected | undefined {
+  const reason = refusalOf(sample)
+  if (reason) return { kind: 'other', reason }
+  const importer = IMPORTERS.find((each) => each.detect(sample))
+  return importer && { kind: 'log', importer }
+}
+
+async function detectDatabase(file: SourceFile, head: Uint8Array): Promise<Detected> {
+  const tables = await withSnapshot(file, schemaOf)
+  const store = IMPORTERS.find((each) => each.store?.tables.every((name) => tables.includes(name)))?.store
+  const reason = 'It is a SQLite database, and not that of an agent that Pleat knows.'
+  return store ? { kind: 'store', store } : (claim({ head, values: [], tables }) ?? { kind: 'other', reason })
+}
 
 async function firstRecords(file: SourceFile): Promise<{ values: unknown[]; fault: string | undefined }> {
   const values: unknown[] = []
@@ -63,7 +78,7 @@ function describe(value: unknown): string {
 }
 
 /** Tries the importers again, with the messages taken from the column that the user named. */
-function claimMapped({ head, values }: FileSample, column: string | undefined): Importer | undefined {
+function claimMapped({ head, values }: FileSample, column: string | undefined): Detected | undefined {
   if (column === undefined) return undefined
   return claim({ head, values: values.map((row) => ({ messages: valueAt(record(row), column) })) })
 }
@@ -75,9 +90,9 @@ async function detectRecords(
   messagesColumn: string | undefined,
 ): Promise<Detected> {
   const { values, fault } = await firstRecords(file)
-  const importer =
+  const claimed =
     values.length > 0 ? (claim({ head, values }) ?? claimMapped({ head, values }, messagesColumn)) : undefined
-  if (importer) return { kind: 'log', importer }
+  if (claimed) return claimed
   if (fault !== undefined && (isJson || values.length === 0)) {
     return { kind: isJson ? 'damaged' : 'other', reason: fault }
   }
@@ -91,17 +106,15 @@ export async function detect(file: SourceFile, messagesColumn?: string): Promise
   await checkUnpackedSize(file)
   const head = await headOf(file, HEAD_BYTES)
   if (isTar(head)) return { kind: 'tar' }
-  if (isZip(head)) {
-    const importer = claim({ head, values: [], entries: await zipEntryNames(file) })
-    return importer ? { kind: 'log', importer } : { kind: 'zip' }
-  }
+  if (isZip(head)) return claim({ head, values: [], entries: await zipEntryNames(file) }) ?? { kind: 'zip' }
+  if (isSqlite(head)) return detectDatabase(file, head)
   if (isParquet(head)) return detectRecords(file, head, false, messagesColumn)
 
   const text = legacyHookDecode(head)
   const isJson = /^\s*(\[\s*)*\{\s*("|$)/.test(text)
   if (!isJson) {
-    const importer = claim({ head, values: [] })
-    if (importer) return { kind: 'log', importer }
+    const claimed = claim({ head, values: [] })
+    if (claimed) return claimed
     const known = OTHER_BINARIES.find(([magic]) => startsWith(head, magic))
     if (known || text.includes('\0')) {
       const what = known?.[1] ?? 'binary data, or UTF-16 without a byte-order mark'

@@ -31,6 +31,8 @@ export interface SourceFile {
   readonly foundIn: string | undefined
   /** True if reading a range means reading all that comes before it, as in a compressed zip entry. */
   readonly sequential: boolean
+  /** Where it lies, if it is a file of its own on this machine. */
+  readonly diskPath?: string | undefined
   /** How much more it may unpack to. */
   readonly expansion: Expansion
   /** The content as it is stored, from `start` up to but not including `end`. */
@@ -63,6 +65,8 @@ export interface FileSample {
   readonly values: readonly unknown[]
   /** The names of its entries, if it is a zip. A zip that no importer claims is opened as a folder. */
   readonly entries?: readonly string[]
+  /** If it is a SQLite database: the names of its tables, and of their columns as `table.column`. */
+  readonly tables?: readonly string[]
 }
 
 /** What a file's content says of the files that it belongs with, wherever they are. */
@@ -125,12 +129,26 @@ export interface LineReader {
   readonly isSpent?: boolean
 }
 
+/** Runs a query on a snapshot. Each column must be a blob: see store/rows.ts. */
+export type SnapshotQuery = (sql: string, ...parameters: string[]) => Buffer[][]
+
+export interface SessionStore {
+  /** A database that has all of these tables, or `table.column`s, is one. */
+  readonly tables: readonly string[]
+  /** Each run's id, and a stamp that changes whenever its rows do. */
+  list(query: SnapshotQuery): { readonly id: string; readonly stamp: string }[]
+  /** One run's rows and no others, as the producer would export them. Nothing for a session with no messages. */
+  extract(query: SnapshotQuery, id: string): readonly unknown[] | Promise<readonly unknown[]>
+}
+
 /** Reads one format. To add one, write a file in `importers/` and list it in `registry.ts`. */
 export interface Importer {
   readonly format: string
   detect(sample: FileSample): boolean
   /** Where the producer keeps its sessions, whether or not it is installed. See session-folders.ts. */
   folders?(account: UserAccount): SessionFolder[]
+  /** Where the producer keeps all its sessions in one SQLite database. Each is taken out, and read as a file. */
+  readonly store?: SessionStore
   /** Other files that `read` folds into this file's runs. They are stored with it, and not imported alone. */
   companions?(file: SourceFile): Promise<SourceFile[]>
   /** Lets files that arrive apart, or not in their usual folders, be read together. */

@@ -1,10 +1,11 @@
-import { basename, resolve } from 'node:path'
+import { basename, dirname, resolve } from 'node:path'
 import { detect, formatsRead } from './detect'
 import { causeOf } from './failure'
 import type { Importer, SourceFile, Ties } from './importer'
 import { isClutter } from './input/source-file'
 import { openTar } from './input/tar'
 import { openZip } from './input/zip'
+import { openStore } from './store/sessions'
 import { groupBy } from './threads/group'
 import { tiesOf } from './ties'
 
@@ -29,6 +30,10 @@ async function survey(file: SourceFile, plan: Planned[], messagesColumn: string 
       plan.push({ ...found, file, companions: companions.filter((other) => keyOf(other) !== keyOf(file)) })
     } else if ('reason' in found) {
       plan.push({ ...found, file })
+    } else if (found.kind === 'store') {
+      const sessions = await openStore(file, found.store)
+      if (sessions.length === 0) plan.push({ kind: 'other', file, reason: 'The database holds no session.' })
+      for (const session of sessions) await survey(session, plan, messagesColumn)
     } else {
       const all = await (found.kind === 'zip' ? openZip(file) : openTar(file))
       const members = all.filter(({ path }) => !path.slice(file.path.length).split('/').some(isClutter))
@@ -92,6 +97,14 @@ async function withStrayParts(plan: readonly Planned[]): Promise<Planned[]> {
   })
 }
 
+/** Leaves out the files that SQLite keeps beside a database whose sessions were taken out. */
+function withoutJournals(plan: readonly Planned[]): Planned[] {
+  const containers = new Set(plan.map(({ file }) => dirname(file.path)))
+  return plan.filter(
+    ({ kind, file }) => kind === 'log' || !containers.has(/^(.*)-(wal|shm)$/.exec(file.path)?.[1] ?? ''),
+  )
+}
+
 /** Finds out what every file is before any is read, since a companion can be listed ahead of its log. */
 export async function planFor(
   files: AsyncIterable<SourceFile> | Iterable<SourceFile>,
@@ -99,7 +112,7 @@ export async function planFor(
 ): Promise<Planned[]> {
   const plan: Planned[] = []
   for await (const file of files) await survey(file, plan, messagesColumn)
-  return withStrayParts(withoutCompanions(plan))
+  return withStrayParts(withoutCompanions(withoutJournals(plan)))
 }
 
 /** The folders and archives in which nothing looked like a log, each with a message that says so. */

@@ -1,18 +1,34 @@
 import type { Importer } from './importer'
 import { acm } from './importers/acm'
+import { aider } from './importers/aider'
+import { amp } from './importers/amp'
 import { anthropic } from './importers/anthropic'
 import { atif } from './importers/atif'
 import { claudeCode } from './importers/claude-code'
+import { cline } from './importers/cline'
 import { codex } from './importers/codex'
+import { codexExec } from './importers/codex-exec'
+import { continueDev } from './importers/continue'
+import { copilotCli } from './importers/copilot-cli'
+import { cursor } from './importers/cursor'
+import { droid } from './importers/droid'
 import { geminiCli } from './importers/gemini-cli'
-import { openhands } from './importers/openhands'
-import { miniSweAgent } from './importers/mini-swe-agent'
+import { goose } from './importers/goose'
 import { inspect } from './importers/inspect'
+import { kimi } from './importers/kimi'
+import { langfuse } from './importers/langfuse'
+import { miniSweAgent } from './importers/mini-swe-agent'
+import { nemoGym } from './importers/nemo-gym'
+import { openai } from './importers/openai'
+import { opencode, opencodeEvents } from './importers/opencode'
+import { openhands } from './importers/openhands'
 import { otel } from './importers/otel'
+import { pi } from './importers/pi'
+import { openclawTelemetry } from './importers/pi/telemetry'
+import { pleat } from './importers/pleat'
+import { qwenCode } from './importers/qwen-code'
 import { requests } from './importers/requests'
 import { scroll } from './importers/scroll'
-import { openai } from './importers/openai'
-import { pleat } from './importers/pleat'
 import { sharegpt } from './importers/sharegpt'
 import { sweAgent } from './importers/swe-agent'
 import { tauBench } from './importers/tau-bench'
@@ -26,6 +42,10 @@ export const IMPORTERS: readonly Importer[] = [
   miniSweAgent,
   tauBench,
   atif,
+  // These have lines that look like Claude Code's.
+  qwenCode,
+  droid,
+  cursor,
   claudeCode,
   codex,
   geminiCli,
@@ -33,6 +53,20 @@ export const IMPORTERS: readonly Importer[] = [
   inspect,
   otel,
   scroll,
+  pi,
+  openclawTelemetry,
+  opencode,
+  opencodeEvents,
+  copilotCli,
+  codexExec,
+  kimi,
+  goose,
+  continueDev,
+  amp,
+  cline,
+  aider,
+  nemoGym,
+  langfuse,
   // Generic chat formats.
   requests,
   sharegpt,

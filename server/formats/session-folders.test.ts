@@ -21,6 +21,23 @@ const SESSIONS = [
   '.codex/sessions/2026/01/02/rollout-1.jsonl',
   '.gemini/tmp/app/chats/session-1.json',
   '.openhands/conversations/c1/events/event-00000-a.json',
+  '.pi/agent/sessions/--app--/2026_a.jsonl',
+  '.openclaw/agents/main/sessions/a.jsonl',
+  '.openclaw/agents/main/sessions/b.jsonl.reset.2026',
+  '.local/share/opencode/opencode.db',
+  '.local/share/opencode/opencode.db-wal',
+  '.local/share/goose/sessions/sessions.db',
+  '.local/share/amp/threads/T-1.json',
+  '.copilot/session-state/a/events.jsonl',
+  '.qwen/projects/-app/chats/a.jsonl',
+  '.factory/sessions/-app/a.jsonl',
+  '.cursor/projects/app/agent-transcripts/a/a.jsonl',
+  '.kimi-code/sessions/wd/a/agents/main/wire.jsonl',
+  '.kimi/sessions/wd/a/context.jsonl',
+  '.continue/sessions/a-b.json',
+  '.cline/data/sessions/a/a.messages.json',
+  '.config/Code/User/globalStorage/saoudrizwan.claude-dev/tasks/1/api_conversation_history.json',
+  '.config/Code/User/globalStorage/rooveterinaryinc.roo-cline/tasks/1/ui_messages.json',
 ]
 const OTHERS = [
   '.claude/.credentials.json',
@@ -30,6 +47,14 @@ const OTHERS = [
   '.gemini/oauth_creds.json',
   '.gemini/tmp/app/logs.json',
   '.openhands/conversations/c1/base_state.json',
+  '.pi/agent/auth.json',
+  '.openclaw/agents/main/agent/auth-profiles.json',
+  '.openclaw/agents/main/sessions/a.trajectory.jsonl',
+  '.local/share/opencode/auth.json',
+  '.cursor/projects/app/mcp-auth.json',
+  '.continue/sessions/sessions.json',
+  '.cline/data/secrets.json',
+  '.config/Code/User/globalStorage/saoudrizwan.claude-dev/settings/cline_mcp_settings.json',
 ]
 
 it('finds the session files of each agent, and nothing that lies beside them', async () => {

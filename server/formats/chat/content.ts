@@ -20,12 +20,17 @@ export function imageAt(url: string): ImagePart {
 
 function readImage(block: JsonRecord): Part {
   const source = { ...block, ...record(block.source) }
-  const url = str(block.image_url) ?? str(record(block.image_url).url) ?? str(source.url) ?? str(block.image)
-  const detail = str(record(block.image_url).detail ?? block.detail)
+  const address = block.image_url ?? block.imageUrl
+  const url = str(address) ?? str(record(address).url) ?? str(source.url) ?? str(block.image)
+  const detail = str(record(address).detail ?? block.detail)
   if (url !== undefined) return defined({ ...imageAt(url), detail: detail === 'auto' ? undefined : detail })
   const data = str(source.data)
   if (data === undefined) return opaque('image', block)
-  return defined({ type: 'image', mediaType: str(source.media_type) ?? str(source.mimeType), data })
+  return defined({
+    type: 'image',
+    mediaType: str(source.media_type ?? source.mimeType ?? source.mediaType),
+    data,
+  })
 }
 
 export const opaque = (what: string, data: unknown): Part => ({ type: 'opaque', label: what, data })
@@ -36,12 +41,17 @@ export const reasoning = (thought: string | undefined, signature?: string): Part
     ? [defined({ type: 'reasoning', text: thought ?? '', signature: signature || undefined })]
     : []
 
-/** A reasoning block of Anthropic, Responses, OpenRouter or Mistral. */
+/** A reasoning block of Anthropic, Responses, OpenRouter, Mistral, Pi or Kimi. */
 export function readReasoning(block: JsonRecord): Part[] {
-  const thought = [block.thinking, block.text, block.content, block.reasoning, block.summary]
+  const thought = [block.thinking, block.think, block.text, block.content, block.reasoning, block.summary]
     .map((value) => str(value) ?? textOf(readContent(list(value))))
     .find(Boolean)
-  return reasoning(thought, str(block.signature) ?? str(block.encrypted_content) ?? str(block.data))
+  return reasoning(
+    thought,
+    str(block.signature ?? block.thinkingSignature) ??
+      str(block.encrypted_content ?? block.encrypted) ??
+      str(block.data),
+  )
 }
 
 /** A call in any of the nested or flat shapes. Its id is empty if the source has none: see `CallLinker`. */
@@ -98,15 +108,19 @@ function readBlock(block: unknown): Part[] {
       return textPart(block.refusal)
     case 'image':
     case 'image_url':
+    case 'imageUrl':
     case 'input_image':
     case 'computer_screenshot':
       return [readImage(block)]
+    case 'think':
     case 'thinking':
+    case 'redactedThinking':
     case 'redacted_thinking':
     case 'reasoning':
       return readReasoning(block)
     case 'tool_use':
     case 'tool_call':
+    case 'toolCall':
     case 'function_call':
       return [readToolCall(block)]
     case 'tool_result':

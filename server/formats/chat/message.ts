@@ -71,7 +71,7 @@ function partsOf(message: JsonRecord): Part[] {
 }
 
 /** Each tool result becomes an item of its own. The first item takes the message's id and unread fields. */
-function splitResults({ id, extra, role, parts }: ItemDraft): ItemDraft[] {
+export function splitResults({ id, extra, role, parts }: ItemDraft): ItemDraft[] {
   const items: ItemDraft[] = []
   for (const part of parts) {
     const last = items.at(-1)

@@ -107,3 +107,32 @@ export function readUsage(raw: unknown, response?: unknown): Usage | undefined {
   if (Object.keys(usage).length === 0) return undefined
   return defined({ ...usage, serviceTier: serviceTierOf(source, record(response)) })
 }
+
+/** Counts under a producer's own names. */
+interface NamedCounts {
+  /** The whole prompt. */
+  readonly prompt?: unknown
+  /** In place of `prompt`: the part of it that was neither read from the cache nor written to it. */
+  readonly uncached?: unknown
+  readonly read?: unknown
+  readonly written?: unknown
+  /** With the reasoning, unless `total` or a larger `reasoning` shows that it is apart. */
+  readonly output?: unknown
+  readonly reasoning?: unknown
+  readonly total?: unknown
+}
+
+/** Undefined if there is no count but zeros, which agents write for a call whose server reported nothing. */
+export function usageFrom(counts: NamedCounts): Usage | undefined {
+  const [cachedTokens, cacheWriteTokens] = [count(counts.read), count(counts.written)]
+  const reasoningTokens = count(counts.reasoning)
+  const promptTokens = count(counts.prompt) ?? plus(count(counts.uncached), cachedTokens, cacheWriteTokens)
+  const completionTokens = withReasoning(
+    count(counts.output),
+    reasoningTokens,
+    promptTokens,
+    count(counts.total),
+  )
+  const usage = defined({ promptTokens, cachedTokens, cacheWriteTokens, completionTokens, reasoningTokens })
+  return promptTokens || completionTokens ? usage : undefined
+}

@@ -47,6 +47,7 @@ async function* rangeOf(path: string, start: number, end: number): Chunks {
 function onDisk(path: string, { size, mtimeMs, ctimeMs, ino }: Stats): StoredFile {
   return {
     path: shown(path),
+    diskPath: resolve(path),
     size,
     stamp: { modifiedAt: mtimeMs, version: `${size} ${mtimeMs} ${ctimeMs} ${ino}` },
     async *read(start = 0, end = size) {

@@ -12,6 +12,7 @@ export interface StoredFile extends Bytes {
   readonly path: string
   readonly sequential?: boolean
   readonly stamp?: FileStamp | undefined
+  readonly diskPath?: string
 }
 
 export interface FileLocation {
@@ -34,6 +35,7 @@ export function sourceFile(stored: StoredFile, place: FileLocation): SourceFile 
     size: stored.size,
     sequential: stored.sequential ?? false,
     stamp: stored.stamp,
+    diskPath: stored.diskPath,
     foundIn: place.foundIn,
     neighbours: place.neighbours,
     expansion,

@@ -45,14 +45,14 @@ export function manifest(format?: string): ManifestEntry[] {
   return entries.filter((entry) => format === undefined || entry.format === format)
 }
 
-/** A path among the real logs that came later. Many of them are in formats that Pleat does not read. */
+/** A path among the real logs that came later. */
 export const newLogPath = (path: string): string => corpusPath(join('../new-logs', path))
 
-/** The entries of one format among those logs. */
-export function newLogs(format: string): ManifestEntry[] {
+/** The entries of one format among those logs, or all. */
+export function newLogs(format?: string): ManifestEntry[] {
   if (!existsSync(newLogPath('manifest.json'))) return []
   const entries = JSON.parse(readFileSync(newLogPath('manifest.json'), 'utf8')) as ManifestEntry[]
-  return entries.filter((entry) => entry.format === format)
+  return entries.filter((entry) => format === undefined || entry.format === format)
 }
 
 /** A corpus file alone, away from its companions. */

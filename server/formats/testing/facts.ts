@@ -34,7 +34,7 @@ export async function expectFacts(
   const { runs, failures, files, warnings } = await readRuns(memoryFile(name, content))
   expect(failures).toEqual([])
   expect(warnings.filter(({ message }) => /internal|impossible/.test(message))).toEqual([])
-  expect(files.map((file) => file.format)).toEqual([format])
+  expect([...new Set(files.map((file) => file.format))]).toEqual([format])
   const totals = totalsOf(runs)
   expect(totals).toMatchObject(known)
   expect(totalsOf((await readRuns(memoryFile('x', content))).runs)).toEqual(totals)

@@ -1,4 +1,3 @@
-import { UserError } from '@/server/common/control'
 import { LogBuilder, toolCallsOf, type Log, type Part } from '@/server/engine/log'
 import { readContent, readResultContent, reasoning } from '../../chat/content'
 import {
@@ -15,7 +14,9 @@ import {
 } from '../../chat/json'
 import { readMessage, readRole } from '../../chat/message'
 import type { ReadContext, SourceFile } from '../../importer'
-import { openSqlite, rowsOf } from './sqlite'
+import { columnsOf, rowsOf } from '../../store/rows'
+import { withSnapshot } from '../../store/snapshot'
+import { groupBy } from '../../threads/group'
 
 const UNKNOWN_EVICTIONS =
   'The database stores no ops: what was aged or evicted is unknown, so every context is shown whole. It has no system prompt or usage.'
@@ -133,27 +134,12 @@ function readSession(all: readonly JsonRecord[]): Log {
 }
 
 /** One run for each session in the `conversation_history` table of Scroll or QwenPaw. */
-export async function* readHistory(file: SourceFile, note: ReadContext['note']): AsyncIterable<Log> {
-  const database = await openSqlite(file)
-  try {
-    // Only a table is read, since a query of a view in an untrusted database might never end.
-    const [table] = rowsOf(
-      database,
-      "SELECT sql FROM sqlite_master WHERE type = 'table' AND name = 'conversation_history'",
-    )
-    if (!/\bblocks\b/.test(str(table?.sql) ?? '')) {
-      throw new UserError("It is a SQLite database without Scroll's or QwenPaw's conversation_history table.")
-    }
-    const sessions =
-      'SELECT session_id, min(seq) AS first, max(seq) AS last FROM conversation_history GROUP BY 1 ORDER BY 2'
-    for (const { session_id, first, last } of rowsOf(database, sessions)) {
-      const query =
-        'SELECT * FROM conversation_history WHERE session_id = ? AND seq BETWEEN ? AND ? ORDER BY seq'
-      const rows = rowsOf(database, query, [label(session_id) ?? '', Number(first), Number(last)])
-      note?.(rows)
-      if (rows.length > 0) yield readSession(rows)
-    }
-  } finally {
-    database.close()
-  }
+export async function readHistory(file: SourceFile, note: ReadContext['note']): Promise<Log[]> {
+  const all = await withSnapshot(file, (query) =>
+    rowsOf(query, 'conversation_history', columnsOf(query, 'conversation_history'), 'ORDER BY seq'),
+  )
+  return [...groupBy(all, (row) => row.session_id).values()].map((rows) => {
+    note?.(rows)
+    return readSession(rows)
+  })
 }

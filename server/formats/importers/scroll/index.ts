@@ -1,26 +1,12 @@
 import type { JsonRecord } from '../../chat/json'
 import type { Importer, SourceFile } from '../../importer'
-import { asBuffer } from '../../input/bytes'
 import { headOf } from '../../input/source-file'
+import { isSqlite, walOf } from '../../store/snapshot'
 import { stemOf } from '../../threads/naming'
 import { isCallLine, isSystemLine, readCalls } from './calls'
 import { readHistory } from './history'
 import { withSeqs } from './seqs'
-import { isSqlite, walOf } from './sqlite'
 import { isTrajectory, readTrajectory } from './trajectory'
-
-/** The first byte after a database's header says whether its schema fits on the first page. */
-const PAGE_TYPE = 100
-const LEAF_PAGE = 13
-
-/** Where the first page does not show the tables, only reading the database can tell. */
-function mayHoldHistory(head: Uint8Array): boolean {
-  const text = asBuffer(head).toString('latin1')
-  return (
-    isSqlite(head) &&
-    (text.includes('conversation_history') || head[PAGE_TYPE] !== LEAF_PAGE || !text.includes('CREATE '))
-  )
-}
 
 async function firstValue(file: SourceFile | undefined): Promise<unknown> {
   for await (const { value } of file?.records() ?? []) return value
@@ -44,8 +30,8 @@ const nameOf = (file: SourceFile): string =>
 /** The runs of Scroll's reference implementation, and the history databases of Scroll and QwenPaw. */
 export const scroll: Importer = {
   format: 'scroll',
-  detect: ({ head, values }) =>
-    mayHoldHistory(head) ||
+  detect: ({ tables, values }) =>
+    tables?.includes('conversation_history.blocks') ||
     values.some(isTrajectory) ||
     (values.some(isSystemLine) && values.some(isCallLine)),
   async companions(file) {
@@ -55,7 +41,7 @@ export const scroll: Importer = {
   },
   async *read(file, { warn, note }) {
     if (await isDatabase(file)) {
-      for await (const trajectory of readHistory(file, note)) yield { trajectory }
+      for (const trajectory of await readHistory(file, note)) yield { trajectory }
     } else if (isTrajectory(await firstValue(file))) {
       for await (const { value, line } of file.records(warn)) {
         if (isTrajectory(value)) yield { trajectory: readTrajectory(value, nameOf(file)) }

@@ -6,6 +6,7 @@ import { readMessages } from '../../chat/message'
 import { checkRun } from '../../check'
 import { cleanRuns, fixturePath, fixtureRuns } from '../../requests/testing/samples'
 import { eventsOf, lineOf, sentTo, shapeOf } from '../../requests/testing/wire'
+import { detect } from '../../detect'
 import { memoryFile } from '../../testing'
 import { scroll } from '.'
 
@@ -81,9 +82,9 @@ it('reads trajectory.json alone as a partial run', async () => {
 
 describe('a history database', () => {
   async function sessionsIn(content: Buffer, neighbours = {}): Promise<Log[]> {
-    expect(scroll.detect({ head: content.subarray(0, 4096), values: [] })).toBe(true)
     const runs = []
     const file = memoryFile('history.db', content, neighbours)
+    expect(await detect(file)).toMatchObject({ importer: scroll })
     for await (const run of scroll.read(file, { warn: expect.unreachable, columns: {} })) runs.push(run)
     return runs.map((run) => unwrap(checkRun(run, expect.unreachable)).trajectory)
   }

@@ -1,0 +1,132 @@
+import { createInterface } from 'node:readline'
+import { Readable } from 'node:stream'
+import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js'
+import { text, type Part } from '@/server/engine/log'
+import { reasoning } from '../chat/content'
+import { num } from '../chat/json'
+import { usageFrom } from '../chat/usage'
+import type { Importer, SourceFile, SourceRecord } from '../importer'
+import { decodeChunks } from '../input/text'
+import { documentImporter } from '../transcripts/importers'
+import type { Transcript } from '../transcripts/transcript'
+
+const STARTED = /^# aider chat started at (.*\S)/
+const ROUNDED = 'Aider rounds token counts from 1,000 up.'
+const RESTORED = 'The chat went on from an earlier one, whose messages are not in this run.'
+
+interface Passage {
+  readonly by: 'user' | 'aider' | 'model'
+  readonly lines: string[]
+}
+
+/**
+ * See `append_chat_history` in Aider's io.py. It ends its own lines and the user's with two spaces, which tells them from a
+ * reply's quotes and headings, unless an editor has trimmed them. Only the first line of a long notice has its `>`.
+ */
+function passagesOf(lines: readonly string[]): Passage[] {
+  const isMarked = lines.some((line) => /^(>|####) .* {2}$/.test(line))
+  const passages: Passage[] = []
+  let inNotice = false
+  for (const line of lines) {
+    const last = passages.at(-1)
+    const isEnded = !isMarked || line.endsWith('  ')
+    let by: Passage['by'] = 'model'
+    if (/^####( |$)/.test(line) && isEnded) by = 'user'
+    else if (
+      inNotice ||
+      (/^>( |$)/.test(line) && (isEnded || last?.by !== 'model' || line.startsWith('> Tokens: ')))
+    )
+      by = 'aider'
+    inNotice = by === 'aider' && !isEnded
+    if (by === 'model' && line.trim() === '' && last?.by !== 'model') {
+      // Two inputs in a row have a blank line between them.
+      if (last?.by === 'user') passages.push({ by: 'aider', lines: [] })
+      continue
+    }
+    if (last?.by !== by) passages.push({ by, lines: [] })
+    passages.at(-1)?.lines.push(by === 'model' ? line : line.replace(/^(####|>) ?/, '').trimEnd())
+  }
+  return passages
+}
+
+function replyParts(said: string): Part[] {
+  const [whole = '', , thought] = /^<(thinking-content-\w+)>(.*?)<\/\1>/s.exec(said) ?? []
+  const answer = said.slice(whole.length).trim()
+  return [...reasoning(thought?.trim()), ...(answer ? [text(answer)] : [])]
+}
+
+/** `Tokens: 2.5k sent, 1.1k cache hit, 31 received. Cost: $0.01 message`, or before 0.47 `2,500 prompt tokens, 31 completion tokens`. */
+function noteUsage(to: Transcript, notice: string): void {
+  const tokens = (name: string): number | undefined => {
+    const [, digits, thousands] = new RegExp(`(\\d[\\d,.]*)(k?) (?:${name})`).exec(notice) ?? []
+    if (thousands) to.caveats.set(ROUNDED, 'note')
+    return digits === undefined ? undefined : Number(digits.replaceAll(',', '')) * (thousands ? 1000 : 1)
+  }
+  const [prompt, output] = [tokens('sent|prompt tokens'), tokens('received|completion tokens')]
+  const usage = usageFrom({ prompt, output, read: tokens('cache hit'), written: tokens('cache write') })
+  if (to.open)
+    Object.assign(to.open.call, { usage, cost: num(/\$([\d.]+) (message|request|cost)/.exec(notice)?.[1]) })
+}
+
+function writeChat(started: string, lines: readonly string[], to: Transcript): void {
+  to.at(started).header.sourceId = started
+  /** What the next request adds: a command's argument, or what Aider found wrong with the last reply. */
+  let pending: { readonly said: string; readonly isNotice: boolean } | undefined
+  for (const { by, lines: own } of passagesOf(lines)) {
+    const said = own.join('\n').trim()
+    if (by === 'user') {
+      pending = /^[/!]/.test(said) ? { said: said.replace(/^\S*\s*/, ''), isNotice: false } : undefined
+      if (/^\/(clear|reset)$/.test(said)) to.compact({})
+      else if (!pending && said !== '<blank>') to.say('user', said)
+    } else if (by === 'model') {
+      if (pending) to.say('user', pending.said, { tag: pending.isNotice ? 'observation' : undefined })
+      pending = undefined
+      to.at(undefined).reply(replyParts(said))
+    } else {
+      const counts = own.findIndex((line) => /^Tokens: |^[\d,]+ prompt tokens/.test(line))
+      if (counts >= 0) noteUsage(to, own.slice(counts, counts + 2).join(' '))
+      if (to.open && !pending)
+        pending = {
+          said: own
+            .slice(counts + 1)
+            .join('\n')
+            .trim(),
+          isNotice: true,
+        }
+      to.model = [...said.matchAll(/^(?:Main model|Models?): (\S+)/gm)].at(-1)?.[1] ?? to.model
+      if (said.includes('Restored previous conversation history.')) to.caveats.set(RESTORED, 'gap')
+    }
+  }
+}
+
+/** Each start of Aider adds a chat to the file. One in which no model answered is no run. */
+async function* chatsIn(_records: unknown, file: SourceFile): AsyncIterable<SourceRecord> {
+  let chat: { value: { started: string; lines: string[] }; line: number } | undefined
+  const isRun = (): boolean => passagesOf(chat?.value.lines ?? []).some(({ by }) => by === 'model')
+  let number = 0
+  for await (const line of createInterface({
+    input: Readable.from(decodeChunks(file.bytes())),
+    crlfDelay: Infinity,
+  })) {
+    const started = STARTED.exec(line)?.[1]
+    number++
+    if (started === undefined) chat?.value.lines.push(line)
+    else {
+      if (chat && isRun()) yield chat
+      chat = { value: { started, lines: [] }, line: number }
+    }
+  }
+  if (chat && isRun()) yield chat
+}
+
+/** Aider's `.aider.chat.history.md`, which is in each repository and has no usual folder. */
+export const aider: Importer = {
+  ...documentImporter({
+    format: 'aider',
+    agent: 'Aider',
+    lacks: 'its system prompt, the repository map, the files that it sent or its summaries of a long chat',
+    gather: chatsIn,
+    map: ({ started, lines }, to) => writeChat(started as string, lines as string[], to),
+  }),
+  detect: ({ head, values }) => values.length === 0 && STARTED.test(legacyHookDecode(head).trimStart()),
+}
