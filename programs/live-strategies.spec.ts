@@ -1,16 +1,20 @@
 import { readFileSync, writeFileSync } from 'node:fs'
 import path from 'node:path'
 import { expect, test } from '@playwright/test'
+import { bankFile, TASKS } from '@/server/bank/testing/tasks'
 import { textOf, toolCallsOf, toolResultOf } from '@/server/engine/log'
 import { readPrompt } from '@/server/formats/requests/exchange'
+import { claudeCodeCommand } from '../scripts/testing/agents/commands'
 import { AgentHome } from '../scripts/testing/agents/home'
 import { startScriptedModel, type AgentRequest } from '../scripts/testing/agents/model-server'
+import { embeddingModel } from '../scripts/testing/tools'
 import {
   CLAUDE_CODE,
   CODEX,
   MINI_SWE_AGENT,
   printedLogs,
   runThrough,
+  throughPleat,
   type LiveAgent,
 } from './live/through-pleat'
 
@@ -167,3 +171,36 @@ for (const agent of [CLAUDE_CODE, CODEX, MINI_SWE_AGENT]) {
     test(`${agent.name} finishes its task under ${name}`, { tag }, () => count(agent, each))
   }
 }
+
+test('Claude Code is given the lesson of a real bank that fits its task, in every request, unless it is that task’s own', async () => {
+  const [program, embedder] = [await CLAUDE_CODE.install(), await embeddingModel()]
+  test.skip(!program || !embedder, 'Claude Code or the embedding model is not installed')
+  const model = await startScriptedModel(({ text }) =>
+    text.includes('tool_result') ? { text: 'Done.' } : { calls: [CLAUDE_CODE.shell('true')] },
+  )
+  const home = new AgentHome(model.port)
+  try {
+    const [{ id, paraphrase, title }] = TASKS as [(typeof TASKS)[0]]
+    const command = claudeCodeCommand(program!, model.url, paraphrase)
+    const withBank = (...options: string[]) =>
+      throughPleat(home, ['--bank', 'shop', ...options], {
+        ...command,
+        env: { ...command.env, PLEAT_EMBEDDER_DIR: embedder! },
+      })
+    writeFileSync(path.join(home.project, 'bank.jsonl'), bankFile())
+    const { args, ...pleat } = withBank()
+    await home.run({ ...pleat, args: [args[0]!, 'bank', 'import', 'bank.jsonl', '--bank', 'shop'] })
+    const taught = () =>
+      model.requests.slice(-2).map(({ body }) => JSON.stringify(body.system).includes(title))
+
+    const { status, stderr } = await home.run(withBank())
+    expect([status, taught()], stderr).toEqual([0, [true, true]])
+    const [log] = await printedLogs(home, stderr)
+    expect([log.header.caveats, JSON.stringify(log.events).includes(title)]).toEqual([undefined, true])
+    await home.run(withBank('--task', id))
+    expect(taught()).toEqual([false, false])
+  } finally {
+    await model.stop()
+    home.remove()
+  }
+})

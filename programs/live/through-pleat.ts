@@ -46,17 +46,19 @@ export const MINI_SWE_AGENT: LiveAgent = {
 
 const dataIn = (home: AgentHome) => path.join(home.folder, 'pleat')
 
-/** Runs a command under `pleat run`, whose proxy is then inside the home's own network. */
-export const runThrough = (
+export const throughPleat = (
   home: AgentHome,
   options: readonly string[],
   { program, args, env }: AgentCommand,
-) =>
-  home.run({
-    program: process.execPath,
-    args: [CLI, 'run', ...options, '--', program, ...args],
-    env: { ...env, PLEAT_DATA_DIR: dataIn(home) },
-  })
+): AgentCommand => ({
+  program: process.execPath,
+  args: [CLI, 'run', ...options, '--', program, ...args],
+  env: { ...env, PLEAT_DATA_DIR: dataIn(home) },
+})
+
+/** Runs a command under `pleat run`, whose proxy is then inside the home's own network. */
+export const runThrough = (home: AgentHome, options: readonly string[], command: AgentCommand) =>
+  home.run(throughPleat(home, options, command))
 
 /** The logs of the runs whose addresses `pleat run` printed. */
 export async function printedLogs(home: AgentHome, stderr: string): Promise<Log[]> {

@@ -1,6 +1,8 @@
+import { cpSync } from 'node:fs'
+import path from 'node:path'
 import { beforeEach, describe, expect, it, vi } from 'vitest'
 import { profiled } from '@/server/engine/analysis'
-import { lessonBlock, type Header, type Log } from '@/server/engine/log'
+import { text, lessonBlock, type Header, type Log } from '@/server/engine/log'
 import { answers, type Script } from '@/server/inference/testing/scripted-server'
 import { endOf, type JobResult } from '@/server/jobs/queue'
 import type { ContinueResult, ShadowResult } from '@/server/replay/results'
@@ -364,6 +366,59 @@ describe.skipIf(!EMBEDDER_DIR)('the loop', () => {
       expect(first.rollouts.map(({ decidedBy }) => decidedBy)).toEqual(['tests', 'tests'])
       expect(totals).toMatchObject({ memory: { solved: 1, failed: 1 }, best: { solved: 1, failed: 0 } })
       expect([...prompts('judge'), ...prompts('choose')]).toEqual([])
+    },
+  )
+
+  it.skipIf(process.platform !== 'linux')(
+    'lets the tests judge a rollout that checks itself, after its last round',
+    async () => {
+      vi.stubEnv('PLEAT_TASKS', writeTask())
+      const writes = (answer: number) => calls(['bash', { command: `echo ${answer} >answer.txt` }])
+      const { trial, prompts } = await rig([toolLog({ task: 'sum' }, [['bash', { command: 'true' }, '']])], {
+        agent: (_, nth) => [writes(41), says('Done.'), writes(42), says('I miscounted.')][nth]!,
+        refinement: () => items('Recount'),
+      })
+      const { first } = await trial({ method: 'sequential', k: 2, tasks: '.' })
+      expect(first).toMatchObject({
+        rollouts: [{ outcome: 'success', decidedBy: 'tests', rounds: [{}, {}] }],
+        items: [{ title: 'Recount' }],
+      })
+      expect(prompts('judge')).toEqual([])
+    },
+  )
+
+  it.skipIf(process.platform !== 'linux')(
+    'lets the tests judge a stream, whose second task gains by the first’s pitfall',
+    async () => {
+      const folder = writeTask()
+      cpSync(folder, `${folder}-again`, { recursive: true })
+      vi.stubEnv('PLEAT_TASKS', path.dirname(folder))
+      const runs = ['sum', 'sum-again'].map((name): Log => {
+        const log = toolLog({ task: name, name }, [['bash', { command: 'true' }, '']])
+        const events = log.events.map((event) =>
+          event.kind === 'message' && event.role === 'user'
+            ? { ...event, parts: [text(`Do ${name}.`)] }
+            : event,
+        )
+        return { ...log, events }
+      })
+      const { trial, prompts } = await rig(runs, {
+        agent: (prompt) =>
+          prompt.includes('written')
+            ? says('Done.')
+            : calls([
+                'bash',
+                { command: `echo ${prompt.includes('Count twice') ? 42 : 41} >answer.txt; echo written` },
+              ]),
+        failure: () => items('Count twice'),
+        success: () => items('Keep counting'),
+      })
+      const { totals } = await trial({ method: 'single', control: true, tasks: '.' })
+      expect(totals).toMatchObject({
+        memory: { solved: 1, failed: 1 },
+        'no memory': { solved: 0, failed: 2 },
+      })
+      expect([prompts('failure').length, prompts('success').length, prompts('judge')]).toEqual([1, 1, []])
     },
   )
 

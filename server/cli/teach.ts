@@ -1,10 +1,13 @@
-import { UserError } from '@/server/common/control'
+import { must, UserError } from '@/server/common/control'
 import { planVerification } from '@/server/evaluation/plan'
 import type { VerificationJob } from '@/server/evaluation/order'
+import { teachJob } from '@/server/jobs/kinds/teach'
 import { selectedLogs } from '@/server/runs/selection'
 import type { Store } from '@/server/store/store'
 import { teachingOrderSchema, type TeachingOrder } from '@/server/teaching/model/order'
-import { teach, type Taught } from '@/server/teaching/model/teach'
+import type { Taught, TeachingReport } from '@/server/teaching/model/teach'
+import { getProposal } from '@/server/teaching/store/proposals'
+import { resumed } from './attend'
 import type { PlaceOptions } from './options'
 import { oneLine, print, printJson } from './output'
 import { withProject } from './project'
@@ -37,7 +40,7 @@ async function idsOf(
   return logs.map(({ id }) => id)
 }
 
-function verificationOf(options: TeachOptions): VerificationJob | undefined {
+async function verificationOf(options: TeachOptions): Promise<VerificationJob | undefined> {
   const { verify: samples, tasks, student, studentModel, method } = options
   if (samples === undefined && (tasks ?? student ?? studentModel) === undefined) return undefined
   if (samples === undefined || tasks === undefined)
@@ -45,6 +48,13 @@ function verificationOf(options: TeachOptions): VerificationJob | undefined {
   if (method === 'grade') throw new UserError('Tests can verify an edit, and not a grade.')
   const model = studentModel ?? (student === undefined ? options.model : undefined)
   return verificationOrderOf({ ...options, tasks, samples, endpoint: student ?? options.endpoint, model })
+}
+
+async function inFull(store: Store, report: TeachingReport): Promise<Taught> {
+  const proposals: Taught['proposals'] = []
+  for (const { id, run } of report.proposals)
+    proposals.push({ id, run, ...(await getProposal(store, id)).proposal })
+  return { ...report, proposals }
 }
 
 async function printTaught({ proposals, rejected }: Taught): Promise<void> {
@@ -56,21 +66,20 @@ async function printTaught({ proposals, rejected }: Taught): Promise<void> {
 }
 
 export async function teachRuns(named: string[], options: TeachOptions): Promise<void> {
-  const trial = verificationOf(options)
+  const trial = await verificationOf(options)
   await withProject(
     options,
     async (store) => {
       const order = teachingOrderSchema.parse({ ...options, ids: await idsOf(store, named, options) })
       if (trial) announce(await planVerification(store, trial), options)
-      const taught = await teach(store, order, { batch: crypto.randomUUID() })
+      const verification = trial && (await runVerification(store, { ...trial, teaching: order }))
+      const report = verification ? verification.taught : await resumed(store, 'teach', teachJob, order)
+      const taught = await inFull(store, must(report, 'The result'))
       if (taught.failed > 0) process.exitCode = 1
       if (!options.json) await printTaught(taught)
-      const proposals = taught.proposals.map(({ id }) => id)
-      const verification =
-        trial && proposals.length > 0 ? await runVerification(store, { ...trial, proposals }) : undefined
       if (options.json) return printJson({ ...taught, verification })
       if (verification) await printVerification(verification)
-      if (proposals.length > 0) await print('Review them on the Proposals page of `pleat serve`.')
+      if (taught.proposals.length > 0) await print('Review them on the Proposals page of `pleat serve`.')
     },
     named[0],
   )

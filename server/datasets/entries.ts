@@ -156,7 +156,8 @@ export async function entriesOf(
       const run = must(related.find(({ id }) => id === runId))
       const task = run.task ?? (await requestKey(store, runId))
       withheld += stored.length - grades.length
-      families.push(familyOf(related, task, grades, await doubtsAbout(store, run, related), isSelected))
+      const edited = related.map(({ id, parentId, edits }) => ({ id, parent: parentId, edits }))
+      families.push(familyOf(related, task, grades, await doubtsAbout(store, run, edited), isSelected))
     }
     await onProgress?.(families.length, runIds.length)
   }

@@ -10,6 +10,7 @@ import { retryJob } from '@/server/store/jobs'
 import { loadLog } from '@/server/store/log-contents'
 import { getLog } from '@/server/store/logs'
 import type { EvaluationResult } from './evaluate'
+import { planSandboxes } from './plan'
 import { bash, policyRig, type PolicyPrompt } from './testing/model'
 
 /** Makes these tasks the server's. */
@@ -78,6 +79,32 @@ describe.skipIf(process.platform !== 'linux')('an evaluation', () => {
     ])
     expect(result.comparison.groups[0]).toMatchObject({ runs: 2, judged: 1 })
     expect(result.notes[0]).toContain('1 rollout got no outcome')
+  })
+
+  it('ends an agent at its task’s time limit, in the middle of a command, and tests what it left', async () => {
+    library({ a: { 'task.toml': '[agent]\ntimeout_sec = 3\n' } })
+    const { evaluate } = await rig(() => bash('echo 42 >answer.txt; sleep 100; echo 0 >answer.txt'))
+    const { result } = await evaluate()
+    expect(result.rollouts).toMatchObject([{ exitReason: 'time limit', outcome: 'success' }])
+    expect([result.spent.calls, result.notes]).toEqual([
+      1,
+      expect.arrayContaining(['The task gives its agent 3 seconds.']),
+    ])
+  })
+
+  it('prices paid sandboxes by their tasks’ sizes', async () => {
+    library({ a: { 'task.toml': '[environment]\ncpus = 4\nmemory_mb = 8192\n' }, b: {} })
+    const sandbox = 'harbor:daytona,auto_labels=true'
+    expect(await planSandboxes({ sandbox, sandboxMinutes: 30 }, 100)).toEqual({
+      needsConsent: false,
+      // 50 hours, of 2.5 cores and 5 GB on average.
+      text: expect.stringMatching(/100 sandboxes.*3,000 minutes in all.*up to ~\$10\.35/),
+    })
+    expect(await planSandboxes({ sandbox }, 1)).toEqual({
+      needsConsent: true,
+      text: expect.stringContaining('an hour'),
+    })
+    expect(await planSandboxes({ sandbox: 'harbor:docker' }, 1)).toEqual({ needsConsent: false, text: '' })
   })
 
   it('goes on after a server fails, and pays for nothing twice', async () => {

@@ -1,6 +1,7 @@
 import { z } from 'zod'
 import { settingSchema } from '@/server/engine/strategies'
 import { setJobSchema, setOrderSchema } from '@/server/replay/order'
+import { teachingOrderSchema } from '@/server/teaching/model/order'
 import { VERIFY_SAMPLES } from './shared/evidence'
 
 const { shape } = setOrderSchema
@@ -48,7 +49,11 @@ export const verificationOrderSchema = common.extend({
     .describe('Resumes of each edit, and as many controls.'),
 })
 
-export const verificationJobSchema = verificationOrderSchema.extend(ofCommandLine)
+export const verificationJobSchema = verificationOrderSchema.extend({
+  ...ofCommandLine,
+  /** What a model teacher is asked first. Its proposals are tried too. */
+  teaching: teachingOrderSchema.optional(),
+})
 
 export type EvaluationJob = z.infer<typeof evaluationJobSchema>
 export type VerificationJob = z.infer<typeof verificationJobSchema>

@@ -4,7 +4,8 @@ import { must, UserError } from '@/server/common/control'
 import { counted, dollars } from '@/server/common/figures'
 import { backendFor } from '@/server/inference/backend-for'
 import { demandPrices, priceListOf, usageCost } from '@/server/replay/ledger'
-import { REPLAY_DEFAULTS } from '@/server/replay/shared/figures'
+import { REPLAY_DEFAULTS, sandboxText } from '@/server/replay/shared/figures'
+import { estimateSandboxes } from '@/server/replay/sandboxed/sandbox-estimate'
 import { taskSourceOf, type TaskChoice, type TaskSource } from '@/server/replay/sandboxed/task-source'
 import type { Store } from '@/server/store/store'
 import { armsOf } from './arms'
@@ -32,15 +33,23 @@ export interface RolloutPlan {
   readonly text: string
 }
 
-type PlanTerms = Pick<EvaluationJob, 'budget' | 'maxTokens' | 'limits' | 'sandboxMinutes'>
+type PlanTerms = TaskChoice & Pick<EvaluationJob, 'budget' | 'maxTokens' | 'limits'>
+
+/** Its text is empty unless they may be billed. */
+export async function planSandboxes(choice: TaskChoice, count: number): Promise<RolloutPlan> {
+  const estimate = must(await estimateSandboxes({ ...choice, tasks: choice.tasks ?? '.' }, count))
+  const { isBilled, minutes } = estimate
+  return { needsConsent: isBilled && minutes === undefined, text: isBilled ? sandboxText(estimate) : '' }
+}
 
 /** `models` has an entry for each arm, and each arm has `rollouts`. */
 async function planOf(
   store: Store,
-  { budget, maxTokens, limits, sandboxMinutes }: PlanTerms,
-  { sandboxes }: TaskSource,
+  order: PlanTerms,
   { models, rollouts, about }: { models: readonly string[]; rollouts: number; about: string },
 ): Promise<RolloutPlan> {
+  const { budget, maxTokens, limits } = order
+  const sandboxes = await planSandboxes(order, rollouts * models.length)
   const priceOf = await priceListOf(store)
   demandPrices(priceOf, limits.cost, models)
   const prices = models.flatMap((model) => priceOf(model) ?? [])
@@ -54,18 +63,14 @@ async function planOf(
     ? `There is no price for ${unpriced}.`
     : 'Give a budget or a cost limit to bound their cost.'
   return {
-    needsConsent:
-      (sandboxes.isBilled && sandboxMinutes === undefined) ||
-      (stepCost(1) > 0 && (limits.cost ?? limits.tokens) === undefined),
+    needsConsent: sandboxes.needsConsent || (stepCost(1) > 0 && (limits.cost ?? limits.tokens) === undefined),
     text: [
       `${counted(rollouts * models.length, 'rollout')} of up to ${counted(steps, 'step')} ${about}.`,
       most < Infinity ? `Their steps cost at most ${dollars(most)}.` : unbounded,
-      ...(sandboxes.isBilled
-        ? [
-            `Each starts a sandbox on ${sandboxes.name}, which may be billed${sandboxMinutes === undefined ? '' : `, for up to ${counted(sandboxMinutes, 'minute')}`}.`,
-          ]
-        : []),
-    ].join(' '),
+      sandboxes.text,
+    ]
+      .join(' ')
+      .trimEnd(),
   }
 }
 
@@ -73,20 +78,21 @@ async function planOf(
 export async function planEvaluation(store: Store, order: EvaluationJob): Promise<RolloutPlan> {
   const [source, arms] = [await tasksOf({ ...order, yes: true }), await armsOf(store, order)]
   const { folders } = source
-  return planOf(store, order, source, {
+  return planOf(store, order, {
     models: arms.map(({ backend }) => backend.endpoint.model),
     rollouts: folders.length * order.samples,
     about: `for ${counted(folders.length, 'task')} in ${counted(arms.length, 'arm')}`,
   })
 }
 
-/** For each edit, since a teacher may not have proposed them yet. It throws for an order that could not start. */
+/** It is for one edit if a teacher has yet to propose them. It throws for an order that could not start. */
 export async function planVerification(store: Store, order: VerificationJob): Promise<RolloutPlan> {
-  const source = await tasksOf({ ...order, yes: true })
+  await tasksOf({ ...order, yes: true })
+  const edits = new Set([...order.ids, ...order.proposals]).size
   const { model } = (await backendFor(store, { url: order.endpoint, model: order.model })).endpoint
-  return planOf(store, order, source, {
+  return planOf(store, order, {
     models: [model, model],
-    rollouts: order.samples,
-    about: 'for each edit',
+    rollouts: order.samples * Math.max(1, edits),
+    about: edits === 0 ? 'for each edit' : `for ${counted(edits, 'edit')}`,
   })
 }

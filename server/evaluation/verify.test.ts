@@ -2,12 +2,17 @@ import path from 'node:path'
 import { beforeEach, describe, expect, it, vi } from 'vitest'
 import { pleat } from '@/server/cli/testing/pleat'
 import { built } from '@/server/datasets/testing/builds'
+import { EXPORTERS } from '@/server/formats/exporters/registry'
+import { readRuns } from '@/server/formats/testing/files'
+import { answers } from '@/server/inference/testing/scripted-server'
 import { endOf, enqueue } from '@/server/jobs/queue'
 import { compressDraft, says } from '@/server/replay/testing/replays'
 import { toolLog } from '@/server/replay/testing/tool-log'
-import { createBranch, editFromDraft } from '@/server/runs/branches'
+import { createBranch, editFromDraft, replaceEdit } from '@/server/runs/branches'
+import { exportRun } from '@/server/runs/export'
 import { storeRun } from '@/server/runs/store-run'
 import { writeTask } from '@/server/sandbox/testing/tasks'
+import { retryJob } from '@/server/store/jobs'
 import { readBranches } from '@/server/store/logs'
 import { testStore } from '@/server/store/testing/test-store'
 import { proposeEdits } from '@/server/teaching/testing/proposals'
@@ -51,7 +56,7 @@ describe.skipIf(process.platform !== 'linux')('verification', () => {
   }
 
   it('marks the proposal that turns a failure into a pass, and recipes train only that one', async () => {
-    const { api, verify, propose, build, resumesOf } = await rig()
+    const { store, run, api, verify, propose, build, resumesOf } = await rig()
     const proposals = [await propose('Nothing so far.'), await propose('Misleading.')]
     const [good, bad] = (await verify(proposals)).verified
     expect(good).toMatchObject({
@@ -68,7 +73,16 @@ describe.skipIf(process.platform !== 'linux')('verification', () => {
       const { trained } = await build(method)
       expect([method, trained(kept).length > 0, trained(dropped)]).toEqual([method, true, []])
     }
+    /** Whether the good edit's resumes are trained on in another store, after an export. */
+    async function trainsElsewhere() {
+      const other = await testStore()
+      const { runs } = await readRuns(Buffer.from(await exportRun(store, run, EXPORTERS.pleat)))
+      await storeRun(other, runs[0]!)
+      return (await built(other, { method: 'swe-mem-1' })).examples.length > 0
+    }
+    expect(await trainsElsewhere()).toBe(true)
     await api.teacher.reject({ id: proposals[0]! })
+    expect(await trainsElsewhere()).toBe(false)
     expect((await build('swe-mem-1')).reasons(kept)).toContain('verified: A person rejected its proposal.')
   })
 
@@ -99,18 +113,21 @@ describe.skipIf(process.platform !== 'linux')('verification', () => {
     const id = await createBranch(store, { parent: run, edits: [edit] })
     await endOf(store, (await api.evaluation.verify({ id, endpoint, samples: 1 })).jobId)
     expect(await api.evaluation.ofBranch({ id })).toMatchObject({ verdict: 'fixes' })
-    await store.db.log.update({ where: { id }, data: { revision: { increment: 1 } } })
+    await replaceEdit(store, id, await editFromDraft(store, run, draft('Something else.'), edit.id))
     expect(await api.evaluation.ofBranch({ id })).toBeNull()
   })
 
-  it('teaches the failed runs and verifies from one command, and the acm recipe takes the resume', async () => {
+  it('teaches the failed runs and verifies from one command, which a retry goes on with, and the acm recipe takes the resume', async () => {
     const think =
       'The results so far are long and say little, so I will put them away before I go on with the task. '.repeat(
         3,
       )
-    const { folder, baseUrl } = await policyRig((prompt) =>
+    let isDown = true
+    const { folder, baseUrl, requests } = await policyRig((prompt) =>
       prompt.model === 'pupil'
-        ? student(prompt)
+        ? isDown
+          ? answers(400, { error: { message: 'Out of order' } })
+          : student(prompt)
         : says(
             JSON.stringify({
               decision: 'mc',
@@ -127,11 +144,19 @@ describe.skipIf(process.platform !== 'linux')('verification', () => {
     for (const name of ['coach', 'pupil'])
       await pleat(folder, ['endpoint', 'add', baseUrl, '--name', name, '--kind', 'openai', '--model', name])
     const command = `teach --failed --method acm --endpoint coach --student pupil --verify 1 --tasks ${process.env.PLEAT_TASKS}`
+    const broken = await pleat(folder, command.split(' '))
+    const [, job = ''] = /pleat retry (\w+)/.exec(broken.stderr) ?? []
+    const taught = () => requests.filter(({ body }) => body.model === 'coach').length
+    const asked = taught()
+    isDown = false
+    // As a crash leaves it.
+    await retryJob(store, job)
     const { stdout, stderr, status } = await pleat(folder, command.split(' '))
     expect([status, stdout + stderr]).toEqual([
       0,
       expect.stringContaining('turns a failure into a pass: 1 of 1 passed with it'),
     ])
+    expect([stderr.includes(`Resuming job ${job}`), taught()]).toEqual([true, asked])
     expect((await built(store, { method: 'acm' })).examples.length).toBeGreaterThan(0)
   })
 })

@@ -9,12 +9,15 @@ import type { Spent } from '@/server/replay/shared/figures'
 import { writeReplay } from '@/server/replay/store/replays'
 import { createBranch } from '@/server/runs/branches'
 import type { Store } from '@/server/store/store'
+import { teachInJob, type TeachingReport } from '@/server/teaching/model/teach'
 import { getProposal, readProposals } from '@/server/teaching/store/proposals'
-import { trialBranchOf } from './evidence'
+import { evidenceOnBranch, trialBranchOf } from './evidence'
 import type { VerificationJob } from './order'
-import { evidenceOf, type EditEvidence } from './shared/evidence'
+import type { EditEvidence } from './shared/evidence'
 
 export interface VerificationResult {
+  /** Set if the order has a teacher. */
+  readonly taught?: TeachingReport | undefined
   /** `id` is a proposal's or a branch's, as it was given. */
   readonly verified: readonly (EditEvidence & { readonly id: string })[]
   readonly failed: readonly { readonly id: string; readonly error: string }[]
@@ -54,14 +57,20 @@ async function tryBranch(
   }
   const result = await continueLog(target, onNews)
   await writeReplay(shared.job.store, target, 'continue', result)
-  return must(evidenceOf(result), 'The evidence')
+  const evidence = await evidenceOnBranch(shared.job.store, id)
+  if (!evidence) throw new UserError('Its edits were changed while they were being tried.')
+  return evidence
 }
 
 /** Resumes each edit beside as many controls, and lets the task's tests decide each. Its partial output is a `SetSoFar`. */
 export async function verifyEdits(order: VerificationJob, context: SetContext): Promise<VerificationResult> {
   const { store, journal, signal } = context
-  const proposals = new Set(order.proposals)
+  const { teaching } = order
+  // Once, so that a worker that comes to help only reads it.
+  const taught = teaching && (await journal.once('taught', () => teachInJob(teaching, context)))
+  const proposals = new Set([...order.proposals, ...(taught?.proposals.map(({ id }) => id) ?? [])])
   const ids = [...new Set([...proposals, ...order.ids])]
+  if (ids.length === 0) return { taught, verified: [], failed: [], spent: { calls: 0, tokens: 0, cost: 0 } }
   const replay = setJobSchema.parse({
     ...order,
     ids,
@@ -99,6 +108,7 @@ export async function verifyEdits(order: VerificationJob, context: SetContext): 
   const tried = await allThrough(context.share(ids, atOnce, tryOne)).finally(() => ledger.catchUp())
   report()
   return {
+    taught,
     verified: tried.flatMap((each) => ('error' in each ? [] : [each])),
     failed: tried.flatMap((each) => ('error' in each ? [each] : [])),
     spent: ledger.spent,

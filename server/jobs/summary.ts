@@ -214,12 +214,13 @@ const SUMMARIES: Summaries = {
     said: costOf(result),
     links: [link('Open the evaluation', '/compare', { view: 'tasks', evaluation: id })],
   }),
-  verify: async ({ input: { ids, proposals, endpoint }, result }, names) => ({
-    subject: `${counted(ids.length + proposals.length, 'edit')}, on ${await names.endpoint(endpoint)}`,
+  verify: async ({ input: { ids, proposals, teaching, endpoint }, result }, names) => ({
+    subject: `${teaching ? `A teacher's edits of ${counted(teaching.ids.length, 'run')}` : counted(ids.length + proposals.length, 'edit')}, on ${await names.endpoint(endpoint)}`,
     said: costOf(result),
-    links: proposals[0]
-      ? [link('Open the proposals', '/proposals', { proposal: proposals[0] })]
-      : await names.runLinks(ids),
+    links:
+      teaching || proposals[0]
+        ? [link('Open the proposals', '/proposals', { proposal: proposals[0] })]
+        : await names.runLinks(ids),
   }),
   checkEndpoint: async ({ input, result }, names) => ({
     subject: await names.endpoint(input.id),

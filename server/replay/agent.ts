@@ -64,6 +64,7 @@ export class Agent {
   async #step(): Promise<MessageEvent> {
     const { key, log, lane, preparation, caller, sources, options, onNews } = this.setup
     if (this.steps >= this.setup.maxSteps) throw new Stop({ exitReason: 'step limit' })
+    sources.clock.secondsLeft()
     onNews({ state: 'writing', parts: [] })
     lane.transient = await sources.sessions.transient(
       `${key}/shown/${this.steps}`,

@@ -3,6 +3,7 @@ import { hashText } from '@/server/common/hash'
 import { contextAfter, laneRules, render, type Full } from '@/server/engine/log'
 import { armScope } from '@/server/inference/replay-calls'
 import { Waiting } from '@/server/store/journal'
+import { readBranches } from '@/server/store/logs'
 import { forkOf, isNew, recordedFork, type Fork } from './fork'
 import type { LogToReplay } from './log-to-replay'
 import { samplesOf } from './order'
@@ -13,6 +14,7 @@ import type { SandboxedTask } from './sandboxed/rollout-sandbox'
 import { taskOfLog } from './sandboxed/task-source'
 import { allowanceOf, UNMANAGED } from './setup'
 import { REPLAY_DEFAULTS } from './shared/figures'
+import { digestOfEdits } from './shared/verification'
 
 /** Waits for every task, even if some throw. It then throws a real failure, if there is one, in preference to `Waiting`. */
 export async function allThrough<T>(tasks: readonly Promise<T>[]): Promise<T[]> {
@@ -33,7 +35,13 @@ function checked({ log, lane, position }: Fork, allowUnanswered: boolean, hasSan
   return warningsFor(log, settled, hasSandbox)
 }
 
-function rolloutsOf(target: LogToReplay, fork: Fork, sandboxed: SandboxedTask | undefined): Rollout[] {
+/** `edits` is their digest, if the rollouts verify them. */
+function rolloutsOf(
+  target: LogToReplay,
+  fork: Fork,
+  sandboxed: SandboxedTask | undefined,
+  edits: string | undefined,
+): Rollout[] {
   const { job, order, id, runId, run, configured, isEdited, lessons, reflect } = target
   const recorded = recordedFork(run, fork)
   const samples = samplesOf(order)
@@ -48,6 +56,10 @@ function rolloutsOf(target: LogToReplay, fork: Fork, sandboxed: SandboxedTask | 
     ...order,
     recorded,
     sandboxed,
+    verification:
+      edits !== undefined && controls > 0
+        ? { job: `${job.id}/${id}`, rollouts: samples + controls, edits, model: job.backend.endpoint.model }
+        : undefined,
     allowance,
     maxSteps: order.limits.steps ?? REPLAY_DEFAULTS.steps,
   }
@@ -95,7 +107,10 @@ export async function continueLog(
   const fork = forkOf(log, order.lane, order.afterStep)
   const warnings = checked(fork, order.allowUnanswered, target.tasks !== undefined)
   const sandboxed = await sandboxedTaskOf(target)
-  const rollouts = rolloutsOf(target, fork, sandboxed)
+  // Under a strategy or with lessons, a pass need not be the edits' doing.
+  const verifies = sandboxed && target.id !== target.runId && !target.strategy && !target.lessons
+  const edits = verifies ? digestOfEdits(await readBranches(job.store, target.runId), target.id) : undefined
+  const rollouts = rolloutsOf(target, fork, sandboxed, edits)
   const news = new Map<string, RolloutSoFar>(
     rollouts.map(({ id, name }) => [id, { branchId: id, name, state: 'queued', steps: 0, parts: [] }]),
   )

@@ -3,7 +3,6 @@ import { configure, type Configured } from '@/server/engine/strategies'
 import type { Backend } from '@/server/inference/backend'
 import { backendFor } from '@/server/inference/backend-for'
 import { namedProfile } from '@/server/inference/cache-profile'
-import { isBilled, sandboxName } from '@/server/sandbox/providers'
 import { loadSkeleton } from '@/server/store/log-contents'
 import { getLog } from '@/server/store/logs'
 import type { Store } from '@/server/store/store'
@@ -11,6 +10,7 @@ import { isNew } from './fork'
 import { demandPrices, priceListOf } from './ledger'
 import type { LessonSource } from './lessons'
 import { samplesOf, type SetJob, type SetOrder } from './order'
+import { estimateSandboxes } from './sandboxed/sandbox-estimate'
 import { measureOf, UNMANAGED } from './setup'
 import { REPLAY_DEFAULTS, type Measure, type SandboxEstimate, type Spent } from './shared/figures'
 import { simulatedCalls } from './simulated'
@@ -108,16 +108,9 @@ export async function estimateReplay(
       if (price) cost += scale * costOf({ ...call, cacheWriteTokens: 0, longCacheWriteTokens: 0 }, price)
     }
   }
-  const name = sandboxName(order.sandbox)
-  const sandboxes = {
-    name,
-    count: Math.round(rollouts),
-    isBilled: isBilled(name),
-    minutes: order.sandboxMinutes,
-  }
   return {
     model,
-    sandboxes: order.mode === 'continue' && (order.tasks ?? order.taskFolder) ? sandboxes : undefined,
+    sandboxes: order.mode === 'continue' ? await estimateSandboxes(order, Math.round(rollouts)) : undefined,
     measure: measureOf(backend, order),
     calls: Math.round(calls),
     tokens: Math.round(tokens),

@@ -15,6 +15,7 @@ import { countTokens } from '@/server/runs/prepare'
 import { SandboxFault } from '@/server/sandbox/sandbox'
 import { Waiting } from '@/server/store/journal'
 import { Agent } from './agent'
+import { AgentClock } from './agent-clock'
 import { auxiliary } from './auxiliary'
 import { BranchWriter } from './branch-writer'
 import { Caller, OVERFLOW } from './caller'
@@ -64,6 +65,7 @@ export interface Rollout
     | undefined
   /** Runs the agent's commands, after those before the fork. Its tests decide, however the rollout ends. */
   readonly sandboxed?: SandboxedTask | undefined
+  readonly verification?: Omit<NonNullable<ReplayEdit['verification']>, 'control'> | undefined
   /** Stores the rollout, now and then and at its end, in place of the branch. `log` is the whole log so far. */
   readonly keep?: ((log: Log, edit: ReplayEdit) => Promise<void>) | undefined
   onNews?(news: Partial<RolloutSoFar>): void
@@ -185,7 +187,7 @@ class RolloutRun {
   }
 
   #edit(ending?: Ending): ReplayEdit {
-    const { id, fork } = this.rollout
+    const { id, fork, control, verification } = this.rollout
     const events = this.log.events.slice(fork.position)
     const lanes = this.log.lanes.slice(fork.log.lanes.length)
     return {
@@ -196,6 +198,7 @@ class RolloutRun {
       events,
       lanes,
       budget: this.#budget,
+      verification: verification && { ...verification, control },
       ending,
     }
   }
@@ -273,12 +276,15 @@ class RolloutRun {
 
   async #sources(): Promise<ToolSources> {
     const { journal } = this.job
-    const { id, name, ask, recorded } = this.rollout
+    const { id, name, ask, recorded, sandboxed, fork } = this.rollout
     const [sessions, mcp] = [this.#sessions, this.#mcp]
     return {
       sessions,
       mcp,
       sandbox: this.#sandbox,
+      clock: new AgentClock(sandboxed?.task.config.agent.timeout_sec, () =>
+        this.log.events.slice(fork.position),
+      ),
       isOffered: (tool) => this.log.context.tools?.some((offered) => offered.name === tool) === true,
       journal,
       recording: new Recording(recorded, this.log.syntax, (tool) => sessions.has(tool)),

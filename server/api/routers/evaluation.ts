@@ -1,6 +1,6 @@
 import { z } from 'zod'
 import { savedEndpointSchema } from '@/server/access/inputs'
-import { evidenceOnBranches, evidenceOnProposal } from '@/server/evaluation/evidence'
+import { evidenceOnBranch, evidenceOnProposal } from '@/server/evaluation/evidence'
 import { evaluationOrderSchema, MOST_ARMS, verificationOrderSchema } from '@/server/evaluation/order'
 import { planEvaluation, planVerification } from '@/server/evaluation/plan'
 import { enqueue } from '@/server/jobs/queue'
@@ -39,7 +39,7 @@ export const evaluationRouter = router({
   /** `revision` is only a key for the browser's cache. */
   ofBranch: allow('viewer')
     .input(byId.extend({ revision: z.number().optional() }))
-    .query(async ({ ctx, input: { id } }) => (await evidenceOnBranches(ctx.store, [id])).get(id) ?? null),
+    .query(({ ctx, input }) => evidenceOnBranch(ctx.store, input.id)),
   /** `id` is a proposal's. */
   ofProposal: allow('viewer')
     .input(byId)

@@ -12,6 +12,7 @@ import { UserError } from '@/server/common/control'
 import { counted } from '@/server/common/figures'
 import { comparisonNotes, comparisonTables } from '@/server/compare/comparison-tables'
 import { compareStored } from '@/server/compare/many-runs'
+import { planSandboxes } from '@/server/evaluation/plan'
 import { extractJob, judgeJob, trialJob } from '@/server/jobs/kinds/bank'
 import { folderChoice } from '@/server/replay/sandboxed/task-source'
 import { spentText } from '@/server/replay/shared/figures'
@@ -21,6 +22,7 @@ import { resumed } from '../attend'
 import { oneLine, print, printError, printJson } from '../output'
 import { withProject } from '../project'
 import { strategyOf, type ReplayOptions } from '../replay'
+import { announce, rolloutFieldsOf } from '../rollout-options'
 import { printTables } from '../tables'
 import { lessonLines } from './lesson-lines'
 import type { BankOptions } from './options'
@@ -133,15 +135,16 @@ export async function trial(ids: readonly string[], options: TrialOptions): Prom
   const { setting, strategyFiles } = await strategyOf(options)
   if (options.mcp !== undefined) await mcpServerNamed(options.mcp)
   const tasks = options.tasks === undefined ? {} : await folderChoice(options.tasks)
-  const limits = { steps: options.maxSteps, tokens: options.maxTokens, cost: options.maxCost }
   await onRuns(ids, options, async (store, fields) => {
     const order = checked(trialJobSchema, {
       ...fields,
       ...tasks,
       setting,
-      limits,
-      maxTokens: options.replyTokens,
+      ...rolloutFieldsOf(options),
     })
+    const { ids: tried, method, k, control } = order
+    const rollouts = tried.length * ((method === 'parallel' ? k : 1) + Number(control))
+    if (options.tasks !== undefined) announce(await planSandboxes(order, rollouts), options)
     const { id: bank } = await openBank(store, order.bank)
     const report = await resumed(store, 'trial', trialJob, { ...order, bank, strategyFiles })
     if (!report) return options.json ? printJson({ status: 'waiting' }) : undefined

@@ -1,6 +1,7 @@
 import { Command, InvalidArgumentError, Option } from 'commander'
 import { DEFAULT_BANK, NEAR_DUPLICATE, ON_THEME } from '@/server/bank/shared/lesson'
 import { jsonOption, projectOption, tagOption } from '../options'
+import { withRolloutSettings } from '../rollout-options'
 import { parseAmount, parseCount, parseWhole, repeatable } from '../simulation-options'
 
 const banks = (): Promise<typeof import('../bank/banks')> => import('../bank/banks')
@@ -28,7 +29,10 @@ const ofItem = (name: string, description: string): Command =>
   command(name, description).argument('<item>', "an item's id")
 
 const withLesson = (base: Command): Command =>
-  base.option('--title <text>').option('--description <text>').option('--content <text>')
+  base
+    .option('--title <text>', "the item's title")
+    .option('--description <text>', 'a sentence on when it applies')
+    .option('--content <text>', 'the lesson itself')
 
 const onRuns = (base: Command): Command =>
   base
@@ -58,21 +62,14 @@ const learning = (name: string, description: string): Command =>
     .option('--items <count>', 'the most in one extraction (3, or 5 in MaTTS)', parseCount)
 
 const withRollouts = (base: Command): Command =>
-  base
+  withRolloutSettings(base, 'of the rollouts (0.7 in parallel)')
     .option('-k <count>', 'parallel rollouts, or rounds with the first attempt (5)', parseCount)
     .option('--recall <k>', 'how many past tasks a rollout gets lessons from (1)', parseCount)
     .option('--judge-all', "learn by the judge's verdict even where a reference answer decides the outcome")
     .option('--strategy <name>', 'a context strategy from `pleat strategies`')
     .addOption(repeatable('--set <name=value>', 'a parameter of the strategy'))
     .option('--budget <tokens>', 'the context budget', parseCount)
-    .option('--max-steps <n>', 'for each rollout (30)', parseCount)
-    .option('--max-tokens <n>', 'prompt and reply tokens for each rollout', parseCount)
-    .option('--reply-tokens <n>', "the most in one of the agent's replies (1024)", parseCount)
-    .option('--temperature <t>', 'of the rollouts (0.7 in parallel)', parseAmount)
     .option('--tasks <dir>', "the runs' Harbor tasks: commands run in a sandbox, and the tests judge")
-    .option('--sandbox <name>', 'local, or harbor:NAME, such as harbor:docker')
-    .option('--sandbox-minutes <n>', 'the longest that a sandbox of Harbor may run', parseAmount)
-    .option('--yes', 'use a sandbox that may be billed, with no limit on its time')
     .option('--mcp <name>', 'a server in mcp.json, for calls that leave the recording')
     .option('--no-ask', 'end a rollout at a call that nothing answers')
     .option('--allow-unanswered', 'send a context in which a recorded tool call has no result')
@@ -85,13 +82,19 @@ function parseCosine(value: string): number {
   throw new InvalidArgumentError('A cosine is from 0 to 1.')
 }
 
+bankCommand.commandsGroup('Learn:')
+
 onRuns(inProject('judge', 'have a model label runs, and show its accuracy where outcomes are recorded'))
   .option('--again', 'also the runs that this model has judged')
   .action(async (ids, options) => (await loop()).judge(ids, options))
 
 command('overrule', "give a run the verdict that extraction goes by, in place of the judge's")
   .argument('<id>', 'a run or a branch')
-  .addArgument(bankCommand.createArgument('<verdict>').choices(['success', 'failure', 'none']))
+  .addArgument(
+    bankCommand
+      .createArgument('<verdict>', 'the verdict, or none to take yours back')
+      .choices(['success', 'failure', 'none']),
+  )
   .action(async (id, verdict, options) => (await loop()).overruleRun(id, verdict, options))
 
 learning(
@@ -104,6 +107,8 @@ learning(
 learning('contrast', 'draw lessons by contrasting the stored runs of each task')
   .option('-k <count>', 'the most runs of one task (5)', parseCount)
   .action(async (ids, options) => (await loop()).trial(ids, { ...options, method: 'contrast' }))
+
+bankCommand.commandsGroup('Try:')
 
 withRollouts(learning('matts', 'spend more rollouts on each task, and draw lessons from them all'))
   .addOption(
@@ -119,7 +124,7 @@ withRollouts(
   .action(async (ids, options) => (await loop()).trial(ids, { ...options, method: options.matts }))
 
 inBank('trials', "list a bank's streams and MaTTS jobs, or show one")
-  .argument('[trial]')
+  .argument('[trial]', "a trial's id")
   .action(async (id, options) => (await loop()).trials(id, options))
 
 inBank('query', 'the items of the past task that is most like this one')
@@ -128,9 +133,13 @@ inBank('query', 'the items of the past task that is most like this one')
   .option('--task <id>', 'a task that is being evaluated: nothing drawn from it is given')
   .action(async (text, options) => (await items()).query(text, options))
 
+bankCommand.commandsGroup('Curate:')
+
 inBank('items', 'list items, newest first, with how the runs that got them ended')
   .argument('[words]', 'only those that hold these')
-  .addOption(new Option('--state <state>').choices(['active', 'disabled', 'merged']))
+  .addOption(
+    new Option('--state <state>', 'only those in this state').choices(['active', 'disabled', 'merged']),
+  )
   .option('--limit <count>', 'the most to list', parseCount, 100)
   .action(async (words, options) => (await items()).list(words, options))
 
@@ -143,7 +152,7 @@ withLesson(ofItem('edit', 'change what an item says')).action(async (id, options
 )
 
 withLesson(command('merge', 'make one item of several; what is not given is taken from them'))
-  .argument('<item...>')
+  .argument('<item...>', "the items' ids")
   .action(async (ids, options) => (await items()).merge(ids, options))
 
 ofItem('split', 'undo a merge').action(async (id, options) => (await items()).split(id, options))
@@ -158,7 +167,7 @@ ofItem('enable', 'let it be retrieved again').action(async (id, options) =>
 
 ofItem('grade', 'grade an item')
   .argument('<score>', 'from 1, harmful, to 5, very useful', parseCount)
-  .option('--note <text>')
+  .option('--note <text>', 'why')
   .action(async (id, score, options) => (await items()).grade(id, score, options))
 
 inBank('duplicates', 'items that say nearly the same')
@@ -166,9 +175,11 @@ inBank('duplicates', 'items that say nearly the same')
   .action(async (options) => (await items()).duplicates(options))
 
 inBank('theme', 'how the items on one theme changed over time')
-  .argument('<text>')
+  .argument('<text>', 'the theme')
   .option('--least <cosine>', 'how near to the theme', parseCosine, ON_THEME)
   .action(async (text, options) => (await items()).theme(text, options))
+
+bankCommand.commandsGroup('Files and banks:')
 
 inBank('import', "read ReasoningBank's JSONL files")
   .argument('<file...>', 'bank files, and any embeddings files that go with them')
@@ -191,5 +202,5 @@ inBank('embed', "change a bank's embedder and embed it anew; with no option, emb
 inProject('list', 'list the banks').action(async (options) => (await banks()).list(options))
 
 inProject('delete', 'erase a bank with its items, history and trials')
-  .argument('<name>')
+  .argument('<name>', "the bank's name")
   .action(async (name, options) => (await banks()).remove(name, options))

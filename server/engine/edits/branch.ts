@@ -51,6 +51,16 @@ const replayEdit = z.object({
   events: z.array(eventSchema).describe('Calls, replies, observations and ops, with any auxiliary calls.'),
   lanes: z.array(laneSchema).optional().describe('The auxiliary lanes that it adds.'),
   budget: headerSchema.shape.budget.describe('The context budget that the model was held to.'),
+  verification: z
+    .object({
+      job: z.string().describe('The same for the rollouts that are counted together.'),
+      rollouts: z.int().positive().describe('How many those are, with the controls.'),
+      edits: z.string().describe('A digest of the edits that they try.'),
+      control: z.boolean().describe('True for a rollout without those edits.'),
+      model: z.string(),
+    })
+    .optional()
+    .describe("Set if it is one of the rollouts by which a task's tests try a branch's edits."),
   ending: z
     .object({
       exitReason: z.string(),

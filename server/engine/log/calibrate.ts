@@ -5,6 +5,7 @@ import { UNCALIBRATED, type Calibration, type Skeleton, type SkeletonCall } from
 interface Point {
   readonly counted: number
   readonly recorded: number
+  readonly hasTools?: boolean
 }
 
 /** Smaller growth between two calls is mostly template overhead, and says little about the tokenizer. */
@@ -52,7 +53,10 @@ function refined(scale: number, first: Point, points: readonly Point[]): number 
 function fit(points: readonly Point[] = []): { calibration: Calibration; error: number } {
   const [first] = points
   if (!first) return { calibration: UNCALIBRATED, error: 0 }
-  const scale = refined(scaleOf(points), first, points)
+  // A chat template adds text of its own with the first tool, which would be taken for the tokenizer's doing.
+  const withTools = points.filter(({ hasTools }) => hasTools)
+  const alike = withTools.length > 1 ? withTools : points
+  const scale = refined(scaleOf(alike), must(alike[0]), alike)
   return {
     calibration: { scale, hidden: Math.max(0, Math.round(first.recorded - scale * first.counted)) },
     error: growthsOf(points).reduce(
@@ -71,7 +75,13 @@ function pointsOf(skeleton: Skeleton): Map<string, Point[]> {
     const recorded = event.usage?.promptTokens
     if (!recorded) continue
     const prompt = prompts.lane(event.lane).sync(event)
-    points.get(event.lane)?.push({ counted: prompt.tokens + prompt.transientTokens(event), recorded })
+    points
+      .get(event.lane)
+      ?.push({
+        counted: prompt.tokens + prompt.transientTokens(event),
+        recorded,
+        hasTools: Boolean(prompt.context.tools?.tokens),
+      })
   }
   return points
 }

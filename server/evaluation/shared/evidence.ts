@@ -1,4 +1,6 @@
-import type { ContinueResult, RolloutResult } from '@/server/replay/results'
+import { group } from 'd3-array'
+import type { ReplayEdit } from '@/server/engine/edits'
+import { digestOfEdits, type EditedBranch } from '@/server/replay/shared/verification'
 
 /** Of some rollouts, those that have an outcome and those that passed. */
 interface PassCount {
@@ -19,23 +21,39 @@ export interface EditEvidence {
 
 export const VERIFY_SAMPLES = 4
 
-const passesOf = (rollouts: readonly RolloutResult[]): PassCount => ({
-  passed: rollouts.filter(({ outcome }) => outcome === 'success').length,
-  judged: rollouts.filter(({ outcome }) => outcome !== undefined).length,
+const passesOf = (rollouts: readonly ReplayEdit[]): PassCount => ({
+  passed: rollouts.filter(({ ending }) => ending?.outcome === 'success').length,
+  judged: rollouts.filter(({ ending }) => ending?.outcome !== undefined).length,
 })
 
+/** As with a flip in Compare, an edit fixes a run if a resume passes and no control does. */
 function verdictOn(edited: PassCount, control: PassCount): EditEvidence['verdict'] {
   if (edited.judged === 0 || control.judged === 0) return 'unknown'
   if (edited.passed === 0) return 'fails'
   return control.passed === 0 ? 'fixes' : 'needless'
 }
 
-/** As with a flip in Compare, an edit fixes a run if a resume passes and no control does. Undefined without tests or controls. */
-export function evidenceOf({ id, model, task, rollouts }: ContinueResult): EditEvidence | undefined {
-  const controls = rollouts.filter(({ control }) => control)
-  if (task === undefined || controls.length === 0) return undefined
-  const [edited, control] = [passesOf(rollouts.filter(({ control }) => !control)), passesOf(controls)]
-  return { verdict: verdictOn(edited, control), edited, control, branchId: id, model }
+/**
+ * From the latest verification of the branch's edits as they now are, if all its rollouts have ended. They are branches
+ * of the run, so the evidence goes wherever the run does. `branches` are oldest first.
+ */
+export function evidenceAmong(branches: readonly EditedBranch[], id: string): EditEvidence | undefined {
+  const ended = branches.flatMap(({ edits }) =>
+    edits.flatMap((edit) =>
+      edit.kind === 'replay' && edit.ending && edit.verification ? { ...edit, ...edit.verification } : [],
+    ),
+  )
+  if (ended.length === 0) return undefined
+  const digest = digestOfEdits(branches, id)
+  const jobs = group(
+    ended.filter(({ edits }) => edits === digest),
+    ({ job }) => job,
+  )
+  const rollouts = [...jobs.values()].findLast((each) => each.length === each[0]?.rollouts)
+  if (!rollouts?.[0]) return undefined
+  const edited = passesOf(rollouts.filter(({ control }) => !control))
+  const control = passesOf(rollouts.filter(({ control }) => control))
+  return { verdict: verdictOn(edited, control), edited, control, branchId: id, model: rollouts[0].model }
 }
 
 export const EVIDENCE_WORDS: Readonly<Record<EditEvidence['verdict'], string>> = {

@@ -56,6 +56,9 @@ const ROW_KEYS = [
 const SERVER_SIDE =
   'A request adds to a conversation that the server keeps, so the log holds only its new items.'
 
+/** On a terminal, Claude Code 2.1 asks for its session's title with this prompt, ahead of the session's first request. */
+const NAMES_SESSION = 'You are naming a coding session'
+
 const first = (source: JsonRecord, keys: readonly string[]): unknown =>
   keys.map((key) => source[key]).find((value) => value != null)
 
@@ -158,6 +161,8 @@ export function readExchange(value: unknown): LoggedRequest | undefined {
     call: callOf(row, body, settings, call),
     reply: reply && linker.link(reply),
     session: sessionOf(row, body),
+    ...(!prompt.tools?.length &&
+      prompt.system?.includes(NAMES_SESSION) && { scope: { key: 'title', kind: 'auxiliary' } }),
     continues: label(body.previous_response_id),
     cutShort: body.conversation == null ? undefined : SERVER_SIDE,
   }

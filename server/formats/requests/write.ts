@@ -52,7 +52,7 @@ function successions(turns: readonly LinkedRequest[]): Map<LinkedRequest, Succes
 }
 
 /** The main conversation is the one during which the others, such as sub-agents, take place. */
-function mainConversation(turns: readonly LinkedRequest[]): RequestTree | undefined {
+export function mainConversation(turns: readonly LinkedRequest[]): RequestTree | undefined {
   const firsts = turns.filter(({ link, isSummariser }) => !link && !isSummariser)
   const rank = ({ request, conversation, index }: LinkedRequest): number => {
     const standing = request.scope?.kind === 'auxiliary' ? 0 : request.scope || conversation.startedBy ? 1 : 2

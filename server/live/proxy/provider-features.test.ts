@@ -125,3 +125,23 @@ describe('the tools that the Responses API defines', () => {
     ])
   })
 })
+
+it("takes Claude Code's request for a title, which comes first, for neither the run's name nor its main lane", async () => {
+  const session = crypto.randomUUID()
+  const { model, proxy, agent, run } = await liveAgent('mask', { api: 'anthropic', session })
+  model.plan.push({ text: 'Tides' })
+  const title = {
+    system: 'You are naming a coding session.',
+    messages: [{ role: 'user', content: '<session>' }],
+  }
+  const order = { method: 'POST', headers: { 'x-session-id': session }, body: JSON.stringify(title) }
+  await (await fetch(`${proxy.url}/v1/messages`, order)).text()
+  await run()
+  await agent.steps(1)
+  const log = await run()
+  expect([log.header.name, log.lanes.map(({ kind }) => kind), mainCalls(log)[0]?.model]).toEqual([
+    'Find out when the tide comes in.',
+    ['main', 'auxiliary'],
+    'claude-sonnet-4-6',
+  ])
+})

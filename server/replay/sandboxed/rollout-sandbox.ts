@@ -2,7 +2,7 @@ import pLimit, { type LimitFunction } from 'p-limit'
 import { must } from '@/server/common/control'
 import { hashText } from '@/server/common/hash'
 import type { Log, Part, Syntax, Tool } from '@/server/engine/log'
-import type { Sandbox, SandboxProvider } from '@/server/sandbox/sandbox'
+import { COMMAND_SECONDS, type Sandbox, type SandboxProvider } from '@/server/sandbox/sandbox'
 import type { TestReport } from '@/server/sandbox/shared/report'
 import type { HarborTask } from '@/server/sandbox/task'
 import type { Fork } from '../fork'
@@ -104,8 +104,12 @@ export class RolloutSandbox {
     return restorationOf(actions, this.#harness, answers)
   }
 
-  perform(request: ToolRequest): Promise<SandboxAnswer> {
-    return perform(this.#harness, request, must(this.#workspace))
+  /** No command of it runs longer than `mostSeconds`. */
+  perform(request: ToolRequest, mostSeconds = Infinity): Promise<SandboxAnswer> {
+    const { sandbox, memory } = must(this.#workspace)
+    const run: Sandbox['run'] = (command, { seconds = COMMAND_SECONDS, ...options } = {}) =>
+      sandbox.run(command, { ...options, seconds: Math.min(seconds, Math.ceil(mostSeconds)) })
+    return perform(this.#harness, request, new Workspace({ run }, memory))
   }
 
   async verify(): Promise<TestReport> {

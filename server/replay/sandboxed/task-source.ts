@@ -16,10 +16,12 @@ export interface TaskSource {
   readonly sandboxes: SandboxProvider
 }
 
+export const taskFolderOf = async ({ taskFolder, tasks }: TaskChoice): Promise<string | undefined> =>
+  taskFolder ?? (tasks === undefined ? undefined : libraryFolder(tasks))
+
 /** Undefined for an order with no tasks. It refuses a sandbox that may be billed, unless there is a limit or a yes. */
 export async function taskSourceOf(choice: TaskChoice, signal: AbortSignal): Promise<TaskSource | undefined> {
-  const folder =
-    choice.taskFolder ?? (choice.tasks === undefined ? undefined : await libraryFolder(choice.tasks))
+  const folder = await taskFolderOf(choice)
   if (folder === undefined) return undefined
   const folders = await findTasks(folder)
   const sandboxes = await openSandboxes(choice.sandbox, signal, choice.sandboxMinutes)

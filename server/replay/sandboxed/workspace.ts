@@ -12,6 +12,8 @@ export interface ToolMemory {
   screen?: string
   /** Terminus has said once that it is done. */
   isConfirming?: boolean
+  /** What Codex's scripts have kept with `store`. */
+  stored?: Record<string, unknown> | undefined
 }
 
 export interface ShellOptions extends CommandOptions {

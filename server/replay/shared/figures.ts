@@ -97,15 +97,23 @@ export interface SandboxEstimate {
   readonly isBilled: boolean
   /** The longest that each may run. */
   readonly minutes?: number | undefined
+  /** US dollars for an hour of one, where the provider's list prices are known. */
+  readonly hourly?: number | undefined
 }
 
-function sandboxText({ name, count, isBilled, minutes }: SandboxEstimate): string {
+export function sandboxText({ name, count, isBilled, minutes, hourly }: SandboxEstimate): string {
   const started = `It starts ${whole(count)} ${count === 1 ? 'sandbox' : 'sandboxes'} (${name})`
   const time =
     minutes === undefined
       ? 'with no limit on their time'
       : `for up to ${counted(count * minutes, 'minute')} in all`
-  return isBilled ? `${started}, ${time}, which may be billed.` : `${started}.`
+  if (!isBilled) return `${started}.`
+  if (hourly === undefined) return `${started}, ${time}, which may be billed.`
+  const cost =
+    minutes === undefined
+      ? `each costs ${dollars(hourly, 'estimated')} an hour`
+      : `that costs up to ${dollars((count * minutes * hourly) / 60, 'estimated')}`
+  return `${started}, ${time}. At list prices, ${cost}.`
 }
 
 export function estimateText(estimate: {

@@ -8,8 +8,8 @@ import {
   type Tool,
 } from '@/server/engine/log'
 import type { Journal, Question } from '@/server/store/journal'
+import type { AgentClock } from '../agent-clock'
 import { Stop } from '../caller'
-import type { SandboxAnswer } from '../sandboxed/restore'
 import type { RolloutSandbox } from '../sandboxed/rollout-sandbox'
 import { isFinal, requestKey, type ToolRequest } from './actions'
 import { toolFor, type McpSession, type Observation } from './mcp'
@@ -27,6 +27,7 @@ export interface ToolSources {
   readonly recording: Recording
   readonly mcp: McpSession | undefined
   readonly sandbox: RolloutSandbox | undefined
+  readonly clock: AgentClock
   /** The MCP server's. */
   readonly liveTools: readonly Tool[]
   /** True for a tool that the model was offered. */
@@ -90,13 +91,16 @@ async function live(
 
 /** After a crash the call is run again for the state that it makes, and the model keeps the answer that it had. */
 async function inSandbox(
-  { journal }: ToolSources,
+  { journal, clock }: ToolSources,
   sandbox: RolloutSandbox,
   key: string,
   request: ToolRequest,
 ): Promise<SourcedAnswer | undefined> {
-  const fresh = await sandbox.perform(request)
-  const answer = await journal.once<SandboxAnswer>(`${key}/sandbox`, () => fresh)
+  const start = performance.now()
+  const fresh = await sandbox.perform(request, clock.secondsLeft())
+  const seconds = (performance.now() - start) / 1000
+  const answer = await journal.once(`${key}/sandbox`, () => ({ ...fresh, seconds }))
+  clock.addCommand(answer.seconds)
   if (answer.isFinal) return undefined
   const extra = answer.isInvalid ? { invalidCall: true } : undefined
   return { content: [text(answer.text)], isError: answer.isError, extra, answeredBy: 'sandbox' }

@@ -4,7 +4,7 @@ import { z } from 'zod'
 import { UserError } from '@/server/common/control'
 import { SandboxFault, variablesOf, type Sandbox, type SandboxProvider, type SandboxStart } from '../sandbox'
 import type { HarborTask } from '../task'
-import { HarborBridge } from './bridge'
+import { HarborBridge, sweepSandboxes } from './bridge'
 import { HarborSandbox } from './harbor-sandbox'
 
 /** The Python beside the `harbor` command, which is where uv, pipx and a virtual environment put it. */
@@ -36,6 +36,7 @@ export class HarborProvider implements SandboxProvider {
   readonly #python = harborPython()
   readonly #environment: string
   readonly #settings: Record<string, unknown>
+  #swept: Promise<void> | undefined
 
   /** `name` is `harbor:`, an environment's name or `MODULE:CLASS`, and any `,SETTING=VALUE`. `minutes` is each one's longest life. */
   constructor(
@@ -61,6 +62,7 @@ export class HarborProvider implements SandboxProvider {
 
   async start(task: HarborTask, { signal, network = false }: SandboxStart): Promise<Sandbox> {
     await this.check(task)
+    await (this.#swept ??= sweepSandboxes(this.#python))
     const { environment, verifier } = task.config
     const variables = {
       environment: variablesOf(task, environment.env),

@@ -33,8 +33,12 @@ class BubblewrapEnvironment(BaseEnvironment):
     def _inside(self, path):
         return self.root / str(path).lstrip("/")
 
+    @property
+    def root(self):
+        """Named by the session, as Docker's containers are."""
+        return Path(self.home or tempfile.gettempdir()) / self.session_id
+
     async def start(self, force_build):
-        self.root = Path(tempfile.mkdtemp(dir=self.home))
         shutil.copytree(self.environment_dir, self._inside("app"))
         for folder in ("tmp", "var/tmp", "root", "logs/agent", "logs/verifier", "logs/artifacts"):
             self._inside(folder).mkdir(parents=True)

@@ -154,3 +154,25 @@ export async function teach(
   }
   return { proposals, rejected, failed }
 }
+
+/** Only the proposals' ids and kinds. Anyone can read a job's result, including a grader who must not see proposals. */
+export interface TeachingReport extends Omit<Taught, 'proposals'> {
+  readonly proposals: Pick<Taught['proposals'][number], 'id' | 'run' | 'kind'>[]
+}
+
+/** Teaches as part of a job, which goes on where it was after a crash. */
+export async function teachInJob(
+  order: TeachingOrder,
+  job: Pick<TeachingBatch, 'signal' | 'journal'> & {
+    readonly id: string
+    readonly store: Store
+    readonly progress: NonNullable<TeachingBatch['onProgress']>
+  },
+): Promise<TeachingReport> {
+  const { id: batch, store, signal, journal } = job
+  const { proposals, ...failures } = await teach(store, order, {
+    ...{ batch, signal, journal },
+    onProgress: (progress) => job.progress(progress),
+  })
+  return { proposals: proposals.map(({ id, run, kind }) => ({ id, run, kind })), ...failures }
+}

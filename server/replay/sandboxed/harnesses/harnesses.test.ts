@@ -27,6 +27,29 @@ async function repeated(header: Partial<Header>, steps: ToolStep[], show = 'cat 
 }
 
 describe.skipIf(!(await bubblewrap()))('the tools of', () => {
+  it('Codex run its scripts apart from this machine, and name a tool that they lack', async () => {
+    const done = (output: string) => `Script completed\nWall time 0.1 seconds\nOutput:\n${output}`
+    const step = (input: string, output = ''): ToolStep => ['exec', { input }, done(output)]
+    const steps = [
+      step(
+        "store('n', 42); text([typeof process, typeof require, typeof fetch].join())",
+        'undefined,undefined,undefined',
+      ),
+      step(
+        "text(await tools.exec_command({ cmd: `echo ${load('n')} | tee answer.txt` }))",
+        '{"chunk_id":"db","wall_time_seconds":5.6e-6,"exit_code":0,"original_token_count":1,"output":"42\\n"}',
+      ),
+      step('await tools.mcp__tracker__close({})'),
+      step("const all = []; for (;;) all.push('x'.repeat(1e7) + all.length)"),
+    ]
+    const { deviations, shown } = await repeated({ agent: 'codex' }, steps)
+    expect([shown, ...deviations]).toEqual([
+      '42\n',
+      expect.stringMatching(/^3: exit code 1.*no stand-in for the tool mcp__tracker__close/s),
+      expect.stringMatching(/^4: exit code 1.*out of memory/s),
+    ])
+  })
+
   it('mini-swe-agent start a new shell each time, and run nothing of a reply with two actions', async () => {
     const fence = (command: string) => `THOUGHT: So.\n\n\`\`\`bash\n${command}\n\`\`\``
     const result = (code: number, output: string) =>

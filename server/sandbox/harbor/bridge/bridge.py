@@ -1,10 +1,15 @@
 """Holds one of Harbor's environments for Pleat. Each line in is a JSON request, and each line out its answer.
 
 The environment is deleted when the input ends, which it also does if Pleat is killed, and when its time is up.
+In case this process is killed too, it holds a lock on a note of the environment, and `sweep` deletes those whose notes
+nobody holds.
+
+Usage: bridge.py NOTES_FOLDER [SECONDS]
 """
 
 import asyncio
 import contextlib
+import fcntl
 import json
 import os
 import signal
@@ -31,6 +36,9 @@ Answer = dict[str, Any]
 # Linux takes no argument over 128 KiB, so a longer script goes as a file.
 LONGEST_INLINE = 60_000
 OUTPUT_BYTES = 512 * 1024
+# Modal cannot delete a sandbox by its name, and would let one run for a day. Daytona and E2B end one that nobody renews.
+UNATTENDED = {"modal": {"sandbox_idle_timeout_secs": 1800}}
+NOTES = Path(sys.argv[1])
 NO_REWARD = (verifier.RewardFileNotFoundError, verifier.RewardFileEmptyError, verifier.VerifierOutputParseError)
 
 
@@ -41,14 +49,15 @@ class Session:
     def __init__(self, folder: Path) -> None:
         self.paths = TrialPaths(trial_dir=folder)
         self.paths.mkdir()
-        self.needs_stop = False
+        self.note: Path | None = None
 
-    async def start(
-        self, folder: str, name: str, settings: dict[str, Any], network: bool, variables: dict[str, dict[str, str]]
-    ) -> Answer:
+    def define(
+        self, session: str, folder: str, name: str, settings: dict[str, Any], network: bool, variables: dict[str, Any]
+    ) -> None:
         self.task = Task(folder)
         config = self.task.config
         config.environment.env, config.verifier.env = variables["environment"], variables["verifier"]
+        settings = UNATTENDED.get(name, {}) | settings
         chosen = EnvironmentConfig(kwargs=settings, **{"import_path" if ":" in name else "type": name})
         EnvironmentFactory.run_preflight(chosen.type, chosen.import_path, chosen.kwargs)
         # Harbor refuses to make an environment that cannot hold to these policies.
@@ -61,18 +70,42 @@ class Session:
             config=chosen,
             environment_dir=self.task.paths.environment_dir,
             environment_name=self.task.short_name,
-            session_id=f"pleat-{uuid.uuid4().hex[:12]}__env",
+            session_id=session,
             trial_paths=self.paths,
             task_env_config=config.environment,
             network_policy=baseline,
             phase_network_policies=[self.for_agent, self.for_tests],
         )
-        self.needs_stop = True
-        async with asyncio.timeout(config.environment.build_timeout_sec):
+
+    async def start(self, **order: Any) -> Answer:
+        session = f"pleat-{uuid.uuid4().hex[:12]}__env"
+        self.define(session, **order)
+        NOTES.mkdir(mode=0o700, parents=True, exist_ok=True)
+        # It gets its name only once it is locked, or a sweep could take it for an orphan.
+        draft = NOTES / f"{session}.draft"
+        self.lock = draft.open("w")
+        fcntl.flock(self.lock, fcntl.LOCK_EX)
+        print(json.dumps(order), file=self.lock, flush=True)
+        self.note = draft.rename(draft.with_suffix(".json"))
+        async with asyncio.timeout(self.task.config.environment.build_timeout_sec):
             await self.environment.start(force_build=False)
         await self.environment.ensure_dirs(["/logs/agent", "/logs/verifier", "/logs/artifacts"])
         await self.environment.run_healthcheck()
         await self.environment.set_network_policy(self.for_agent)
+        return {}
+
+    async def sweep(self) -> Answer:
+        """Docker and Kubernetes know an environment by its session, so one that is defined anew can be stopped."""
+        for note in NOTES.glob("*.json"):
+            # A note stays if it is held, and also if its environment could not be stopped, for the next sweep.
+            with contextlib.suppress(Exception, SystemExit), note.open() as file:
+                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                self.define(note.stem, **json.load(file))
+                # Harbor's Kubernetes environment connects when it starts, and stops nothing before.
+                if connect := getattr(self.environment, "_ensure_client", None):
+                    await connect()
+                await self.environment.stop(delete=True)
+                note.unlink()
         return {}
 
     async def run(self, script: str, seconds: int) -> Answer:
@@ -144,8 +177,9 @@ async def main(seconds: float | None) -> None:
                 if not is_starting:
                     work.cancel()
                 await asyncio.wait([work])
-            if session.needs_stop:
+            if session.note:
                 await session.environment.stop(delete=True)
+                session.note.unlink()
 
 
-asyncio.run(main(float(sys.argv[1]) if len(sys.argv) > 1 else None))
+asyncio.run(main(float(sys.argv[2]) if len(sys.argv) > 2 else None))
