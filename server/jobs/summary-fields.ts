@@ -48,7 +48,7 @@ export const SUMMARY_FIELDS = {
     input: z.object({ models: list(z.object({ endpoint: text.optional() })) }),
     result: paid.extend({ tasks: count }),
   },
-  verify: { input: ofRuns.extend({ proposals: ids }), result: paid },
+  verify: { input: ofRuns.extend({ proposals: ids, teaching: ofRuns.optional() }), result: paid },
   checkEndpoint: { input: byId, result: z.object({ passed: z.boolean() }) },
   downloadModel: { input: z.object({ source: text.optional() }), result: unread },
   exact: { input: byId, result: z.object({ calls: count }) },
