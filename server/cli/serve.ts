@@ -40,11 +40,12 @@ export async function serve(paths: readonly string[], options: ServeOptions): Pr
   const { hasSignIn, around } = await openFront(store, origin, settings)
   await sweepSources(store)
   // Before the import, so that nothing written meanwhile is missed.
-  if (options.watch) await (await import('./watch')).follow(store, paths)
+  const openLatest = options.watch ? await (await import('./watch')).follow(store, paths) : undefined
   if (paths.length > 0) {
     const { importPaths } = await import('./import')
     await importPaths(store, paths, { restore: !options.watch })
   }
+  await openLatest?.()
   await queueRefreshes(store)
   void startJobThreadsOnDemand(store, options.jobs === false ? { only: 'tied' } : {})
   answer = around(await loadWebApp({ httpServer: server, hostname: host, port, dev }))

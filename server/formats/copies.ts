@@ -1,5 +1,12 @@
 import { hashText } from '@/server/common/hash'
-import { hashItem, type CallEvent, type Event, type Log, type MessageEvent } from '@/server/engine/log'
+import {
+  hashItem,
+  LogMemo,
+  type CallEvent,
+  type Event,
+  type Log,
+  type MessageEvent,
+} from '@/server/engine/log'
 import { defined, num, str, unread } from './chat/json'
 import { withServerWork } from './hosted/server-work'
 import type { PlannedLog } from './plan'
@@ -17,6 +24,8 @@ const COPY = 'copyOfAnother'
 export interface CallClaims {
   /** Of the logs that hold a call, the one with the lowest rank pays: that which was opened first, or else ended first. */
   readonly rank: string
+  /** The start of the rank, which stays as the log grows. */
+  readonly opened: string
   /** Two calls are one if they share a key. */
   readonly calls: readonly {
     readonly id: string
@@ -41,31 +50,36 @@ function keysOf(call: CallEvent, reply: MessageEvent | undefined): string[] {
   )
 }
 
+/** A place for a call's keys, and for the reply that they were made with. */
+const unkeyed = (): { reply?: MessageEvent | undefined; keys?: string[] } => ({})
+
 const sortable = (time: number | undefined): string => `${Math.round(time ?? 0)}`.padStart(15, '0')
 
 export const makesCopies = ({ header }: Log): boolean =>
   IMPORTERS.some(({ format, copiesCalls }) => format === header.format && copiesCalls)
 
 /** Undefined for a log whose producer makes no such copies. */
-export function claimsOf(log: Log): CallClaims | undefined {
+export function claimsOf(log: Log, memo = new LogMemo()): CallClaims | undefined {
   if (!makesCopies(log)) return undefined
   const { header, events } = log
-  const messages = new Map(
-    events.flatMap((event) => (event.kind === 'message' ? [[event.id, event] as const] : [])),
-  )
-  const calls = events.filter(
-    (event): event is CallEvent => event.kind === 'call' && (event.origin === undefined || isCopy(event)),
-  )
-  const times = events.flatMap(({ time }) => time ?? [])
-  const opened = num(header.extra?.openedAt) ?? times[0]
-  return {
-    rank: sortable(opened) + sortable(times.at(-1)) + hashText(`${header.sourceId} ${events.length}`),
-    calls: calls.map((call) => ({
-      id: call.id,
-      keys: keysOf(call, messages.get(call.reply ?? '')),
-      isCopy: isCopy(call),
-    })),
-  }
+  let byId: Map<string, Event> | undefined
+  const calls: CallClaims['calls'][number][] = []
+  events.forEach((call, position) => {
+    if (call.kind !== 'call' || (call.origin !== undefined && !isCopy(call))) return
+    const next = events[position + 1]
+    const named =
+      call.reply === undefined || next?.id === call.reply
+        ? call.reply && next
+        : (byId ??= new Map(events.map((event) => [event.id, event]))).get(call.reply)
+    const reply = named && named.kind === 'message' ? named : undefined
+    const known = memo.of(unkeyed, call)
+    if (!known.keys || known.reply !== reply) [known.reply, known.keys] = [reply, keysOf(call, reply)]
+    calls.push({ id: call.id, keys: known.keys, isCopy: isCopy(call) })
+  })
+  const isTimed = ({ time }: Event): boolean => time !== undefined
+  const opened = sortable(num(header.extra?.openedAt) ?? events.find(isTimed)?.time)
+  const ended = sortable(events.findLast(isTimed)?.time)
+  return { opened, rank: opened + ended + hashText(`${header.sourceId} ${events.length}`), calls }
 }
 
 /** The ids of the calls that another log pays for, or that repeat an earlier call of this one. */
@@ -99,6 +113,7 @@ function copiedEvents({ events }: Log, calls: ReadonlySet<string>): Set<Event> {
 
 /** The log with these calls, and no others, marked as copies. The very same object if they are so already. */
 export function withCopies(log: Log, calls: ReadonlySet<string>): Log {
+  if (calls.size === 0 && !log.events.some(isCopy)) return log
   const copied = copiedEvents(log, calls)
   const events = log.events.map((event): Event => {
     if (copied.has(event))

@@ -16,7 +16,7 @@ import { schemaOf } from './store/rows'
 import { isSqlite, withSnapshot } from './store/snapshot'
 
 const HEAD_BYTES = 4096
-const SAMPLE_RECORDS = 100
+export const SAMPLE_RECORDS = 100
 /** A sample stops at this size, once it has a few records. */
 const SAMPLE_BYTES = 2 * MB
 const FEW_RECORDS = 5

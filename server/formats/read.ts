@@ -57,7 +57,7 @@ interface Reading {
 }
 
 /** Records where an outcome came from, but only for a log in its original format: an export may hold one set by hand. */
-const withSource = (header: Header, format: string): Header =>
+export const withSource = (header: Header, format: string): Header =>
   header.outcome && header.format === format ? { ...header, outcomeSource: outcomeSourceOf(header) } : header
 
 async function* readLog(

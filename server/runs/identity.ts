@@ -3,6 +3,7 @@ import { hashText } from '@/server/common/hash'
 import { verdictFrom } from '@/server/engine/edits'
 import {
   isObservation,
+  LogMemo,
   MAIN_LANE,
   toolCallsOf,
   withoutEnding,
@@ -58,8 +59,7 @@ export interface Identity {
   readonly columns: IdentityColumns
   readonly detail: Detail
   readonly trajectory: Log
-  /** The whole trail, and the digest that each shorter version would have. */
-  readonly trail: string
+  /** The digest that each shorter version would have. */
   readonly digests: readonly string[]
 }
 
@@ -84,10 +84,10 @@ function ownVerdict(header: Header): string | undefined {
   return own?.outcome ?? own?.reward?.toString()
 }
 
-export function factsOf(log: Log): Facts {
+export function factsOf(log: Log, memo?: LogMemo): Facts {
   const { header, events } = log
   return {
-    content: marksOf(log),
+    content: marksOf(log, memo),
     weight: events.reduce((sum, event) => sum + weightOf(event), 0),
     task: header.task,
     benchmark: header.benchmark,
@@ -103,24 +103,27 @@ export function factsOf(log: Log): Facts {
 const asJson = (value: unknown): string =>
   JSON.stringify(value, (_key, field) => (typeof field === 'bigint' ? Number(field) : field))
 
-function restOf({ header, lanes, events }: Log, warnings: readonly string[]): string {
+function restOf(log: Log, warnings: readonly string[], memo: LogMemo): string {
+  const { header, lanes, events } = log
   const { exitReason, cost } = header
-  return events.reduce(
-    (digest, event) => hashText(digest + asJson({ ...event, parts: 0, splices: 0, system: 0, tools: 0 })),
-    hashText(asJson([withoutEnding(header), exitReason, cost, lanes, warnings])),
-  )
+  const digests = memo.resume<string[]>('rest', log, (from, chain = []) => {
+    chain.length = from
+    for (const event of events.slice(from))
+      chain.push(hashText(chain.at(-1) + asJson({ ...event, parts: 0, splices: 0, system: 0, tools: 0 })))
+    return chain
+  })
+  return hashText(digests.at(-1) + asJson([withoutEnding(header), exitReason, cost, lanes, warnings]))
 }
 
 export const sourceKeyOf = (format: string, sourceId: string): string => hashText(`${format} ${sourceId}`)
 
-export function identityOf(log: Log, warnings: readonly string[] = []): Identity {
+export function identityOf(log: Log, warnings: readonly string[] = [], memo = new LogMemo()): Identity {
   const { format, sourceId } = log.header
-  const trail = trailOf(log)
-  const indexed = trail.slice(0, INDEXED_MARKS)
+  const indexed = trailOf(log, INDEXED_MARKS)
   let digest = ''
   const digests = indexed.map((mark) => (digest = hashText(digest + mark)))
-  const facts = factsOf(log)
-  const detail = { ...facts, rest: restOf(log, warnings) }
+  const facts = factsOf(log, memo)
+  const detail = { ...facts, rest: restOf(log, warnings, memo) }
   const sourceKey = sourceId === undefined ? null : sourceKeyOf(format, sourceId)
   const columns = {
     fingerprint: hashText(`${format} ${sourceKey} ${JSON.stringify(facts)}`),
@@ -129,7 +132,7 @@ export function identityOf(log: Log, warnings: readonly string[] = []): Identity
     trail: indexed.join(''),
     detail: JSON.stringify(detail),
   }
-  return { columns, detail, trajectory: log, trail: trail.join(''), digests }
+  return { columns, detail, trajectory: log, digests }
 }
 
 /** The identity of a row that equals so many earlier rows of its file. */

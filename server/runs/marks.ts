@@ -1,7 +1,9 @@
+import { must } from '@/server/common/control'
 import { hashText } from '@/server/common/hash'
 import {
   hashItem,
   insertedBy,
+  LogMemo,
   type CallEvent,
   type Event,
   type Full,
@@ -72,15 +74,30 @@ interface Position {
   readonly usage?: CallEvent['usage']
 }
 
-/** All the marks of a log, one after another. */
-export function marksOf({ header, lanes, events }: Log): string {
+/** The marks of a log's events, with what it takes to go on from any of them. */
+interface Marked {
+  readonly marks: string
+  /** After each event: how long the marks are, and where its lane stands. */
+  readonly after: { readonly length: number; readonly at: Position }[]
+  /** By id. They may still hold events that the log has lost, which nothing refers to. */
+  readonly afterEvent: Map<string | undefined, Position>
+  readonly said: Map<string, string>
+}
+
+function markFrom({ header, lanes, events }: Log, from: number, earlier: Marked | undefined): Marked {
   const seed = hashText(header.format)
   const forks = new Map(lanes.map(({ id, forkAfter }) => [id, forkAfter]))
+  const {
+    after = [],
+    afterEvent = new Map<string | undefined, Position>(),
+    said = new Map<string, string>(),
+  } = earlier ?? {}
+  after.length = from
   const ofLane = new Map<string, Position>()
-  const afterEvent = new Map<string | undefined, Position>()
-  const said = new Map<string, string>()
-  const marks: string[] = []
-  for (const event of events) {
+  after.forEach(({ at }, position) => ofLane.set(must(events[position]).lane, at))
+  let length = after.at(-1)?.length ?? 0
+  const marks = [earlier?.marks.slice(0, length)]
+  for (const event of events.slice(from)) {
     let at = ofLane.get(event.lane) ?? afterEvent.get(forks.get(event.lane))
     at ??= { before: seed, through: seed, count: 0 }
     if (event.kind === 'call' && event.reply !== undefined) {
@@ -92,15 +109,26 @@ export function marksOf({ header, lanes, events }: Log): string {
       // Two copies of a session may each come to the same reply, but not at the same moment.
       const time = event.kind === 'message' && event.role === 'assistant' ? event.time : undefined
       const place = `${at.before} ${at.count} ${time}`
-      digests.forEach((digest, index) => marks.push(hashText(`${place} ${index} ${digest}`)))
+      digests.forEach((digest, index) =>
+        marks.push(hashText(`${place} ${index} ${digest}`).slice(0, MARK_LENGTH)),
+      )
+      length += digests.length * MARK_LENGTH
       said.set(event.id, whole)
-      at = { ...at, through: hashText(at.through + whole), count: at.count + 1 }
+      at = { before: at.before, through: hashText(at.through + whole), count: at.count + 1, usage: at.usage }
     }
+    // An inserted item leaves no digest, though an event of an earlier version may have had its id.
+    if (event.kind === 'replace')
+      for (const { id } of event.splices.flatMap(insertedBy<Full>)) said.delete(id)
     ofLane.set(event.lane, at)
     afterEvent.set(event.id, at)
+    after.push({ length, at })
   }
-  return marks.map((mark) => mark.slice(0, MARK_LENGTH)).join('')
+  return { marks: marks.join(''), after, afterEvent, said }
 }
+
+/** All the marks of a log, one after another. */
+export const marksOf = (log: Log, memo = new LogMemo()): string =>
+  memo.resume<Marked>('marks', log, (from, earlier) => markFrom(log, from, earlier)).marks
 
 /** Whether a log holds all of another, by their marks. */
 export function holdsAll(marks: string, other: string): boolean {
@@ -119,10 +147,11 @@ export function holdsAll(marks: string, other: string): boolean {
 }
 
 /** A digest of how each reply begins, wherever it stands. */
-export const openingsOf = ({ events }: Log, most?: number): string[] =>
-  events
-    .flatMap((event) =>
-      event.kind === 'message' && event.role === 'assistant' ? event.parts.slice(0, 1) : [],
-    )
-    .slice(0, most)
-    .map((part) => partDigest('assistant', part))
+export function openingsOf({ events }: Log, most = Infinity): string[] {
+  const openings: string[] = []
+  for (const event of events) {
+    const part = event.kind === 'message' && event.role === 'assistant' ? event.parts[0] : undefined
+    if (part && openings.push(partDigest('assistant', part)) >= most) break
+  }
+  return openings
+}

@@ -1,5 +1,5 @@
 import { group, least } from 'd3-array'
-import type { Log } from '@/server/engine/log'
+import type { Log, LogMemo } from '@/server/engine/log'
 import { claimsOf, copiesAmong, withCopies } from '@/server/formats/copies'
 import { holdersOf, sharedKeysOf, type CallHolder, type CallKeyRow } from '@/server/store/call-keys'
 import { commitRun } from '@/server/store/commit'
@@ -20,12 +20,27 @@ const placeInLine = ({ pays, hasBranches, rank, logId }: CallHolder): string =>
 const payerAmong = (holders: readonly CallHolder[]): CallHolder | undefined => least(holders, placeInLine)
 
 /** What is stored with a log, once its copies are marked. */
-export function callKeysOf(log: Log): CallKeyRow[] | undefined {
-  const claims = claimsOf(log)
+export function callKeysOf(log: Log, memo?: LogMemo): CallKeyRow[] | undefined {
+  const claims = claimsOf(log, memo)
+  if (!claims) return undefined
   // Where a log holds a call twice, the first row of its key is the one that stays.
-  return claims?.calls.flatMap(({ keys, isCopy }) =>
-    keys.map((key) => ({ key, rank: claims.rank, pays: Number(!isCopy) })),
-  )
+  const rows: CallKeyRow[] = []
+  for (const { keys, isCopy } of claims.calls)
+    for (const key of keys) rows.push({ key, rank: '', pays: Number(!isCopy) })
+  const lowest = least(rows, ({ key }) => key)
+  if (lowest) rows[rows.indexOf(lowest)] = { ...lowest, rank: claims.rank }
+  return rows
+}
+
+/** The keys, among those of some holders, that another run pays for. */
+export function paidElsewhere(logId: string, rank: string, holders: readonly CallHolder[]): Set<string> {
+  const keys = new Set<string>()
+  for (const [key, all] of group(holders, ({ key }) => key)) {
+    const before = all.find((holder) => holder.logId === logId)
+    const own = { key, logId, pays: 0, hasBranches: 0, ...before, rank }
+    if (payerAmong([own, ...all.filter((holder) => holder !== before)]) !== own) keys.add(key)
+  }
+  return keys
 }
 
 /** A run's log with the calls that other runs pay for marked as inherited. `absorbed` are about to become parts of it. */
@@ -41,17 +56,12 @@ export async function withPaidCalls(
     store,
     claims.calls.flatMap(({ keys }) => keys),
   )
-  const holders = group(
-    stored.filter((holder) => !absorbed.includes(holder.logId)),
-    ({ key }) => key,
+  const holders = stored.filter((holder) => !absorbed.includes(holder.logId))
+  const paid = paidElsewhere(logId, claims.rank, holders)
+  return withCopies(
+    log,
+    copiesAmong(claims, (key) => paid.has(key)),
   )
-  const isPaidElsewhere = (key: string): boolean => {
-    const all = holders.get(key) ?? []
-    const before = all.find((holder) => holder.logId === logId)
-    const own = { key, logId, pays: 0, hasBranches: 0, ...before, rank: claims.rank }
-    return payerAmong([own, ...all.filter((holder) => holder !== before)]) !== own
-  }
-  return withCopies(log, copiesAmong(claims, isPaidElsewhere))
 }
 
 const markAgain = (store: Store, runId: string): Promise<boolean> =>

@@ -5,7 +5,7 @@ import { estimateTokens, type CountTokens } from '@/server/common/tokens'
 import { analyse, type Prices } from '@/server/engine/analysis'
 import { applyEdits, withBranchVerdict, type Branch } from '@/server/engine/edits'
 import { findingsOf, InspectedLog, reviewCompactions, type Finding } from '@/server/engine/findings'
-import { labelsOf, measure, numbering, type Log, type Skeleton } from '@/server/engine/log'
+import { labelsOf, measure, numbering, type Log, type LogMemo, type Skeleton } from '@/server/engine/log'
 import type { PreparedLog } from '@/server/store/commit'
 import { loadLog, loadSkeleton, packContents } from '@/server/store/log-contents'
 import { countPurges } from '@/server/store/purged/history'
@@ -50,13 +50,13 @@ interface DerivedFigures extends Pick<PreparedLog, 'summary' | 'compactions' | '
 }
 
 /** All that is stored of a log's analysis. The version in refresh/versions.json stands for this and for `measure`. */
-export function deriveFrom(log: Log, skeleton: Skeleton, prices: Prices): DerivedFigures {
+export function deriveFrom(log: Log, skeleton: Skeleton, prices: Prices, memo?: LogMemo): DerivedFigures {
   const analysis = analyse(skeleton, { prices })
-  const subject = new InspectedLog(log, skeleton, analysis)
+  const subject = new InspectedLog(log, skeleton, analysis, memo)
   const findings = findingsOf(subject)
   const summary = { ...summarise(log, analysis), findings: findings.length }
   const [compactions, usage] = [reviewCompactions(subject, findings), rollUp(subject, analysis, findings)]
-  return { summary, labels: labelsOf(log), findings, compactions, usage }
+  return { summary, labels: labelsOf(log, memo), findings, compactions, usage }
 }
 
 /** Analyses a log and stores its texts, ahead of `commitRun`. */

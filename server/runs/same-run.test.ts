@@ -63,7 +63,7 @@ describe('two logs', () => {
       await importContent(project, { 'b/log': second })
       const logs = await storedLogs(project)
       expect(logs).toHaveLength(runs)
-      if (runs === 2) expect(logs.map(marksOf)).toContain(marksOf(before!))
+      if (runs === 2) expect(logs.map((log) => marksOf(log))).toContain(marksOf(before!))
       const again = await importContent(project, { 'a/log': first, 'b/log': second })
       expect([again.imported, again.extended]).toEqual([[], []])
     }

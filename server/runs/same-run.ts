@@ -8,6 +8,7 @@ import type { Store } from '@/server/store/store'
 import { continuesAll, printFrom, printsOf, type FilePrint, type SizedFile } from './file-prints'
 import { detailOf, factsOf, type Detail, type Identity } from './identity'
 import { holdsAll, openingsOf } from './marks'
+import { trailOf } from './trail'
 
 /*
  * Whether an incoming log is a version of a stored run. Two things can show it: one holds every step of the other,
@@ -175,7 +176,8 @@ async function relateByTrail(
     place: places.find((place) => isSamePlace(place, identity.detail.place)) ?? places[0],
     files: sources.map((source) => printFrom(pathOf(source), source.size, source.sha256 ?? '-')),
   }
-  const [isHeld, holds] = [trail.startsWith(identity.trail), identity.trail.startsWith(trail)]
+  const own = trailOf(identity.trajectory).join('')
+  const [isHeld, holds] = [trail.startsWith(own), own.startsWith(trail)]
   const hasSameId = sourceKey !== null && sourceKey === identity.columns.sourceKey
   if (!isHeld && !holds && !hasSameId && !(await continuesAll(incoming.files, origin.files))) return undefined
 

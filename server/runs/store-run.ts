@@ -50,7 +50,7 @@ export const definedIn = (header: Header, fields: readonly (keyof Header)[]): Pa
   Object.fromEntries(fields.flatMap((field) => (header[field] === undefined ? [] : [[field, header[field]]])))
 
 /** The recorded run as it is to be stored, or nothing if the stored one stays. */
-async function nextVersion(
+export async function nextVersion(
   store: Store,
   { runId, relation }: FileMatch,
   trajectory: Log,

@@ -25,10 +25,11 @@ function eventMarks(event: Exclude<Event, CallEvent>): string[] {
 }
 
 /** A call's usage is final only once its lane's next call starts, so that is where it leaves its mark. */
-export function trailOf({ header, events }: Log): string[] {
+export function trailOf({ header, events }: Log, most = Infinity): string[] {
   const marks = [hashText(header.format)]
   const lastUsage = new Map<string, CallEvent['usage']>()
   for (const event of events) {
+    if (marks.length >= most) break
     if (event.kind !== 'call') {
       for (const mark of eventMarks(event)) marks.push(mark)
       continue
@@ -37,5 +38,5 @@ export function trailOf({ header, events }: Log): string[] {
     if (usage) marks.push(hashText(`${usage.promptTokens} ${usage.cachedTokens} ${usage.completionTokens}`))
     lastUsage.set(event.lane, event.usage)
   }
-  return marks.map((mark) => mark.slice(0, MARK_LENGTH))
+  return marks.slice(0, most).map((mark) => mark.slice(0, MARK_LENGTH))
 }

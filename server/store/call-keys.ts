@@ -4,6 +4,7 @@ import type { Store, Transaction } from './store'
 /** A run's claim to a call, by one of the call's keys. See server/formats/copies.ts. */
 export interface CallKeyRow {
   readonly key: string
+  /** The run's, in the row with its lowest key. It changes as the run grows, and the other rows need not. */
   readonly rank: string
   /** 1 if the call counts in this run, and 0 if it is inherited there. */
   readonly pays: number
@@ -21,6 +22,17 @@ export async function writeCallKeys(
   rows: readonly CallKeyRow[],
 ): Promise<void> {
   await tx.callKey.deleteMany({ where: { logId } })
+  await changeCallKeys(tx, logId, [], rows)
+}
+
+/** Deletes the rows with some keys, and then adds rows. */
+export async function changeCallKeys(
+  tx: Transaction,
+  logId: string,
+  gone: readonly string[],
+  rows: readonly CallKeyRow[],
+): Promise<void> {
+  for (const keys of batches(gone)) await tx.callKey.deleteMany({ where: { logId, key: { in: keys } } })
   await insertRows(
     tx,
     'CallKey',
@@ -28,7 +40,8 @@ export async function writeCallKeys(
   )
 }
 
-const HOLDERS = `SELECT k."logId", k."key", k."rank", k."pays",
+const HOLDERS = `SELECT k."logId", k."key", k."pays",
+    (SELECT r."rank" FROM "CallKey" r WHERE r."logId" = k."logId" ORDER BY r."key" LIMIT 1) AS "rank",
     CASE WHEN EXISTS (SELECT 1 FROM "Log" b WHERE b."runId" = l."id" AND b."id" <> l."id" AND b."deletedAt" IS NULL)
       THEN 1 ELSE 0 END AS "hasBranches"
   FROM "CallKey" k CROSS JOIN "Log" l

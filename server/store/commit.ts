@@ -29,6 +29,8 @@ export interface PreparedLog extends PackedContents {
   readonly id: string
   /** Absent for the recorded run. */
   readonly branch: Branch | undefined
+  /** If given, the pages before this one stay as they are stored, and `pages` are the rest. */
+  readonly firstPage?: number
   readonly summary: Summary
   readonly compactions: readonly CompactionReview[]
   /** Stored for the recorded run alone. */
@@ -79,7 +81,7 @@ function branchColumns(branch: Branch | undefined, runId: string): object {
 
 async function writeLog(store: Store, tx: Transaction, write: RunWrite, log: PreparedLog): Promise<void> {
   const { runId } = write
-  const logId = log.id
+  const { id: logId, firstPage = 0 } = log
   const columns = { ...log.summary, ...branchColumns(log.branch, runId), updatedAt: new Date() }
   const data = { ...columns, revision: { increment: write.sameEvents ? 0 : 1 } }
   if (
@@ -87,7 +89,7 @@ async function writeLog(store: Store, tx: Transaction, write: RunWrite, log: Pre
     (await tx.log.updateMany({ where: { id: logId, runId }, data })).count > 0
   ) {
     await tx.logPart.deleteMany({ where: { logId } })
-    await tx.logPage.deleteMany({ where: { logId } })
+    await tx.logPage.deleteMany({ where: { logId, position: { gte: firstPage } } })
     await tx.compaction.deleteMany({ where: { logId } })
     await tx.runUsage.deleteMany({ where: { logId } })
   } else {
@@ -101,7 +103,7 @@ async function writeLog(store: Store, tx: Transaction, write: RunWrite, log: Pre
   await insertRows(
     tx,
     'LogPage',
-    log.pages.map((bytes, position) => ({ logId, position, bytes })),
+    log.pages.map((bytes, index) => ({ logId, position: firstPage + index, bytes })),
   )
   await insertCompactions(store, tx, logId, log.compactions)
   if (!log.branch) await insertRows(tx, 'RunUsage', [{ logId, ...log.usage }])

@@ -3,7 +3,7 @@ import { promisify } from 'node:util'
 import { brotliCompress, brotliDecompressSync, constants, gunzipSync } from 'node:zlib'
 import { must } from '@/server/common/control'
 import { insertRows } from './bulk'
-import type { Store } from './store'
+import type { Store, Transaction } from './store'
 
 export type SourceChunks = AsyncIterable<Uint8Array>
 
@@ -110,7 +110,7 @@ export async function packChunks(
 }
 
 export const writeChunks = (
-  { db }: Store,
+  { db }: { readonly db: Transaction },
   sourceId: string,
   content: SourceChunks,
 ): ReturnType<typeof packChunks> =>

@@ -3,6 +3,7 @@ import type { Analysis, CallAnalysis } from '../analysis/analysis'
 import { outline, type Compaction, type Outline } from '../analysis/outline'
 import { sizeOf } from '../analysis/transcript'
 import type { Log } from '../log/log'
+import { LogMemo } from '../log/memo'
 import { isSummary, textOf, type Part } from '../log/message'
 import { numbering, type Numbered } from '../log/numbering'
 import type { EntryNumber, EventNumber } from '../log/numbers'
@@ -32,6 +33,8 @@ export class InspectedLog {
     readonly trajectory: Log,
     readonly skeleton: Skeleton,
     analysis: Analysis,
+    /** Spares a log that has grown the reading of its earlier texts. */
+    readonly memo = new LogMemo(),
   ) {
     this.numbered = numbering(trajectory)
     this.outline = outline(skeleton, {}, analysis)
@@ -41,7 +44,7 @@ export class InspectedLog {
       if (call.event.origin !== 'inherited') this.calls.get(call.event.lane)?.push(call)
     }
     for (const [lane, calls] of this.calls) if (calls.length === 0) this.calls.delete(lane)
-    this.exchanges = exchangesOf(trajectory, this.calls)
+    this.exchanges = exchangesOf(trajectory, this.calls, memo)
   }
 
   /** Those that this log made, in the lanes where the agent made calls. */

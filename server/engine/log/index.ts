@@ -52,6 +52,7 @@ export {
   type OutcomeVerdict,
 } from './log'
 export { measure } from './measure'
+export { LogMemo } from './memo'
 export { archivedItems, MANAGE_CONTEXT_TOOL, QUERY_MEMORY_TOOL, summaryText } from './memory/acm'
 export { RECALL_TOOL } from './memory/recall'
 export { COMPRESS_TOOL, compressedItems, PRESSURE, pressure, type StepRange } from './memory/swe-mem'
@@ -91,6 +92,7 @@ export { KERNEL_TOOLS, RECALL_TOOLS } from './recall-tools'
 export { renderRulesFor, type RenderRules } from './render-rules'
 export { maskedParts, render, withSuffix, type Rendered, type RenderedMessage } from './render'
 export { laneRules, renderedAt, requestAt } from './request'
+export { isSameValue, sharingWith } from './sharing'
 export { Sizer } from './sizer'
 export {
   UNCALIBRATED,

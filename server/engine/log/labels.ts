@@ -1,8 +1,9 @@
 import { calledActions, writtenAction } from './actions'
 import { lessonsLabel } from './lessons'
 import type { Log } from './log'
+import { LogMemo } from './memo'
 import { textOf, type Item } from './message'
-import { numbering } from './numbering'
+import { numbering, type Numbered } from './numbering'
 
 const LENGTH = 110
 
@@ -31,20 +32,24 @@ function itemLabel({ role, parts }: Item, answeredInText: boolean): string {
   return line(said) || unreadable.map((label) => `[${label}]`).join(' ')
 }
 
+function labelOf(entry: Numbered, writesActions = false): string {
+  if ('parts' in entry) return itemLabel(entry, writesActions)
+  if (entry.kind === 'preamble')
+    return line(
+      lessonsLabel(entry.system ?? '') ??
+        entry.system ??
+        entry.tools?.map(({ name }) => name).join(', ') ??
+        '',
+    )
+  if (entry.kind === 'mask') return line(entry.stub)
+  return entry.kind === 'call' ? line(entry.error ?? textOf(entry.discarded ?? [])) : ''
+}
+
 /** One short line for each number of the skeleton: a reply's action, or how a text begins. */
-export function labelsOf(log: Log): string[] {
+export function labelsOf(log: Log, memo = new LogMemo()): string[] {
   const numbered = numbering(log)
   const writesActions = numbered.some((entry) => 'parts' in entry && entry.tag === 'observation')
-  return numbered.map((entry) => {
-    if ('parts' in entry) return itemLabel(entry, writesActions)
-    if (entry.kind === 'preamble')
-      return line(
-        lessonsLabel(entry.system ?? '') ??
-          entry.system ??
-          entry.tools?.map(({ name }) => name).join(', ') ??
-          '',
-      )
-    if (entry.kind === 'mask') return line(entry.stub)
-    return entry.kind === 'call' ? line(entry.error ?? textOf(entry.discarded ?? [])) : ''
-  })
+  return memo.resume<string[]>(`labels ${writesActions}`, log, (from, earlier = []) =>
+    earlier.slice(0, from).concat(numbered.slice(from).map((entry) => labelOf(entry, writesActions))),
+  )
 }

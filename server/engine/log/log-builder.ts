@@ -78,9 +78,11 @@ export class LaneWriter {
 
   /** A call and the assistant message that it answered with. */
   reply(call: CallDraft, draft: Omit<EventDraft<MessageEvent>, 'role'>): MessageEvent {
-    const message = this.#messageEvent({ ...draft, role: 'assistant' })
+    const message = this.#messageEvent(Object.assign({}, draft, { role: 'assistant' as const }))
     const base = this.#base(call.id ?? `call:${message.id}`)
-    this.#write({ status: 'ok', ...call, kind: 'call', ...base, reply: message.id })
+    this.#write(
+      Object.assign({ status: 'ok' as const }, call, { kind: 'call' as const }, base, { reply: message.id }),
+    )
     return this.#write(message)
   }
 
@@ -120,7 +122,8 @@ export class LaneWriter {
   }
 
   #messageEvent(draft: EventDraft<MessageEvent>): MessageEvent {
-    return { ...draft, kind: 'message', ...this.#base(draft.id ?? hashItem(draft)) }
+    // A spread here gives each event a hidden class of its own, and every later pass over the log is then far slower.
+    return Object.assign({}, draft, { kind: 'message' as const }, this.#base(draft.id ?? hashItem(draft)))
   }
 
   #write<E extends Event>(event: E): E {

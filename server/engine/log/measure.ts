@@ -4,8 +4,9 @@ import { calledActions, writtenAction } from './actions'
 import { CacheClues } from './cache-clues'
 import { calibrate, calibrateAs } from './calibrate'
 import { askedThinking, asksLongLifetime, effortOf, serviceTierOf, uncoveredTokens } from './call-terms'
-import type { CallEvent, Event } from './events'
+import type { CallEvent, Event, MessageEvent } from './events'
 import type { Log } from './log'
+import { LogMemo } from './memo'
 import { toolResultOf, type Item, type Part } from './message'
 import { numbering, type Numbered } from './numbering'
 import type { EntryNumber } from './numbers'
@@ -18,6 +19,7 @@ import {
   type Skeleton,
   type SkeletonCall,
   type SkeletonEvent,
+  type SkeletonMessage,
 } from './skeleton'
 import { Subjects } from './subjects'
 
@@ -35,14 +37,62 @@ type Links = Partial<Pick<SizedItem, 'tool' | 'answers' | 'shows' | 'outdates'>>
 const isWritten = (part: Part): boolean =>
   part.type !== 'image' && !(part.type === 'opaque' && /result|output|image/i.test(part.label))
 
+type Output = Omit<Item, 'id'>
+
+const outputOf = (reply: Output): Output =>
+  reply.role === 'assistant' && reply.parts.every(isWritten)
+    ? reply
+    : { role: 'assistant', parts: reply.parts.filter(isWritten) }
+
+const discardedBy = ({ discarded = [] }: CallEvent): Output =>
+  outputOf({ role: 'assistant', parts: discarded })
+
+const termsOf = (
+  call: CallEvent,
+): Pick<SkeletonCall, 'askedThinking' | 'effort' | 'longLived' | 'uncoveredTokens' | 'serviceTier'> => ({
+  askedThinking: askedThinking(call),
+  effort: effortOf(call),
+  longLived: asksLongLifetime(call),
+  uncoveredTokens: uncoveredTokens(call),
+  serviceTier: serviceTierOf(call),
+})
+
+/** Field by field, which is several times as fast as a spread. */
+const messageOf = (
+  { lane, origin, answeredBy }: MessageEvent,
+  id: number,
+  item: SizedItem,
+): SkeletonMessage => ({
+  kind: 'message',
+  id,
+  lane,
+  origin,
+  role: item.role,
+  tag: item.tag,
+  key: item.key,
+  tokens: item.tokens,
+  keyWithReasoning: item.keyWithReasoning,
+  reasoningTokens: item.reasoningTokens,
+  imageTokens: item.imageTokens,
+  blocks: item.blocks,
+  lines: item.lines,
+  chars: item.chars,
+  tool: item.tool,
+  answers: item.answers,
+  failed: item.failed,
+  shows: item.shows,
+  outdates: item.outdates,
+  answeredBy,
+})
+
 /** Sizes the events of a log, which must be given in order. */
 export class Measurer {
   readonly numbered: Numbered[]
-  readonly #numbers: Map<string, number>
+  readonly #numbers = new Map<string, number>()
   readonly #sizer: Sizer
   /** By call id. Some producers reuse ids, so the latest call wins. */
   readonly #toolCalls = new Map<string, Links>()
-  readonly #subjects = new Subjects()
+  readonly #subjects: Subjects
   readonly #lastReply = new Map<string, Item>()
   /** By lane: the model of its latest call or, until it has had one, of its first. */
   readonly #models: Map<string, string>
@@ -53,11 +103,13 @@ export class Measurer {
     log: Pick<Log, 'events'>,
     count: CountTokens,
     private readonly model?: string,
+    private readonly memo = new LogMemo(),
   ) {
     this.#models = firstModels(log)
     this.numbered = numbering(log)
-    this.#numbers = new Map(this.numbered.map((entry, number) => [entry.id, number]))
-    this.#sizer = new Sizer(count)
+    this.numbered.forEach(({ id }, number) => this.#numbers.set(id, number))
+    this.#sizer = new Sizer(count, 1, memo)
+    this.#subjects = new Subjects(memo)
   }
 
   /** For a log that is still being written: numbers an event or an inserted item before it is sized. */
@@ -77,15 +129,9 @@ export class Measurer {
     switch (event.kind) {
       case 'message':
         this.#clues.message(event)
-        return {
-          kind: 'message',
-          ...base,
-          ...this.#item(event, event.lane),
-          id,
-          answeredBy: event.answeredBy,
-        }
+        return messageOf(event, id, this.#sizer.item(id, event, this.#links(event, id, event.lane)))
       case 'call':
-        return { kind: 'call', ...base, ...this.#call(event) }
+        return this.#call(event, id)
       case 'replace': {
         const splices = event.splices.map((splice) => ({
           remove: splice.remove.map((item) => this.#number(item)),
@@ -141,13 +187,19 @@ export class Measurer {
     return entry && 'parts' in entry ? entry : undefined
   }
 
-  #call(call: CallEvent): Omit<SkeletonCall, 'kind' | 'id' | 'lane' | 'origin'> {
-    const output = this.#sizer.item(0, {
-      role: 'assistant',
-      parts: (this.#content(call.reply)?.parts ?? call.discarded ?? []).filter(isWritten),
-    })
+  #call(call: CallEvent, id: number): SkeletonCall {
+    const reply = this.#content(call.reply)
+    const output = this.#sizer.item(
+      0,
+      reply ? this.memo.of(outputOf, reply) : this.memo.of(discardedBy, call),
+    )
+    const terms = this.memo.of(termsOf, call)
     const transient = call.transient ?? []
     return {
+      kind: 'call',
+      id,
+      lane: call.lane,
+      origin: call.origin,
       model: call.model,
       time: call.time,
       endTime: call.endTime,
@@ -159,14 +211,14 @@ export class Measurer {
       transientTokens: transient.reduce((sum, { text }) => sum + this.#sizer.text(text).tokens, 0),
       transientMessages: transient.filter(({ placement }) => placement === 'message').length,
       thinking: this.#clues.thinking(call),
-      askedThinking: askedThinking(call),
-      effort: effortOf(call),
+      askedThinking: terms.askedThinking,
+      effort: terms.effort,
       restarts: call.restarts,
       resent: call.resent,
-      longLived: asksLongLifetime(call),
+      longLived: terms.longLived,
       breakpoints: call.breakpoints,
-      uncoveredTokens: uncoveredTokens(call),
-      serviceTier: serviceTierOf(call),
+      uncoveredTokens: terms.uncoveredTokens,
+      serviceTier: terms.serviceTier,
     }
   }
 
@@ -177,13 +229,11 @@ export class Measurer {
 
   #links(item: Item, id: number, lane: string): Links {
     if (item.role === 'assistant') {
-      const actions = calledActions(item.parts)
-      for (const action of actions)
-        this.#toolCalls.set(`${action.callId}`, {
-          tool: action.tool,
-          answers: id,
-          ...this.#subjects.of(action),
-        })
+      const actions = this.memo.of(calledActions, item.parts)
+      for (const action of actions) {
+        const { shows, outdates } = this.#subjects.of(action)
+        this.#toolCalls.set(`${action.callId}`, { tool: action.tool, answers: id, shows, outdates })
+      }
       this.#lastReply.set(lane, item)
       return { tool: actions[0]?.tool }
     }
@@ -192,7 +242,7 @@ export class Measurer {
       return this.#toolCalls.get(result.callId) ?? { tool: result.name, answers: LOST_CALL }
     }
     const reply = item.tag === 'observation' ? this.#lastReply.get(lane) : undefined
-    const action = reply && writtenAction(reply.parts)
+    const action = reply && this.memo.of(writtenAction, reply.parts)
     return { tool: result?.name ?? action?.tool, ...(action && this.#subjects.of(action)) }
   }
 }
@@ -201,8 +251,8 @@ export class Measurer {
  * Reduces a log to its skeleton, whose ids are the numbers of `numbering`. For a branch, pass the skeleton
  * of the recorded run: its calibration still holds, and the branch has fewer recorded calls to fit one to.
  */
-export function measure(log: Log, count: CountTokens, recorded?: Skeleton): Skeleton {
-  const measurer = new Measurer(log, count, log.header.model)
+export function measure(log: Log, count: CountTokens, recorded?: Skeleton, memo?: LogMemo): Skeleton {
+  const measurer = new Measurer(log, count, log.header.model, memo)
   const events = log.events.map((event, id) => measurer.event(event, id))
   const models = firstModels(log)
   const lanes = log.lanes.map((lane) => ({

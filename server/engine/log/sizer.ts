@@ -3,6 +3,7 @@ import type { CountTokens } from '@/server/common/tokens'
 import { blockInText, opaqueContent, type BlockContent } from './blocks'
 import { imageRuleFor, imageSizeOf, TYPICAL_IMAGE, type ImageRule } from './images'
 import { hashItem } from './item-hash'
+import { LogMemo } from './memo'
 import { partText, textOf, type Item, type Part, type Tool } from './message'
 import type { Sized, SizedItem } from './skeleton'
 
@@ -20,10 +21,45 @@ function lineCount(text: string): number {
   return lines
 }
 
+interface HashedParts {
+  readonly hash: string
+  readonly parts: readonly Part[]
+}
+
+const hashed = (role: Item['role'], parts: readonly Part[]): HashedParts => ({
+  hash: hashItem({ role, parts }),
+  parts,
+})
+
+/** All that is read from an item's text, short of its tokens. */
+interface ItemOutline extends Pick<SizedItem, 'lines' | 'chars' | 'failed'> {
+  readonly said: HashedParts
+  readonly thought: HashedParts
+  readonly blocks: number
+}
+
+function outlineOf({ role, parts }: Omit<Item, 'id'>): ItemOutline {
+  const said = parts.filter((part) => part.type !== 'reasoning')
+  const thought = parts.filter((part) => part.type === 'reasoning')
+  const text = textOf(said)
+  return {
+    said: hashed(role, said),
+    thought: hashed(role, thought),
+    // A run of tool calls counts as one block.
+    blocks: parts.filter(({ type }, index) => type !== 'tool_call' || parts[index - 1]?.type !== type).length,
+    lines: lineCount(text),
+    chars: text.length,
+    failed: said.some((part) => part.type === 'tool_result' && part.isError) || undefined,
+  }
+}
+
+/** By hash. */
+const noCounts = (): Map<string, Counted & { readonly rule: ImageRule }> => new Map()
+
 /** Sizes texts, tokenizing each distinct one once. */
 export class Sizer {
   readonly #keys = new Map<string, number>()
-  readonly #counts = new Map<string, Counted & { readonly rule: ImageRule }>()
+  readonly #counts: ReturnType<typeof noCounts>
   #model: string | undefined
   #rule = imageRuleFor(undefined)
 
@@ -31,7 +67,10 @@ export class Sizer {
   constructor(
     private readonly count: CountTokens,
     private readonly sign: 1 | -1 = 1,
-  ) {}
+    private readonly memo = new LogMemo(),
+  ) {
+    this.#counts = memo.of(noCounts, count)
+  }
 
   /** From here on, images count as this model's provider counts them. */
   readBy(model: string | undefined): this {
@@ -53,7 +92,7 @@ export class Sizer {
   }
 
   parts(role: Item['role'], parts: readonly Part[]): Sized {
-    const { key, tokens } = this.#sizedParts(role, parts)
+    const { key, tokens } = this.#sizedParts(hashed(role, parts))
     return { key, tokens }
   }
 
@@ -62,17 +101,9 @@ export class Sizer {
     item: Omit<Item, 'id'>,
     links: Partial<Pick<SizedItem, 'tool' | 'answers' | 'shows' | 'outdates'>> = {},
   ): SizedItem {
-    const said = item.parts.filter((part) => part.type !== 'reasoning')
-    const reasoning = this.parts(
-      item.role,
-      item.parts.filter((part) => part.type === 'reasoning'),
-    )
-    const { key, tokens, imageTokens } = this.#sizedParts(item.role, said)
-    const text = textOf(said)
-    // A run of tool calls counts as one block.
-    const blocks = item.parts.filter(
-      ({ type }, index) => type !== 'tool_call' || item.parts[index - 1]?.type !== type,
-    ).length
+    const { said, thought, blocks, lines, chars, failed } = this.memo.of(outlineOf, item)
+    const reasoning = this.#sizedParts(thought)
+    const { key, tokens, imageTokens } = this.#sizedParts(said)
     return {
       id,
       role: item.role,
@@ -83,11 +114,11 @@ export class Sizer {
       reasoningTokens: reasoning.tokens,
       imageTokens: imageTokens || undefined,
       blocks: blocks > 1 ? blocks : undefined,
-      lines: lineCount(text),
-      chars: text.length,
+      lines,
+      chars,
       tool: links.tool,
       answers: links.answers,
-      failed: said.some((part) => part.type === 'tool_result' && part.isError) || undefined,
+      failed,
       shows: links.shows,
       outdates: links.outdates,
     }
@@ -99,8 +130,8 @@ export class Sizer {
     return key
   }
 
-  #sizedParts(role: Item['role'], parts: readonly Part[]): Sized & { imageTokens: number } {
-    return this.#sized(hashItem({ role, parts: [...parts] }), (sum) => this.#addParts(sum, parts))
+  #sizedParts({ hash, parts }: HashedParts): Sized & { imageTokens: number } {
+    return this.#sized(hash, (sum) => this.#addParts(sum, parts))
   }
 
   #sized(hash: string, add: (sum: Counted) => void): Sized & { imageTokens: number } {

@@ -1,4 +1,5 @@
 import type { Action } from './actions'
+import type { LogMemo } from './memo'
 import type { SizedItem } from './skeleton'
 
 const PATH_FIELDS = ['file_path', 'filePath', 'absolute_path', 'notebook_path', 'target_file', 'path']
@@ -39,16 +40,23 @@ export function fileUseOf({ tool, command, fields }: Action): FileUse | undefine
   return read ? { path: read, use: isWhole ? 'whole' : 'part' } : undefined
 }
 
+function subjectOf(action: Action): { readonly subject: string; readonly use: FileUse['use'] | undefined } {
+  const file = fileUseOf(action)
+  // An agent names one file by a full path and by a relative one, so its folder and name stand for it.
+  const subject = file ? file.path.split(/[/\\]/).slice(-2).join('/') : `$ ${action.command}`
+  return { subject, use: file?.use }
+}
+
 /** Numbers what tool results show, so that a skeleton can tell when a later one puts one out of date. */
 export class Subjects {
   readonly #keys = new Map<string, number>()
 
+  constructor(private readonly memo: LogMemo) {}
+
   of(action: Action): Pick<SizedItem, 'shows' | 'outdates'> {
-    const file = fileUseOf(action)
-    // An agent names one file by a full path and by a relative one, so its folder and name stand for it.
-    const subject = file ? file.path.split(/[/\\]/).slice(-2).join('/') : `$ ${action.command}`
-    const key = this.#keys.get(subject) ?? (file ? 1 : -1) * (this.#keys.size + 1)
+    const { subject, use } = this.memo.of(subjectOf, action)
+    const key = this.#keys.get(subject) ?? (use ? 1 : -1) * (this.#keys.size + 1)
     this.#keys.set(subject, key)
-    return { shows: key, outdates: file?.use === 'part' ? undefined : key }
+    return { shows: key, outdates: use === 'part' ? undefined : key }
   }
 }

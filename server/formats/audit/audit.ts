@@ -94,7 +94,7 @@ export class ImportAudit {
   }
 
   /** Ticks off what a run holds, and returns the length of its text. */
-  reach({ events }: Log): number {
+  reach({ events }: Log, fresh: readonly Event[] = events): number {
     // A call that failed or was copied from another run need have no usage.
     const calls = events
       .filter((event) => event.kind === 'call')
@@ -103,7 +103,7 @@ export class ImportAudit {
     this.#calls += calls.length
     this.#callsWithUsage += calls.filter(({ usage }) => usage).length
 
-    const parts = events.flatMap(partsIn)
+    const parts = fresh.flatMap(partsIn)
     const called = new Set(parts.flatMap((part) => (part.type === 'tool_call' ? [part.id, part.name] : [])))
     for (const find of this.#inventory.toolCalls.finds)
       find.isReached ||= find.signs.some((sign) => called.has(sign))
@@ -117,6 +117,12 @@ export class ImportAudit {
         (sign) => starts.has(sign) || texts.some((text) => text.includes(sign)),
       )
     return texts.reduce((sum, text) => sum + text.length, 0)
+  }
+
+  /** For a file whose one run has grown: `fresh` are the events that it did not have when it was last given. */
+  reachAgain(log: Log, fresh: readonly Event[]): void {
+    this.#runs = this.#calls = this.#callsWithUsage = 0
+    this.reach(log, fresh)
   }
 
   /** Once all runs are read: what was not understood, as a message, if that is much. */

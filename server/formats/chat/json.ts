@@ -86,5 +86,11 @@ export function unread(source: JsonRecord, readKeys: readonly string[]): Extra |
 }
 
 /** The same object without its undefined fields. */
-export const defined = <T extends object>(value: T): T =>
-  Object.fromEntries(Object.entries(value).filter(([, field]) => field !== undefined)) as T
+export function defined<T extends object>(value: T): T {
+  // Assigning to that key would set the prototype.
+  if (Object.hasOwn(value, '__proto__'))
+    return Object.fromEntries(Object.entries(value).filter(([, field]) => field !== undefined)) as T
+  const kept = {} as T
+  for (const key in value) if (value[key] !== undefined) kept[key] = value[key]
+  return kept
+}

@@ -7,11 +7,13 @@ export interface ObjectRecord {
   readonly line: number
 }
 
+export const NOT_AN_OBJECT = 'Skipped a record that is not an object.'
+
 /** The objects in a file. Any other value is reported and skipped. */
 export async function* objectsIn(file: SourceFile, warn?: Warn): AsyncGenerator<ObjectRecord> {
   for await (const { value, line } of file.records(warn)) {
     if (isRecord(value)) yield { value, line }
-    else warn?.('Skipped a record that is not an object.', line)
+    else warn?.(NOT_AN_OBJECT, line)
   }
 }
 

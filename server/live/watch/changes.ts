@@ -7,6 +7,7 @@ import type { SourceFile } from '@/server/formats/importer'
 import { verdictReader } from '@/server/formats/outcomes/outcome-file'
 import { planFor, type Planned } from '@/server/formats/plan'
 import { openPaths } from '@/server/formats/read'
+import { beginFollowing, followChanges, type Following } from '@/server/runs/follow/follow'
 import { importFiles, type ImportReport } from '@/server/runs/import'
 import type { Store } from '@/server/store/store'
 
@@ -78,11 +79,32 @@ async function holdsOutcomes(file: SourceFile): Promise<boolean> {
   }
 }
 
+function withFollowed(report: ImportReport, { stored }: Following<unknown>): ImportReport {
+  for (const { id, name, path, status, updated } of stored) {
+    if (status === 'duplicate') report.duplicates.push({ id, name, path, ...(updated && { updated }) })
+    else report[status].push({ id, name, path })
+  }
+  return report
+}
+
+const nothingImported = (): ImportReport => ({
+  imported: [],
+  extended: [],
+  duplicates: [],
+  failed: [],
+  skipped: [],
+  warnings: [],
+})
+
 /** Imports the logs that some changed files are, or belong to. */
-export async function importChanges(
-  store: Store,
-  { roots, paths, ignoredFile }: Changes,
-): Promise<ImportReport> {
+export async function importChanges(store: Store, changes: Changes): Promise<ImportReport> {
+  const followed = await followChanges(store, changes.paths)
+  const paths = followed.left
+  const report = paths.length > 0 ? await importOthers(store, { ...changes, paths }) : nothingImported()
+  return withFollowed(report, followed)
+}
+
+async function importOthers(store: Store, { roots, paths, ignoredFile }: Changes): Promise<ImportReport> {
   const all: SourceFile[] = []
   for await (const file of openPaths(roots)) if (!keyOf(file).startsWith(ignoredFile)) all.push(file)
   const wanted = new Set(paths.map((path) => resolve(path)))
@@ -99,11 +121,11 @@ export async function importChanges(
     if (owner !== undefined) owners.set(keyOf(file), owner)
   }
   const logs = new Set(changed.map((file) => owners.get(keyOf(file)) ?? keyOf(file)))
-  const report = await importFiles(
+  const begun = await beginFollowing(
     store,
     all.filter((file) => logs.has(keyOf(file))),
-    UNASKED,
   )
+  const report = withFollowed(await importFiles(store, begun.left, UNASKED), begun)
   // A folder in which only other files changed has not failed.
   return {
     ...report,

@@ -1,4 +1,7 @@
+import { must } from '@/server/common/control'
+import type { MaskEvent, PreambleEvent } from '../../log/events'
 import type { Log } from '../../log/log'
+import { LogMemo } from '../../log/memo'
 import { textOf, type Item } from '../../log/message'
 import { actionsOf, factsIn, visitFacts, type Fact } from './extract'
 
@@ -19,10 +22,14 @@ const MEMORY_TOOLS = new Set(['compress', 'manage_context'])
 
 /** A memory call's arguments are a summary, which repeats facts without needing them. */
 function factsUsedBy(item: Item): Map<string, Fact> {
-  if (item.role !== 'assistant' || item.tag !== undefined) return new Map()
   const actions = actionsOf(item.parts).filter((action) => !MEMORY_TOOLS.has(action.tool))
   return factsIn(actions.map((action) => action.command.replace(`${action.tool} `, '')).join('\n'))
 }
+
+const NO_FACTS: ReadonlyMap<string, Fact> = new Map()
+
+const usedBy = (item: Item, memo: LogMemo): ReadonlyMap<string, Fact> =>
+  item.role === 'assistant' && item.tag === undefined ? memo.of(factsUsedBy, item) : NO_FACTS
 
 function* itemsInOrder({ events }: Pick<Log, 'events'>): Generator<[number, Item]> {
   let inserted = events.length
@@ -35,42 +42,61 @@ function* itemsInOrder({ events }: Pick<Log, 'events'>): Generator<[number, Item
   }
 }
 
-/** Facts of a system prompt or a tool definition are left out, since no compression can lose them. */
-export function factUses(log: Pick<Log, 'events'>): FactUses {
-  const usedBy = new Map<number, Map<string, Fact>>()
-  const index = new Map<string, Fact & { holders: number[]; uses: number[]; stubs?: number[] }>()
-  for (const [number, event] of log.events.entries()) {
-    if (event.kind !== 'message') continue
-    const used = factsUsedBy(event)
-    usedBy.set(number, used)
-    for (const [key, fact] of used) if (!index.has(key)) index.set(key, { ...fact, holders: [], uses: [] })
-  }
-  for (const event of log.events) {
-    if (event.kind !== 'preamble') continue
-    for (const key of factsIn(JSON.stringify([event.system, event.tools])).keys()) index.delete(key)
-  }
+/** It walks the smaller of the two. */
+export function inBoth(a: ReadonlySet<string>, b: ReadonlySet<string>): string[] {
+  const both = []
+  const other = a.size < b.size ? b : a
+  for (const key of other === a ? b : a) if (other.has(key)) both.push(key)
+  return both
+}
+
+function keysIn(text: string): Set<string> {
+  const keys = new Set<string>()
+  visitFacts(text, (key) => keys.add(key))
+  return keys
+}
+
+const keysHeldBy = (item: Item): Set<string> => keysIn(textOf(item.parts))
+const keysInStubOf = ({ stub }: MaskEvent): Set<string> => keysIn(stub)
+const keysGivenBy = ({ system, tools }: PreambleEvent): Set<string> => keysIn(JSON.stringify([system, tools]))
+
+/**
+ * Facts of a system prompt or a tool definition are left out, since no compression can lose them. With `from`, so are
+ * those that no action has from that event on. They are in the order in which actions first have them.
+ */
+export function factUses(log: Pick<Log, 'events'>, from = 0, memo = new LogMemo()): FactUses {
+  const wanted = new Set<string>()
+  for (const event of log.events.slice(from))
+    if (event.kind === 'message') for (const key of usedBy(event, memo).keys()) wanted.add(key)
+  for (const event of log.events)
+    if (event.kind === 'preamble')
+      for (const key of inBoth(memo.of(keysGivenBy, event), wanted)) wanted.delete(key)
+  if (wanted.size === 0) return []
+
+  const places = new Map<string, { holders: number[]; uses: number[]; stubs?: number[] }>()
+  for (const key of wanted) places.set(key, { holders: [], uses: [] })
+  const used = new Map<string, Fact>()
   for (const [number, item] of itemsInOrder(log)) {
-    const hold = (key: string): void => {
-      const holders = index.get(key)?.holders
-      if (holders && holders.at(-1) !== number) holders.push(number)
+    for (const [key, fact] of number < log.events.length ? usedBy(item, memo) : NO_FACTS) {
+      const place = places.get(key)
+      if (!place) continue
+      if (!used.has(key)) used.set(key, fact)
+      if (place.holders.length > 0) place.uses.push(number)
+      place.holders.push(number)
     }
-    for (const key of usedBy.get(number)?.keys() ?? []) {
-      const entry = index.get(key)
-      if (entry?.holders.length) entry.uses.push(number)
-      hold(key)
-    }
-    visitFacts(textOf(item.parts), hold)
-  }
-  for (const [number, event] of log.events.entries()) {
-    for (const key of event.kind === 'mask' ? factsIn(event.stub).keys() : []) {
-      const entry = index.get(key)
-      if (entry) (entry.stubs ??= []).push(number)
+    for (const key of inBoth(memo.of(keysHeldBy, item), wanted)) {
+      const { holders } = must(places.get(key))
+      if (holders.at(-1) !== number) holders.push(number)
     }
   }
-  return [...index.values()].flatMap((entry) => {
-    const last = entry.uses.at(-1)
-    return last === undefined
-      ? []
-      : { ...entry, holders: entry.holders.slice(0, entry.holders.indexOf(last)) }
+  log.events.forEach((event, number) => {
+    if (event.kind !== 'mask') return
+    for (const key of inBoth(memo.of(keysInStubOf, event), wanted))
+      (must(places.get(key)).stubs ??= []).push(number)
+  })
+  return [...used.values()].flatMap((fact) => {
+    const place = must(places.get(fact.key))
+    const [{ holders }, last] = [place, place.uses.at(-1)]
+    return last === undefined ? [] : { ...fact, ...place, holders: holders.slice(0, holders.indexOf(last)) }
   })
 }

@@ -1,5 +1,7 @@
 import { must } from '@/server/common/control'
 import { hashText } from '@/server/common/hash'
+import type { Action } from '../../log/actions'
+import { textOf, type Part } from '../../log/message'
 import type { Exchange } from '../exchanges'
 import type { Finding } from '../finding'
 import type { Detector, InspectedLog } from '../inspected-log'
@@ -44,6 +46,10 @@ function describe(
   }
 }
 
+const commandDigest = ({ command }: Action): string => hashText(command)
+const resultDigest = (parts: readonly Part[]): string =>
+  hashText(textOf(parts).slice(-4000).replace(VOLATILE, ''))
+
 function streaksOf(subject: InspectedLog, exchanges: readonly Exchange[]): Streak[] {
   const streaks: Streak[] = []
   const open = new Map<string, Streak>()
@@ -51,7 +57,7 @@ function streaksOf(subject: InspectedLog, exchanges: readonly Exchange[]): Strea
   for (const [index, exchange] of exchanges.entries()) {
     const { action, result, reply } = exchange
     if (POLLING.test(action.tool)) continue
-    const key = hashText(`${action.command}\n${subject.text(result).slice(-4000).replace(VOLATILE, '')}`)
+    const key = subject.memo.of(commandDigest, action) + subject.memo.of(resultDigest, subject.parts(result))
     const streak = open.get(key)
     if (!streak || index - streak.last > LONGEST_PERIOD) {
       open.set(key, { repeats: [exchange], last: index, varied: false })

@@ -2,9 +2,11 @@ import { must } from '@/server/common/control'
 import { actionsOf } from '../../analysis/facts/extract'
 import { factUses } from '../../analysis/facts/uses'
 import type { Action } from '../../log/actions'
+import type { Event } from '../../log/events'
 import { isSummary } from '../../log/message'
 import type { EntryNumber } from '../../log/numbers'
 import { RECALL_TOOLS } from '../../log/recall-tools'
+import { isSameValue } from '../../log/sharing'
 import type { Finding } from '../finding'
 import { isFullyLogged, type Detector, type InspectedLog } from '../inspected-log'
 import { lossesOf, type Loss } from '../losses'
@@ -24,24 +26,28 @@ const FILE_AND_LINE = /^\S+?:\d+:/
 const SEARCH = /grep|glob|search|^(?:rg|ls|find)$/i
 
 const actionsWith = (subject: InspectedLog, { fact, use }: Loss): Action[] =>
-  actionsOf(subject.parts(use)).filter(({ command }) => command.includes(fact.key))
+  subject.memo.of(actionsOf, subject.parts(use)).filter(({ command }) => command.includes(fact.key))
 
-/** A summary that the log lacks, or text that it leaves out of the prompt, may have held the fact all along. */
-function isCertain(subject: InspectedLog, { lane, op, fetched, use }: Loss): boolean {
+/** A summary that the log lacks may have held the fact all along. */
+function isLogged(subject: InspectedLog, { lane, op, use }: Loss): boolean {
   const compaction = subject.compactionAt(op)
   const inserted = compaction?.inserted.flatMap((number) => subject.parts(number)) ?? []
   if (compaction?.event.uncertain !== undefined || inserted.some(({ type }) => type === 'opaque'))
     return false
-  const call = subject.callBefore(lane, use)
-  if (call?.event.reply !== use) return false
+  return subject.callBefore(lane, use)?.event.reply === use
+}
+
+/** So may text that the log leaves out of the prompt. */
+function isCertain(subject: InspectedLog, { lane, fetched, use }: Loss): boolean {
+  const call = must(subject.callBefore(lane, use))
   return fetched !== undefined || call.event.origin === 'carried' || isFullyLogged(call)
 }
 
 /** Whether the agent wrote the fact shortly before it came back, or an earlier summary thought it worth keeping. */
-function wasInHand(subject: InspectedLog, { fact, lane, op }: Loss, fetched: number): boolean {
+function wasInHand(subject: InspectedLog, { fact, lane, op }: Loss, back: number): boolean {
   return fact.holders.some((holder) => {
     const { item, enteredAt } = must(subject.outline.lives.get(holder))
-    const isRecent = item.role === 'assistant' && subject.callsBetween(lane, enteredAt, fetched) <= NEAR_CALLS
+    const isRecent = item.role === 'assistant' && subject.callsBetween(lane, enteredAt, back) <= NEAR_CALLS
     return enteredAt < op && (isRecent || isSummary(item))
   })
 }
@@ -58,21 +64,64 @@ function wasCopied(subject: InspectedLog, loss: Loss, fetched: number): boolean 
     .some((line) => /\s/.test(line) && actions.some(({ command }) => command.includes(line)))
 }
 
-/** False when the fact merely turned up both before and after the op. */
-function wasMissed(subject: InspectedLog, loss: Loss): boolean {
+/** A loss, with what its texts say of it. Sizes have no part in this, since they are fitted anew as a log grows. */
+interface Suspect {
+  /** That of the use. */
+  readonly position: number
+  readonly loss: Loss
+  /** Whether the fact was missed, and did not merely turn up both before and after the op, by the size of its range. */
+  readonly isMissed: { readonly ifVast: boolean; readonly otherwise: boolean }
+  /** The length of the log, from which the numbers of inserted items count. */
+  readonly events: number
+}
+
+function judge(subject: InspectedLog, loss: Loss): Suspect['isMissed'] | undefined {
   const { fact, lane, source, op, fetched, use } = loss
+  const back = fetched === undefined ? op : must(subject.outline.lives.get(fetched)).enteredAt
+  if (subject.callsBetween(lane, op, back) > NEAR_CALLS) return undefined
+  if (fetched !== undefined && subject.callsBetween(lane, back, use) > CALLS_AFTER_RETURN) return undefined
   const isBrief = actionsWith(subject, loss).some(({ command }) => command.length <= LONGEST_ACTION)
-  if (!isBrief && !ID.test(fact.key)) return false
-  const isVast = (subject.compactionAt(op)?.removedTokens ?? 0) > VAST_RANGE
-  if (fetched === undefined) return !isVast || subject.skeleton.events[use]?.origin === 'carried'
-  if (subject.callsBetween(lane, op, fetched) > NEAR_CALLS) return false
-  if (subject.callsBetween(lane, fetched, use) > CALLS_AFTER_RETURN) return false
+  if ((!isBrief && !ID.test(fact.key)) || !isLogged(subject, loss)) return undefined
+  if (fetched === undefined)
+    return { ifVast: subject.skeleton.events[use]?.origin === 'carried', otherwise: true }
   const tool = subject.outline.lives.get(fetched)?.item.tool ?? ''
-  if (RECALL_TOOLS.includes(tool)) return true
-  if (wasCopied(subject, loss, fetched)) return false
-  if (isVast) return SEARCH.test(tool) && wasInHand(subject, loss, fetched)
+  if (RECALL_TOOLS.includes(tool)) return { ifVast: true, otherwise: true }
+  if (wasCopied(subject, loss, fetched)) return undefined
+  const isInHand = wasInHand(subject, loss, back)
   const lineIn = (number: EntryNumber): string => bareLine(around(subject.text(number), fact.key))
-  return lineIn(source) === lineIn(fetched) || wasInHand(subject, loss, fetched)
+  return { ifVast: isInHand && SEARCH.test(tool), otherwise: isInHand || lineIn(source) === lineIn(fetched) }
+}
+
+function* suspectsIn(subject: InspectedLog, from: number): Generator<Suspect> {
+  const { trajectory, memo } = subject
+  for (const fact of factUses(trajectory, from, memo)) {
+    for (const loss of lossesOf(subject, fact)) {
+      const isMissed = loss.use >= from && judge(subject, loss)
+      if (isMissed) yield { position: loss.use, loss, isMissed, events: trajectory.events.length }
+    }
+  }
+}
+
+function missedIn(subject: InspectedLog): Loss[] {
+  const { trajectory, memo } = subject
+  // A preamble takes its facts out of the whole log.
+  const preambles = trajectory.events.filter(({ kind }) => kind === 'preamble')
+  const { suspects } = memo.resume<{ suspects: Suspect[]; preambles: Event[] }>(
+    'lost-fact',
+    trajectory,
+    (shared, earlier) => {
+      const from = isSameValue(earlier?.preambles, preambles) ? shared : 0
+      const kept = earlier?.suspects.filter(({ position }) => position < from) ?? []
+      return { suspects: [...kept, ...suspectsIn(subject, from)], preambles }
+    },
+  )
+  return suspects.flatMap(({ loss, isMissed, events }) => {
+    const isVast = (subject.compactionAt(loss.op)?.removedTokens ?? 0) > VAST_RANGE
+    if (!(isVast ? isMissed.ifVast : isMissed.otherwise) || !isCertain(subject, loss)) return []
+    const moved = (number: number): number =>
+      number < events ? number : number - events + trajectory.events.length
+    return { ...loss, source: moved(loss.source), fetched: loss.fetched && moved(loss.fetched) }
+  })
 }
 
 function describe(subject: InspectedLog, losses: readonly Loss[]): Omit<Finding, 'kind'> {
@@ -111,13 +160,10 @@ function describe(subject: InspectedLog, losses: readonly Loss[]): Omit<Finding,
 export const lostFacts: Detector = function* (subject) {
   if (subject.skeleton.events.every(({ kind }) => !['replace', 'mask', 'release'].includes(kind))) return
   const groups = new Map<number, Loss[]>()
-  for (const fact of factUses(subject.trajectory)) {
-    for (const loss of lossesOf(subject, fact)) {
-      if (!isCertain(subject, loss) || !wasMissed(subject, loss)) continue
-      const key = loss.fetched ?? loss.use
-      const group = groups.get(key) ?? []
-      if (group.push(loss) === 1) groups.set(key, group)
-    }
+  for (const loss of missedIn(subject)) {
+    const key = loss.fetched ?? loss.use
+    const group = groups.get(key) ?? []
+    if (group.push(loss) === 1) groups.set(key, group)
   }
   const counts = new Map<number, number>()
   for (const [, losses] of [...groups].sort(([a], [b]) => a - b)) {

@@ -1,5 +1,8 @@
+import { bisectLeft, group, sort } from 'd3-array'
 import { must } from '@/server/common/control'
 import { compact, counted, percent } from '@/server/common/figures'
+import { inBoth } from '../../analysis/facts/uses'
+import { textOf, type Part } from '../../log/message'
 import type { Exchange } from '../exchanges'
 import type { Finding } from '../finding'
 import type { Detector, InspectedLog } from '../inspected-log'
@@ -21,43 +24,68 @@ interface Holder {
   readonly hiddenAt: number
 }
 
-interface ReRead {
+interface Repeat {
+  /** That of the new result. */
+  readonly position: number
+  readonly lane: string
   readonly first: Holder
   readonly again: Exchange
   /** Of the new result's text, how much the agent had read before. */
   readonly share: number
+}
+
+interface ReRead extends Repeat {
   readonly tokens: number
 }
 
-const linesOf = (text: string): Set<string> =>
+const linesOf = (parts: readonly Part[]): Set<string> =>
   new Set(
-    text
+    textOf(parts)
       .split(/\n|\\n/)
       .map(bareLine)
       .filter((line) => line.length >= SHORTEST_LINE),
   )
 
+/** The exchanges from a position on that come soon enough after a result was hidden. */
+function soonAfterLoss(subject: InspectedLog, lane: string, reads: Exchange[], from: number): Set<Exchange> {
+  const later = reads.filter(({ result }) => result >= from)
+  const ops = later.length > 0 ? sort(new Set(reads.map(({ result }) => subject.hiddenAt(result)))) : []
+  return new Set(
+    later.filter(({ call }) => {
+      const op = ops[bisectLeft(ops, call) - 1]
+      return op !== undefined && subject.callsBetween(lane, op, call) < CALLS_AFTER_LOSS
+    }),
+  )
+}
+
 /** Compares results line by line, so it sees through another command, viewer or line range. */
-function* reReadsIn(subject: InspectedLog, exchanges: readonly Exchange[]): Generator<ReRead> {
+function* repeatsIn(subject: InspectedLog, lane: string, from: number): Generator<Repeat> {
+  const reads = must(subject.exchanges.get(lane)).filter(
+    ({ failed, action }) => !failed && READER.test(action.tool),
+  )
+  const suspects = soonAfterLoss(subject, lane, reads, from)
+  const linesIn = ({ result }: Exchange): Set<string> => subject.memo.of(linesOf, subject.parts(result))
+  const wanted = new Set([...suspects].flatMap((read) => [...linesIn(read)]))
   const holders = new Map<string, Holder>()
-  for (const again of exchanges) {
-    if (again.failed || !READER.test(again.action.tool)) continue
+  for (const again of reads) {
+    if (suspects.size === 0) return
     const own = { exchange: again, hiddenAt: subject.hiddenAt(again.result) }
     const repeated = new Map<Holder, number>()
+    const isSuspect = suspects.delete(again)
     let [size, known] = [0, 0]
-    for (const line of linesOf(subject.text(again.result))) {
+    for (const line of isSuspect ? linesIn(again) : inBoth(linesIn(again), wanted)) {
       const holder = holders.get(line)
       size += line.length
-      if (holder && holder.hiddenAt < again.call) {
+      if (isSuspect && holder && holder.hiddenAt < again.call) {
         known += line.length
         repeated.set(holder, (repeated.get(holder) ?? 0) + line.length)
       }
       if (!holder || own.hiddenAt >= holder.hiddenAt) holders.set(line, own)
     }
+    if (known / size < LEAST_SHARE) continue
     const first = [...repeated].sort((a, b) => b[1] - a[1])[0]?.[0]
-    const share = known / size
-    if (first && share >= LEAST_SHARE)
-      yield { first, again, share, tokens: subject.tokens(again.result) * share }
+    if (first && subject.callsBetween(lane, first.hiddenAt, again.call) < CALLS_AFTER_LOSS)
+      yield { position: again.result, lane, first, again, share: known / size }
   }
 }
 
@@ -97,15 +125,17 @@ function describe(
 
 /** The reads of one reply make one finding. */
 export const reReads: Detector = function* (subject) {
-  for (const [lane, exchanges] of subject.exchanges) {
-    if (exchanges.every(({ result }) => subject.hiddenAt(result) === Infinity)) continue
-    const byCall = new Map<number, ReRead[]>()
-    for (const read of reReadsIn(subject, exchanges)) {
-      const { call } = read.again
-      const calls = subject.callsBetween(lane, read.first.hiddenAt, call)
-      if (calls < CALLS_AFTER_LOSS) byCall.set(call, [...(byCall.get(call) ?? []), read])
-    }
-    for (const reads of byCall.values()) {
+  const repeats = subject.memo.since('re-read', subject.trajectory, (from) =>
+    [...subject.exchanges.keys()].flatMap((lane) => [...repeatsIn(subject, lane, from)]),
+  )
+  const sized = repeats.map((read) => ({ ...read, tokens: subject.tokens(read.again.result) * read.share }))
+  const byLane = group(
+    sized,
+    ({ lane }) => lane,
+    ({ again }) => again.call,
+  )
+  for (const lane of subject.exchanges.keys()) {
+    for (const reads of byLane.get(lane)?.values() ?? []) {
       const tokens = reads.reduce((sum, read) => sum + read.tokens, 0)
       const before = subject.callBefore(lane, must(reads[0]).first.hiddenAt)?.promptTokens ?? Infinity
       if (tokens >= Math.min(LEAST_TOKENS, SHARE_OF_PROMPT * before))

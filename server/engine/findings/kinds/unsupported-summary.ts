@@ -40,16 +40,28 @@ function without(facts: readonly Fact[], texts: readonly string[]): readonly Fac
   return left.filter((fact) => !squeezed.includes(stemOf(fact)))
 }
 
+/** What a summary names that was not in its range, and that was nowhere in view. */
+interface Unsupported {
+  /** That of the compaction. */
+  readonly position: number
+  readonly text: string
+  readonly outside: readonly Fact[]
+  readonly invented: readonly Fact[]
+}
+
+function compare(subject: InspectedLog, compaction: Compaction, summary: number, seen: Seen): Unsupported {
+  const text = withoutPlans(subject.text(summary)).replace(TEMPLATE, '')
+  const named = [...factsIn(text).values()].filter(({ kind }) => kind !== 'number')
+  const outside = without(named, [...compaction.removed.map((number) => subject.text(number)), ...seen.head])
+  return { position: compaction.position, text, outside, invented: without(outside, seen.steps) }
+}
+
 function check(
   subject: InspectedLog,
   compaction: Compaction,
   summary: number,
-  seen: Seen,
+  { text, outside, invented }: Unsupported,
 ): Omit<Finding, 'kind'> | undefined {
-  const text = withoutPlans(subject.text(summary)).replace(TEMPLATE, '')
-  const named = [...factsIn(text).values()].filter(({ kind }) => kind !== 'number')
-  const outside = without(named, [...compaction.removed.map((number) => subject.text(number)), ...seen.head])
-  const invented = without(outside, seen.steps)
   const strays =
     compaction.event.cause === 'compress' && outside.length >= LEAST_FROM_ELSEWHERE ? outside : []
   const facts = invented.length > 0 ? invented : strays
@@ -79,21 +91,23 @@ interface Seen {
 
 function isCheckable(subject: InspectedLog, { event, position }: Compaction): boolean {
   const before = subject.callBefore(event.lane, position)
-  if (!before || event.origin === 'inherited' || event.cause === 'eviction') return false
-  return before.gapTokens <= MOST_UNLOGGED * before.promptTokens
+  return before !== undefined && before.gapTokens <= MOST_UNLOGGED * before.promptTokens
 }
 
-export const unsupportedSummaries: Detector = function* (subject) {
+const summaryIn = ({ outline }: InspectedLog, { event, inserted }: Compaction): number | undefined =>
+  event.origin === 'inherited' || event.cause === 'eviction'
+    ? undefined
+    : inserted.find((number) => outline.lives.get(number)?.item.tag === 'summary')
+
+function* unsupportedIn(subject: InspectedLog, from: number): Generator<Unsupported> {
   const { trajectory, outline } = subject
-  if (outline.compactions.length === 0) return
+  if ((outline.compactions.at(-1)?.position ?? -1) < from) return
   const numbers = new Map(subject.numbered.map(({ id }, number) => [id, number]))
-  // A tool that the run calls was on offer, even if the log lacks its definition.
-  const called = [...new Set([...outline.lives.values()].map(({ item }) => item.tool))]
   const fold = foldOf(trajectory)
   for (const [position, event] of trajectory.events.entries()) {
-    const compaction = subject.compactionAt(position)
-    const summary = compaction?.inserted.find((number) => outline.lives.get(number)?.item.tag === 'summary')
-    if (compaction && summary !== undefined && isCheckable(subject, compaction)) {
+    const compaction = position >= from ? subject.compactionAt(position) : undefined
+    const summary = compaction && summaryIn(subject, compaction)
+    if (compaction && summary !== undefined) {
       const { slots, system, tools } = fold.lane(event.lane)
       const { by } = compaction.event
       const calling = (number: EntryNumber): boolean => by !== undefined && number >= by && number < position
@@ -105,10 +119,31 @@ export const unsupportedSummaries: Detector = function* (subject) {
           .filter((number) => isHead(outline.steps.span(number)) === inHead)
           .map((number) => subject.text(number))
       const removed = compaction.removed.filter((number) => !calling(number))
-      const seen = { head: [JSON.stringify([system, tools, called]), ...texts(true)], steps: texts(false) }
-      const finding = check(subject, { ...compaction, removed }, summary, seen)
-      if (finding) yield finding
+      const seen = { head: [JSON.stringify([system, tools]), ...texts(true)], steps: texts(false) }
+      yield compare(subject, { ...compaction, removed }, summary, seen)
     }
     fold.apply(event)
+  }
+}
+
+export const unsupportedSummaries: Detector = function* (subject) {
+  const all = subject.memo
+    .since('unsupported-summary', subject.trajectory, (from) => unsupportedIn(subject, from))
+    .filter(({ outside }) => outside.length > 0)
+  if (all.length === 0) return
+  // A tool that the run calls was on offer, even if the log lacks its definition.
+  const called = [
+    JSON.stringify([...new Set([...subject.outline.lives.values()].map(({ item }) => item.tool))]),
+  ]
+  for (const found of all) {
+    const compaction = must(subject.compactionAt(found.position))
+    if (!isCheckable(subject, compaction)) continue
+    const [outside, invented] = [without(found.outside, called), without(found.invented, called)]
+    const finding = check(subject, compaction, must(summaryIn(subject, compaction)), {
+      ...found,
+      outside,
+      invented,
+    })
+    if (finding) yield finding
   }
 }

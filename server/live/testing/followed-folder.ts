@@ -1,0 +1,103 @@
+import { appendFileSync, mkdirSync } from 'node:fs'
+import { dirname, join } from 'node:path'
+import { randomInt, randomLcg } from 'd3-random'
+import { expect } from 'vitest'
+import { openPaths } from '@/server/formats/read'
+import { followChanges } from '@/server/runs/follow/follow'
+import { importFiles } from '@/server/runs/import'
+import { emptyProject } from '@/server/runs/testing/projects'
+import { listRuns } from '@/server/store/logs'
+import type { Store } from '@/server/store/store'
+import { storedRun } from '@/server/store/testing/stored-run'
+import { testFolder, testStore } from '@/server/store/testing/test-store'
+import { importChanges } from '../watch/changes'
+
+/** A watched folder and its store, without the watcher's waiting. */
+export class FollowedFolder {
+  readonly path = testFolder()
+  readonly #data = testFolder()
+  store!: Store
+  /** How many changes were stored without reading their log from its start. */
+  followed = 0
+  #other: Store | undefined
+
+  static async open() {
+    const folder = new FollowedFolder()
+    await folder.restart()
+    return folder
+  }
+
+  /** A new connection holds nothing of what the last one followed. */
+  async restart() {
+    this.store = await testStore(this.#data)
+  }
+
+  /** Gives the run, if the change was followed. */
+  async changed(...names: string[]) {
+    const { stored, left } = await followChanges(
+      this.store,
+      names.map((name) => join(this.path, name)),
+    )
+    await importChanges(this.store, { roots: [this.path], paths: left, ignoredFile: this.#data })
+    this.followed += stored.length
+    return stored[0]?.runId
+  }
+
+  write(name: string, content: string | Uint8Array) {
+    mkdirSync(dirname(join(this.path, name)), { recursive: true })
+    appendFileSync(join(this.path, name), content)
+  }
+
+  append(name: string, content: string | Uint8Array) {
+    this.write(name, content)
+    return this.changed(name)
+  }
+
+  /** The law: a run is stored just as the one that an import of the file gives in an empty project. */
+  async expectAsImported(runId: string, name: string) {
+    this.#other ??= await testStore()
+    const store = emptyProject(this.#other)
+    await importFiles(store, openPaths([join(this.path, name)]))
+    const runs = await listRuns(store)
+    expect(runs).toHaveLength(1)
+    expect(await storedRun(this.store, runId)).toEqual(await storedRun(store, runs[0]!.id))
+  }
+}
+
+/** About half of the cuts are at the end of a line, and the others anywhere. */
+function cutUp(bytes: Buffer, pieces: number, random: () => number): Buffer[] {
+  const cuts = Array.from({ length: pieces - 1 }, () => {
+    const at = randomInt.source(random)(bytes.length)()
+    return random() < 0.5 ? at : bytes.indexOf('\n', at) + 1
+  })
+  const ends = [...new Set([...cuts, bytes.length])].filter(Boolean).sort((a, b) => a - b)
+  return ends.map((end, index) => bytes.subarray(ends[index - 1] ?? 0, end))
+}
+
+/**
+ * Writes a log, which comes first, and its companions side by side in random pieces, with a restart on the way. It
+ * holds the run to the law after every so many changes that were followed, and after the last.
+ */
+export async function followInPieces(
+  files: [name: string, bytes: Buffer][],
+  { pieces = 12, every = 1, seed = 1 } = {},
+) {
+  const random = randomLcg(seed)
+  const folder = await FollowedFolder.open()
+  const total = files.reduce((sum, [, bytes]) => sum + bytes.length, 0)
+  const queues = files.map(([name, bytes]) => ({
+    name,
+    left: cutUp(bytes, 2 + Math.round((pieces * bytes.length) / total), random),
+  }))
+  const log = queues[0]!.name
+  for (let step = 0, open = queues; open.length > 0; step++) {
+    const { name, left } =
+      step < 2 || random() < 0.4 ? open[0]! : open[randomInt.source(random)(open.length)()]!
+    if (step === pieces >> 1) await folder.restart()
+    const runId = await folder.append(name, left.shift()!)
+    open = open.filter(({ left }) => left.length > 0)
+    if (runId && (open.length === 0 || folder.followed % every === 0))
+      await folder.expectAsImported(runId, log)
+  }
+  return folder
+}

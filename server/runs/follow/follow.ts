@@ -1,0 +1,115 @@
+import { posix } from 'node:path'
+import { sum } from 'd3-array'
+import { LRUCache } from 'lru-cache'
+import { isUserError } from '@/server/common/control'
+import type { SourceFile } from '@/server/formats/importer'
+import { planFor } from '@/server/formats/plan'
+import { openPaths } from '@/server/formats/read'
+import { withForwardSlashes } from '@/server/formats/input/source-file'
+import type { Store } from '@/server/store/store'
+import type { Stored } from '../store-run'
+import { FollowedLog } from './followed-log'
+import { FOLLOWED_BYTES, heldFor } from './held'
+
+/*
+ * A log that grows is kept open in memory, and each change stores only what it adds. All that is held can be made
+ * again from the files and the store, so whatever is unusual lets go of it and is left to an ordinary import.
+ */
+
+/** A log that could not be followed is not tried again for this many times as long as the attempt took. */
+const PAUSE_FACTOR = 10
+
+const followedIn = heldFor<FollowedLog>()
+const refused = new LRUCache<string, true>({ max: 1000, ttl: 1 })
+
+export interface Following<Left> {
+  readonly stored: (Stored & { readonly path: string })[]
+  /** What still has to be imported. */
+  readonly left: Left[]
+}
+
+const keyOf = ({ projectId }: Store, path: string): string => `${projectId} ${path}`
+
+/** A file that cannot be read is left to the import, which reports it. */
+function unlessUnreadable(error: unknown): undefined {
+  if (!isUserError(error)) throw error
+}
+
+function hold(store: Store, log: FollowedLog): void {
+  followedIn(store).set(keyOf(store, log.files.path), log, { size: log.size })
+}
+
+async function opened(paths: readonly string[]): Promise<SourceFile[]> {
+  const files = []
+  for await (const file of openPaths(paths)) files.push(file)
+  return files
+}
+
+/** The files of a followed log that a change is to: some that it has, or all that it now has if one of them is new. */
+async function filesOf(
+  { files }: FollowedLog,
+  own: string[],
+  strangers: string[],
+): Promise<SourceFile[] | undefined> {
+  const { importer, path } = files
+  const near = strangers.filter((other) => other.startsWith(`${posix.dirname(path)}/`))
+  const [file] = near.length > 0 && importer.companions ? await opened([path]) : []
+  const companions = (file && (await importer.companions?.(file))) ?? []
+  if (!file || !companions.some((companion) => near.includes(companion.path))) return opened(own)
+  return (await files.list(file, companions)) ? [file, ...companions] : undefined
+}
+
+/** Stores what the changed files at some absolute paths have gained, where their logs are being followed. */
+export async function followChanges(store: Store, changed: readonly string[]): Promise<Following<string>> {
+  const held = followedIn(store)
+  const logs = [...held].flatMap(([key, log]) => (key === keyOf(store, log.files.path) ? log : []))
+  const left = new Set(changed.map(withForwardSlashes))
+  const stored = []
+  for (const log of logs) {
+    const { files } = log
+    const own = [...left].filter((path) => files.has(path))
+    const strangers = [...left].filter((path) => !logs.some((other) => other.files.has(path)))
+    let isHeld = false
+    try {
+      const touched = await filesOf(log, own, strangers).catch(unlessUnreadable)
+      const grown = touched && files.changedAmong(touched)
+      const result = grown?.length ? await log.step(store, grown).catch(unlessUnreadable) : undefined
+      isHeld = result !== undefined || grown?.length === 0
+      if (isHeld) for (const { path } of touched ?? []) left.delete(path)
+      if (!result) continue
+      stored.push({ ...result, path: files.path })
+      // The cache takes an entry's size again only if its value is new.
+      held.delete(keyOf(store, files.path))
+      hold(store, log)
+    } finally {
+      if (!isHeld) held.delete(keyOf(store, files.path))
+    }
+  }
+  return { stored, left: [...left] }
+}
+
+/** Stores those of some logs that can be followed from here on, and holds them open. */
+export async function beginFollowing(
+  store: Store,
+  files: readonly SourceFile[],
+): Promise<Following<SourceFile>> {
+  const left = new Set(files)
+  const stored = []
+  for (const entry of await planFor(files)) {
+    const { file } = entry
+    const key = keyOf(store, file.path)
+    if (entry.kind !== 'log' || !left.has(file) || refused.has(key)) continue
+    const all = [file, ...entry.companions]
+    if (sum(all, ({ size }) => size) > FOLLOWED_BYTES) continue
+    const started = performance.now()
+    const [log, result] = (await FollowedLog.begin(store, entry).catch(unlessUnreadable)) ?? []
+    if (!log || !result) {
+      refused.set(key, true, { ttl: Math.ceil(PAUSE_FACTOR * (performance.now() - started)) })
+      continue
+    }
+    hold(store, log)
+    stored.push({ ...result, path: file.path })
+    for (const other of left) if (log.files.has(other.path)) left.delete(other)
+  }
+  return { stored, left: [...left] }
+}
