@@ -7,14 +7,14 @@ import { must } from '@/server/common/control'
 import { startBillingServer } from './headroom/billing-server'
 import { play, type PlayResult, type PlayRoute } from './headroom/play'
 import { BenchProxy } from './headroom/proxies'
-import { heldOutSessions, type PlayedSession } from './headroom/sessions'
+import { heldOutSessions, type PlayedCall, type PlayedSession } from './headroom/sessions'
 import { pythonFor } from './peers/python'
 
 const [folder = '', workload = 'bill', ...named] = process.argv.slice(2)
 const PROXIES = named.length > 0 ? named : ['pleat:payback', 'headroom:cache', 'headroom:token']
 const SAMPLE = { sessions: 10, fewestCalls: 10 }
-const LONG = { tokens: 150_000, calls: 21 }
-const CROWD = { sessions: 50, calls: 10, pauseMs: 3000 }
+const LONG = { tokens: 150_000, calls: 21, pauseMs: 500 }
+const CROWD = { sessions: 50, calls: 8, pauseMs: 3000 }
 
 async function firstSessions(
   count: number,
@@ -34,14 +34,16 @@ const sample = (): Promise<PlayedSession[]> =>
 
 type Player = (route: PlayRoute, proxy: BenchProxy) => Promise<PlayResult[]>
 
-/** One after another, each with the pauses that it was recorded with. */
+/** One after another, each with its recorded pauses skipped on the proxy's clock. `pauseMs` is really waited. */
 const inTurn =
-  (sessions: readonly PlayedSession[]): Player =>
+  (sessions: readonly PlayedSession[], pauseMs = 0): Player =>
   async (route, proxy) => {
     const results = []
     for (const session of sessions) {
       const start = proxy.now() - must(session.calls[0]).at
-      results.push(await play(session, { ...route, before: ({ at }) => proxy.skipTo(start + at) }))
+      const before = ({ at }: PlayedCall): Promise<void> =>
+        sleep(pauseMs).then(() => proxy.skipTo(start + at))
+      results.push(await play(session, { ...route, before }))
     }
     return results
   }
@@ -56,6 +58,7 @@ const WORKLOADS: Record<string, () => Promise<Player>> = {
           .slice(0, LONG.calls)
         return calls.length === LONG.calls && { ...session, calls }
       }),
+      LONG.pauseMs,
     ),
   async crowd() {
     const sessions = await sample()

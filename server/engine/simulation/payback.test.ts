@@ -103,6 +103,17 @@ describe('when it masks', () => {
     expect(masks(source)).toEqual({ a16: ['r1'] })
   })
 
+  it('takes dropped reasoning for a free break, unless the agent has sent the context again without it', () => {
+    const log = sketch(`system:2000 user a1:10+50 r1:5000 ${steps(2, 9, 1000, 10)} a10 more a11`, {
+      model: CLAUDE,
+    })
+    const rules = { messageOverhead: 0, reasoning: 'last-turn' } as const
+    const masked = () => masksIn(log, simulate(measure(log, countWords), configured('payback'), { rules }))
+    expect(masked()).toEqual({ a11: ['r1'] })
+    log.events.filter((event) => event.kind === 'call').at(-2)!.resent = true
+    expect(masked()).toEqual({})
+  })
+
   it('counts the reasoning that a provider would drop', () => {
     const source = `${BIG} ${steps(2, 8)} a9:10+2000 r9 idle(6) a10`
     expect(masks(source)).toEqual({ a10: ['r1'] })
@@ -191,6 +202,14 @@ describe('breakpoints and lifetimes', () => {
     expect(Math.max(...lists.map((list) => list.length))).toBe(4)
     for (const list of lists) expect(list).toEqual(list.toSorted((a, b) => b - a))
     expect(lists.findIndex((list) => list.includes(1))).toBe(40)
+  })
+
+  it("does not count on an entry that the agent's own breakpoints cannot reach", () => {
+    const late = sketch(`system:9000 user:40000 ${steps(1, 3, 10, 10)} a4 r4:5000 ${steps(5, 30, 10, 10)}`, {
+      model: CLAUDE,
+    })
+    expect(masksIn(late, run(late, 'payback:breakpoints=false,lifetime=false'))).toEqual({})
+    expect(masksIn(late, run(late))).not.toEqual({})
   })
 
   it('sets none for a provider that needs none', () => {

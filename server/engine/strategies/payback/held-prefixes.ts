@@ -1,5 +1,5 @@
 import type { CacheBreakpoint } from '../../log/events'
-import type { CallBilling } from '../strategy'
+import type { CallBilling, ContextView } from '../strategy'
 
 /** A prefix that the provider has stored. */
 export interface HeldPrefix {
@@ -19,6 +19,14 @@ export const lifetimeOf = ({ profile }: CallBilling, longLived: boolean): number
 /** The time since the lane last used the cache. Some agents send the context again when a reply ends. */
 export const idleTime = ({ time = 0, last }: CallBilling): number =>
   time - ((last?.call.resent && last.call.endTime) ?? last?.call.time ?? time)
+
+/** True where the prompt has lost its reasoning since the last call, but the agent has sent it again in that form. */
+export function isCachedByResend({ slots }: ContextView, billing: CallBilling): boolean {
+  const { last, unchangedSlots, longLived } = billing
+  if (!last?.call.resent || unchangedSlots >= last.slots) return false
+  const hadReasoning = (slots[unchangedSlots]?.item.reasoningTokens ?? 0) > 0
+  return hadReasoning && idleTime(billing) <= lifetimeOf(billing, longLived)
+}
 
 /** What a lane's own calls have left in the provider's cache, as far as the lane can know it. */
 export class HeldPrefixes {
@@ -47,6 +55,14 @@ export class HeldPrefixes {
     this.#entries = [...earlier, ...written]
       .filter(({ slots, expiresAt }) => slots >= 0 && slots <= unchangedSlots && expiresAt >= time)
       .sort((a, b) => a.slots - b.slots)
+  }
+
+  /** With only the agent's breakpoints, a provider finds no entry that is further from the end than it looks back. */
+  forgetOutOfReach({ slots }: ContextView, { profile }: CallBilling): void {
+    let blocks = profile.lookBack ?? Infinity
+    if (blocks === Infinity) return
+    const beyond = slots.findLastIndex(({ item }) => (blocks -= item.blocks ?? 1) <= 0)
+    this.#entries = this.#entries.filter((entry) => entry.slots === 0 || entry.slots > beyond)
   }
 
   /** Forgets what an edit at this slot makes useless. */

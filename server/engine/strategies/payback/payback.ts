@@ -7,7 +7,7 @@ import { count, flag, share } from '../params'
 import { defineStrategy, type CallBilling, type ContextView, type Op, type Policy } from '../strategy'
 import { PaybackAccount, missRate, tokensUpTo } from './account'
 import { cacheOpOf, longLivedTo, placesOf, promptCost } from './breakpoints'
-import { HeldPrefixes, idleTime } from './held-prefixes'
+import { HeldPrefixes, idleTime, isCachedByResend } from './held-prefixes'
 import { isFetched, KeptResults, type KeptResult } from './results'
 
 const params = z.object({
@@ -50,11 +50,12 @@ class Payback implements Policy {
     const { lifetime, longLifetime = 0 } = billing.profile
     if (idleTime(billing) > lifetime && idleTime(billing) <= longLifetime) this.#hasPaused = true
     this.#held.update(billing)
+    if (!this.options.breakpoints && !this.options.lifetime) this.#held.forgetOutOfReach(view, billing)
     this.#results.update(view, billing)
     if (appended.some(isFetched) && appended.filter(isObservation).every(isFetched)) this.#account.openFetch()
     else this.#account.open(view, billing, this.#held.hit(), this.#results.maskedTokens)
 
-    const masked = this.#choose(view, billing)
+    const masked = isCachedByResend(view, billing) ? [] : this.#choose(view, billing)
     for (const { item, stub } of masked) yield { kind: 'mask', item: item.id, stub }
     if (masked[0]) {
       this.#results.remove(masked)
