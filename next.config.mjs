@@ -41,13 +41,15 @@ export default function config(phase) {
     typescript: { ignoreBuildErrors: true },
     // The browser asks for the icon whenever the address changes, which every selection does.
     headers: () => [{ source: '/icon.svg', headers: [{ key: 'Cache-Control', value: 'max-age=86400' }] }],
-    redirects: () =>
-      TABLE_PARAMS.map((key) => ({
+    redirects: () => [
+      ...TABLE_PARAMS.map((key) => ({
         source: '/',
         has: [{ type: 'query', key }],
         destination: '/runs',
         permanent: false,
       })),
+      { source: '/compactions', destination: '/', permanent: false },
+    ],
     images: { unoptimized: true },
     experimental: {
       // A page's code is loaded at its first request, so pages that nobody opens take no memory.

@@ -1,9 +1,9 @@
 import type { Metadata } from 'next'
 import type { ReactNode } from 'react'
-import { RunsPage } from '@/components/runs/runs-page'
+import { OverviewPage } from '@/components/overview/overview-page'
 
-export const metadata: Metadata = { title: 'Runs · Pleat' }
+export const metadata: Metadata = { title: 'Overview · Pleat' }
 
 export default function Page(): ReactNode {
-  return <RunsPage />
+  return <OverviewPage />
 }

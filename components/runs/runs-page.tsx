@@ -1,7 +1,7 @@
 'use client'
 
 import { useQuery, useQueryClient } from '@tanstack/react-query'
-import { useEffect, useRef, useState, type ReactNode } from 'react'
+import { useEffect, useRef, type ReactNode } from 'react'
 import { Needs } from '@/components/access/role'
 import { useProject, useProjects } from '@/components/shell/project'
 import { useTRPC } from '@/components/trpc'
@@ -12,23 +12,13 @@ import { GroupList } from './group-list'
 import { ImportControls } from './import/import-controls'
 import { ImportList } from './import/import-list'
 import { useImports } from './import/use-imports'
-import { filterOf, useParams, type RunsView } from './params'
 import { RunList } from './run-list'
 import styles from './runs.module.css'
+import { useRunsView } from './use-view'
 import { ViewMenu } from './view-menu'
 import { Welcome } from './welcome'
 
 const WATCH_MS = 1000
-const TYPING_PAUSE_MS = 200
-
-function useSettled(text: string): string {
-  const [settled, setSettled] = useState(text)
-  useEffect(() => {
-    const timer = setTimeout(() => setSettled(text), TYPING_PAUSE_MS)
-    return () => clearTimeout(timer)
-  }, [text])
-  return text && settled
-}
 
 /** Loads the table again whenever the project's runs change, whoever changed them. */
 function useLiveTable(project: string): void {
@@ -50,9 +40,8 @@ function useLiveTable(project: string): void {
 export function RunsPage(): ReactNode {
   const project = useProject()
   const projects = useProjects()
-  const [params, change] = useParams()
-  const filter = filterOf({ ...params, q: useSettled(params.q) })
-  const view: RunsView = { project: project.id, params, filter, change }
+  const view = useRunsView()
+  const { params } = view
   const imports = useImports(project.id)
   useLiveTable(project.id)
   const welcome = (

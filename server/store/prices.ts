@@ -68,6 +68,8 @@ export async function writeCost(
 }
 
 /** A price that no recorded call was billed at, such as that of the longer cache, can still change a remedy. */
-export async function forgetRemedies({ db, projectId }: Store): Promise<void> {
+export async function forgetRemedies(store: Store): Promise<void> {
+  const { db, projectId } = store
   await db.runUsage.updateMany({ where: { log: { projectId } }, data: { remedies: null, remediesBy: null } })
+  await touchProject(store, db)
 }

@@ -1,4 +1,5 @@
 import type { RunFilter } from '@/server/runs/shared/run-query'
+import { projectEdition } from '@/server/store/projects'
 import type { Store } from '@/server/store/store'
 import { gatherUsage, type UsageSummary } from './gather'
 import { overTime, type UsageOverTime } from './over-time'
@@ -9,6 +10,8 @@ import { keyOf, usageGroupsOf, usageTotalsOf, type UsageGroup, type UsageTotals 
 const MOST_GROUPS = 5
 
 export interface Overview extends UsageSummary {
+  /** The project's, from before the runs were read. */
+  readonly edition: number
   readonly by: UsageFacet
   /** The dearest folders, models or agents, and all the others together. */
   readonly groups: readonly UsageGroup[]
@@ -20,6 +23,7 @@ export interface Overview extends UsageSummary {
 
 /** All of the home page but its compactions. Its size does not grow with the runs. */
 export async function overviewOf(store: Store, filter: RunFilter, by: UsageFacet): Promise<Overview> {
+  const edition = await projectEdition(store)
   const { summary, slices } = await gatherUsage(store, filter)
   const all = usageGroupsOf(slices, by)
   const groups = all.slice(0, MOST_GROUPS)
@@ -27,6 +31,7 @@ export async function overviewOf(store: Store, filter: RunFilter, by: UsageFacet
   const rest = slices.filter((slice) => !keys.includes(keyOf(slice, by)))
   return {
     ...summary,
+    edition,
     by,
     groups,
     others: rest.length > 0 ? { ...usageTotalsOf(rest), groups: all.length - groups.length } : null,

@@ -1,10 +1,10 @@
 import { sum } from 'd3-array'
-import { NONE, type RunFilter } from '@/server/runs/shared/run-query'
+import type { RunFilter } from '@/server/runs/shared/run-query'
 import type { Store } from '@/server/store/store'
 import { matchingRunIds } from '@/server/store/table/filter'
 import { readLogs } from '@/server/store/table/page'
 import { effectsOf, isDearer, type SimulatedRun } from './rank-remedies'
-import { sliceReader } from './shared/bill-figure'
+import { sliceReader, takesIn } from './shared/bill-figure'
 import type { ShownFigure } from './shared/shown-figure'
 import { eachRolledUp, type RolledUpRun } from './store/roll-ups'
 
@@ -28,10 +28,8 @@ function shareReader(
 ): (run: RolledUpRun) => Omit<RunShare, 'id'> | undefined {
   if (figure.kind === 'bill') {
     const read = sliceReader(figure)
-    const passes = (wanted: string | undefined, value: string | null): boolean =>
-      wanted === undefined || wanted === (value || NONE)
     return (run) =>
-      passes(figure.folder, run.folder) && passes(figure.agent, run.agent)
+      takesIn(figure, 'folder', run.folder) && takesIn(figure, 'agent', run.agent)
         ? { value: sum(run.bill(), read) }
         : undefined
   }

@@ -6,7 +6,6 @@ export { askedThinking, asksLongLifetime, effortOf } from './call-terms'
 export { Context, type Slot } from './context'
 export { countsOf, isOwnCall, recordedSums, type Counts } from './counts'
 export {
-  CAUSES,
   eventSchema,
   type Answerer,
   type CacheBreakpoint,

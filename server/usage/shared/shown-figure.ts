@@ -1,5 +1,5 @@
 import { z } from 'zod'
-import { BILL_CAUSES, FILL_LISTS, REMEDY_IDS } from './measures'
+import { BILL_CAUSES, FILL_LISTS, REMEDY_IDS, USAGE_FACETS } from './measures'
 
 const name = z.string().max(500)
 
@@ -12,6 +12,9 @@ const billFigureSchema = z.object({
   folder: name.optional(),
   model: name.optional(),
   agent: name.optional(),
+  /** Only the calls with no date, or only those that have none of these values. */
+  undated: z.boolean().optional(),
+  except: z.object({ by: z.enum(USAGE_FACETS), values: z.array(name).max(20) }).optional(),
 })
 
 /** Names one number of the overview, so that the runs and calls behind it can be listed. */

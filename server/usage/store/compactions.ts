@@ -12,7 +12,7 @@ export interface RankedCompaction extends CompactionReview {
   readonly run: { readonly id: string; readonly name: string }
 }
 
-/** A page of the compactions of some runs, the most harmful first. `total` counts them all. */
+/** A page of the compactions of some runs, the most harmful first. `total` counts them all. Past the end, it is the first page. */
 export async function worstCompactions(
   store: Store,
   {
@@ -20,7 +20,7 @@ export async function worstCompactions(
     page,
     pageSize,
   }: { readonly filter: RunFilter; readonly page: number; readonly pageSize: number },
-): Promise<{ rows: RankedCompaction[]; total: number }> {
+): Promise<{ rows: RankedCompaction[]; total: number; page: number }> {
   const { db, projectId } = store
   const { where } = await resolveFilter(store, filter)
   const keys = await db.$queryRaw<{ logId: string; position: number; total: bigint }[]>`
@@ -28,6 +28,7 @@ export async function worstCompactions(
     WHERE "projectId" = ${projectId} AND "logId" IN (SELECT "id" FROM "Log" WHERE ${where})
     ORDER BY "harm" DESC, "removedTokens" DESC, "logId" DESC, "position" DESC
     LIMIT ${pageSize} OFFSET ${page * pageSize}`
+  if (keys.length === 0 && page > 0) return worstCompactions(store, { filter, page: 0, pageSize })
   const found = await db.compaction.findMany({
     where: { OR: keys.map(({ logId, position }) => ({ logId, position: Number(position) })) },
     orderBy: [{ harm: 'desc' }, { removedTokens: 'desc' }, { logId: 'desc' }, { position: 'desc' }],
@@ -40,5 +41,5 @@ export async function worstCompactions(
     cause: cause as Cause,
     signs: SIGNS.read(signs, `${log.id} ${row.position}`),
   }))
-  return { rows, total: Number(keys[0]?.total ?? 0) }
+  return { rows, total: Number(keys[0]?.total ?? 0), page }
 }

@@ -1,0 +1,51 @@
+import { sort } from 'd3-array'
+import type { ReactNode } from 'react'
+import { Swatch } from '@/components/ui/badge'
+import type { Overview } from '@/server/usage/overview'
+import { BILL_CAUSES, CAUSE_WORDS } from '@/server/usage/shared/measures'
+import { addingUp } from '@/server/usage/shared/wording'
+import styles from './overview.module.css'
+import { Opens, Section, ShareBar, shareText } from './parts'
+import { CAUSE_COLOURS } from './titles'
+
+export function Bill({ overview: { causes }, total }: { overview: Overview; total: number }): ReactNode {
+  const ranked = sort(BILL_CAUSES, (cause) => -causes[cause])
+  const costs = ranked.map((cause) => causes[cause])
+  const texts = addingUp(costs)
+  return (
+    <Section title="Where the money went">
+      <table aria-label="The bill by cause" className={`${styles.table} ${styles.bill}`}>
+        <tbody>
+          {ranked.map((cause, index) => (
+            <tr key={cause}>
+              <th scope="row">
+                <Opens row figure={{ kind: 'bill', of: cause }}>
+                  <Swatch colour={CAUSE_COLOURS[cause]} />
+                  <span className="truncate">{CAUSE_WORDS[cause].title}</span>
+                </Opens>
+                <small className="truncate">{CAUSE_WORDS[cause].meaning}</small>
+              </th>
+              <td>
+                <ShareBar share={causes[cause] / Math.max(...costs)} colour={CAUSE_COLOURS[cause]} />
+              </td>
+              <td className="number">{texts.terms[index]}</td>
+              <td className="number muted">{shareText(causes[cause] / total)}</td>
+            </tr>
+          ))}
+        </tbody>
+        <tfoot>
+          <tr>
+            <th scope="row">
+              <Opens row figure={{ kind: 'bill', of: 'cost' }}>
+                Total
+              </Opens>
+            </th>
+            <td />
+            <td className="number">{texts.total}</td>
+            <td />
+          </tr>
+        </tfoot>
+      </table>
+    </Section>
+  )
+}

@@ -1,0 +1,63 @@
+import { useId, type ReactNode } from 'react'
+import type { Colour } from '@/server/charts/palette'
+import { percent } from '@/server/common/figures'
+import type { ShownFigure } from '@/server/usage/shared/shown-figure'
+import styles from './overview.module.css'
+import { useOpenFigure } from './params'
+
+export function Section({ title, aside, children }: { title: string; aside?: ReactNode; children: ReactNode }): ReactNode {
+  const id = useId()
+  return (
+    <section aria-labelledby={id} className={styles.section}>
+      <header>
+        <h2 id={id}>{title}</h2>
+        {aside}
+      </header>
+      {children}
+    </section>
+  )
+}
+
+/** Opens the runs and calls behind a number. With `row`, a click anywhere else in its table's row does so too. */
+export function Opens({
+  figure,
+  row,
+  title,
+  children,
+}: {
+  figure: ShownFigure
+  row?: boolean
+  title?: string | undefined
+  children: ReactNode
+}): ReactNode {
+  const [, open] = useOpenFigure()
+  return (
+    <button type="button" className={row ? styles.opensRow : styles.opens} title={title} onClick={() => open(figure)}>
+      {children}
+    </button>
+  )
+}
+
+/** `share` is of the full width. */
+export function ShareBar({ share, colour }: { share: number; colour: Colour }): ReactNode {
+  return (
+    <span aria-hidden className={styles.bar}>
+      {share > 0 && <span style={{ width: `${Math.min(1, share) * 100}%`, background: `var(--${colour})` }} />}
+    </span>
+  )
+}
+
+/** A long path is cut in its folders, since its last name tells most. */
+export function PathText({ path }: { path: string }): ReactNode {
+  const cut = Math.max(path.lastIndexOf('/'), path.lastIndexOf('\\'), 0)
+  return (
+    <span className={styles.path}>
+      <span className="muted truncate">{path.slice(0, cut)}</span>
+      <span className="truncate">{path.slice(cut)}</span>
+    </span>
+  )
+}
+
+/** In whole percent, but a small share is not shown as none. */
+export const shareText = (share: number): string =>
+  share > 0 && share < 0.0005 ? '<0.1%' : percent(share, undefined, share > 0 && share < 0.0095 ? 1 : 0)

@@ -1,0 +1,107 @@
+import { useMutation } from '@tanstack/react-query'
+import { useRef, type ReactNode } from 'react'
+import { Button } from '@/components/ui/button'
+import { counted, whole } from '@/server/common/figures'
+import type { Overview } from '@/server/usage/overview'
+import type { RankedRemedy } from '@/server/usage/rank-remedies'
+import { billText, dearerText, FACTS_MEANING, factsText, SIMULATION_LIMIT } from '@/server/usage/shared/wording'
+import styles from './overview.module.css'
+import { Opens, Section, shareText } from './parts'
+
+function Command({ text }: { text: string }): ReactNode {
+  const code = useRef<HTMLElement>(null)
+  const copy = useMutation({
+    mutationFn: async () => {
+      if (code.current) getSelection()?.selectAllChildren(code.current)
+      // A page without TLS has no clipboard.
+      await navigator.clipboard.writeText(text)
+    },
+  })
+  return (
+    <div className={styles.command}>
+      <code ref={code}>{text}</code>
+      <Button variant="quiet" onClick={() => copy.mutate()} onBlur={copy.reset}>
+        {copy.isSuccess ? 'Copied' : copy.isError ? 'Press Ctrl C' : 'Copy'}
+      </Button>
+    </div>
+  )
+}
+
+function Risk({ remedy }: { remedy: RankedRemedy }): ReactNode {
+  const { id, risk, caveat, runs } = remedy
+  return (
+    <>
+      {risk.facts !== 0 && (
+        <>
+          <Opens figure={{ kind: 'remedy', id, of: 'risk' }} title={FACTS_MEANING}>
+            {factsText(risk.facts)}
+          </Opens>
+          .{' '}
+        </>
+      )}
+      {caveat}{' '}
+      {risk.dearerRuns > 0 && (
+        <>
+          <Opens figure={{ kind: 'remedy', id, of: 'loss' }} title={`By over 2%, of the ${whole(runs)} that it changes`}>
+            {dearerText(remedy)}
+          </Opens>
+          .
+        </>
+      )}
+    </>
+  )
+}
+
+/** One that would cost more has no command, since nobody should run it. */
+function Remedy({ remedy }: { remedy: RankedRemedy }): ReactNode {
+  const { id, title, how, saving, share, command, setting } = remedy
+  const saves = saving > 0
+  return (
+    <li data-saves={saves}>
+      <h3 title={how}>{title}</h3>
+      <span className={styles.effect}>
+        <Opens figure={{ kind: 'remedy', id, of: 'saving' }}>
+          {saves ? `saves ${billText(saving, 'estimated')}` : `costs ${billText(-saving, 'estimated')} more`}
+        </Opens>
+        <span className="muted number">{shareText(Math.abs(share))}</span>
+      </span>
+      <p>{saves ? <Risk remedy={remedy} /> : how}</p>
+      {saves && (command ? <Command text={command} /> : <p className={styles.setting}>{setting}</p>)}
+    </li>
+  )
+}
+
+export function Remedies({ overview }: { overview: Overview }): ReactNode {
+  const { remedies, simulatedRuns, pendingRuns } = overview
+  const status =
+    pendingRuns > 0
+      ? `Simulating: ${whole(simulatedRuns)} of ${counted(simulatedRuns + pendingRuns, 'run')} so far`
+      : `Simulated on ${counted(simulatedRuns, 'run')}`
+  return (
+    <Section
+      title="What would save most"
+      aside={
+        <span role="status" className={styles.note}>
+          {status}
+        </span>
+      }
+    >
+      {remedies.length > 0 ? (
+        <>
+          <ol className={styles.remedies}>
+            {remedies.map((remedy) => (
+              <Remedy key={remedy.id} remedy={remedy} />
+            ))}
+          </ol>
+          <p className={styles.note}>{SIMULATION_LIMIT}</p>
+        </>
+      ) : (
+        <p className={styles.blank}>
+          {pendingRuns > 0
+            ? 'Pleat tries masking, earlier compaction, other cache lifetimes and fewer tools on each run. It starts once the runs are in.'
+            : 'Masking, earlier compaction, other cache lifetimes and fewer tools would change nothing in these runs.'}
+        </p>
+      )}
+    </Section>
+  )
+}
