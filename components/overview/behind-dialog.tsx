@@ -39,7 +39,8 @@ function hrefOf({ id, item }: RunBehind, figure: ShownFigure, remedy: RankedReme
 function leadOf(figure: ShownFigure, remedy: RankedRemedy | undefined): string | undefined {
   if (figure.kind === 'fill') return 'Each run opens at the message that weighs most, where there is one.'
   if (figure.kind !== 'remedy' || !remedy) return undefined
-  const where = remedy.strategy ? ' Each run opens beside its simulation.' : ''
+  const fetches = remedy.id === 'mask' ? ', which leaves out reading things again' : ''
+  const where = remedy.strategy ? ` Each run opens beside its simulation${fetches}.` : ''
   return `${figure.of === 'risk' ? FACTS_MEANING : remedy.how}${where}`
 }
 

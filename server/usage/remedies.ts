@@ -5,7 +5,7 @@ import type { Setting } from '@/server/engine/strategies'
 import type { RemedyId } from './shared/measures'
 
 /** Results are kept until the next release, whose strategies may differ. Raise the number if a remedy changes. */
-export const REMEDIES_VERSION = `${version} 1`
+export const REMEDIES_VERSION = `${version} 2`
 
 /** What the remedies would have done to one run. Costs are US dollars. */
 export interface RunRemedies {
@@ -77,7 +77,7 @@ export function adviceOn(id: RemedyId, format: string, tools: readonly string[])
       return {
         title: 'Mask old tool results in batches',
         how: 'Every 32 results, swaps all but the newest 8 for stubs.',
-        caveat: 'Finding them again is not counted.',
+        caveat: 'Reading them again is counted, as one call each.',
         ...live(STRATEGY_REMEDIES.mask),
       }
     case 'compactEarlier':

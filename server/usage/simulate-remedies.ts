@@ -5,6 +5,7 @@ import { analyse, ANY_MODEL } from '@/server/engine/analysis'
 import { profileFor } from '@/server/engine/cache'
 import type { Log, SkeletonEvent } from '@/server/engine/log'
 import type { Simulation } from '@/server/engine/simulation'
+import { fetchesOf } from '@/server/engine/simulation/fetches'
 import { configure } from '@/server/engine/strategies'
 import {
   EARLIER_COMPACTION_TOKENS,
@@ -69,16 +70,19 @@ export function remediesOf(given: BareLog, log: Log): RunRemedies {
   const own = ownOpsArm(run, {})
   const base = own.figures.cost
   if (!base) return NO_REMEDIES
-  const simulation = must(own.simulation)
+  const played = must(own.simulation)
+  const ownFetches = fetchesOf(played, own.risks).cost
   const under = ({ setting, ...chosen }: StrategyRemedy): [saving: number, facts: number] => {
-    const { figures, risks } = configuredArm(run, chosen, configure(setting))
-    return [base - (figures.cost ?? base), risks.length - own.risks.length]
+    const { simulation, analysis, risks } = configuredArm(run, chosen, configure(setting))
+    // Also without a tool for it: the agent then repeats the action. Else a strategy would gain by hiding what is needed.
+    const cost = (analysis.totals.cost ?? base) + fetchesOf(must(simulation), risks).cost - ownFetches
+    return [base - cost, risks.length - own.risks.length]
   }
   const outcomes: [RemedyId, number, number][] = [
     ['payback', ...under(STRATEGY_REMEDIES.payback)],
     ['mask', ...under(STRATEGY_REMEDIES.mask)],
-    ['longCache', lifetimeSaving(simulation, true), 0],
-    ['shortCache', lifetimeSaving(simulation, false), 0],
+    ['longCache', lifetimeSaving(played, true), 0],
+    ['shortCache', lifetimeSaving(played, false), 0],
   ]
   // A run that stayed below the threshold would have gone as it did, with its own compactions.
   if (own.figures.peakTokens > EARLIER_COMPACTION_TOKENS)
@@ -88,6 +92,6 @@ export function remediesOf(given: BareLog, log: Log): RunRemedies {
     outcomes: outcomes
       .map(([id, saving, facts]) => [id, storedDollars(saving), facts] as const)
       .filter(([, saving, facts]) => saving !== 0 || facts !== 0),
-    tools: toolSavings(simulation, log),
+    tools: toolSavings(played, log),
   }
 }

@@ -1,6 +1,6 @@
 import { sum } from 'd3-array'
 import { compact, counted, percent, whole } from '@/server/common/figures'
-import { figure, type FigureTable } from '@/server/compare/table'
+import { figure, type FigureCell, type FigureTable } from '@/server/compare/table'
 import { findingLabel } from '@/server/engine/findings'
 import type { UsageSummary } from './gather'
 import {
@@ -11,7 +11,7 @@ import {
   type FillList,
   type WindowPart,
 } from './shared/measures'
-import { billText, FACTS_MEANING, SIMULATION_LIMIT } from './shared/wording'
+import { addingUp, billText, FACTS_MEANING, SIMULATION_LIMIT } from './shared/wording'
 import type { UsageGroup } from './totals'
 
 /** What `pleat usage` prints. */
@@ -30,18 +30,18 @@ const SHOWN_NAMES = 5
 
 const estimate = (cost: number | null): string => billText(cost, 'estimated')
 
-function causeTable({ total, causes, costSource }: UsageReport): FigureTable {
-  const shareOf = (cost: number): number | null => (total ? cost / total : null)
-  const rows = BILL_CAUSES.map((cause) => [
-    CAUSE_WORDS[cause].title,
-    figure(causes[cause], estimate),
-    figure(shareOf(causes[cause]), percent),
-  ])
-  const sumRow = ['Total', figure(total, (cost) => billText(cost, costSource)), figure(total && 1, percent)]
+function causeTable({ total, causes }: UsageReport): FigureTable {
+  const texts = addingUp(BILL_CAUSES.map((cause) => causes[cause]))
+  const row = (title: string, value: number, text = ''): FigureCell[] => [
+    title,
+    { value, text },
+    figure(total ? value / total : null, percent),
+  ]
+  const rows = BILL_CAUSES.map((cause, index) => row(CAUSE_WORDS[cause].title, causes[cause], texts.terms[index]))
   return {
     title: 'Where the money went',
     columns: ['cause', 'cost', 'share'],
-    rows: total === null ? [] : [...rows, sumRow],
+    rows: total === null ? [] : [...rows, row('Total', total, texts.total)],
   }
 }
 

@@ -19,12 +19,11 @@ const SUMMARISER = /summar|compact|condens|manage_context|query_memory/i
 
 const isOp = ({ kind }: SkeletonEvent): boolean => kind === 'replace' || kind === 'mask' || kind === 'release'
 
-/** The auxiliary lanes that only served the recorded ops. */
+/** The auxiliary lanes that serve the recorded ops, or tried to write a summary. */
 export function summariserLanes({ lanes, events }: Skeleton): Set<string> {
   const starters = new Set(
     events.flatMap((event) => (event.kind === 'replace' ? [event.id, event.by ?? -1] : [])),
   )
-  if (starters.size === 0) return new Set()
   const served = ({ kind, id, name, startedBy }: SkeletonLane): boolean =>
     kind === 'auxiliary' &&
     (SUMMARISER.test(`${id} ${name}`) || (startedBy !== undefined && starters.has(startedBy)))
@@ -70,7 +69,8 @@ function newHistory(event: SkeletonReplace, answered: ReadonlySet<number | undef
  * calls that failed, and, unless `keepOps`, without its ops and their summariser calls.
  */
 export function recordedActions(skeleton: Skeleton, keepOps: boolean): Skeleton {
-  const dropped = keepOps ? new Set<string>() : summariserLanes(skeleton)
+  const undoes = !keepOps && skeleton.events.some(({ kind }) => kind === 'replace')
+  const dropped = undoes ? summariserLanes(skeleton) : new Set<string>()
   const auxiliary = new Set(skeleton.lanes.filter((lane) => lane.kind === 'auxiliary').map((lane) => lane.id))
   const answered = new Set(
     skeleton.events.map((event) => (event.kind === 'message' ? event.answers : undefined)),

@@ -24,7 +24,7 @@ export const CAUSE_WORDS: Readonly<Record<BillCause, { readonly title: string; r
 
 /** Every token of a prompt is in one of these parts. */
 export const PART_TITLES = {
-  hidden: 'Preamble not in the log',
+  hidden: 'Preamble and unlogged text',
   system: 'System prompt',
   schemas: 'Tool schemas',
   unusedSchemas: 'Unused tool schemas',
