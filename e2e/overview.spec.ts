@@ -3,7 +3,10 @@ import { exampleRuns } from '../server/examples/examples'
 import { expect, expectAccessible, importLog, test } from './fixtures'
 
 const [sweMem, acm] = exampleRuns()
-const paused = sketch('user:9000 a1 r1 idle(20) a2 r2 idle(20) a3', { name: 'paused', model: 'claude-opus-4-5' })
+const paused = sketch('user:9000 a1 r1 idle(20) a2 r2 idle(20) a3', {
+  name: 'paused',
+  model: 'claude-opus-4-5',
+})
 
 test('the overview fills as runs come, and a number opens the call behind it', async ({ page, pleat }) => {
   await page.goto('/')
@@ -11,12 +14,17 @@ test('the overview fills as runs come, and a number opens the call behind it', a
   const id = await importLog(pleat, paused)
   await expect(page.getByRole('region', { name: 'Totals' })).toContainText(/6\d% of it went on cache expiry/)
 
-  const costs = await page.getByRole('table', { name: 'The bill by cause' }).locator('td:nth-child(3)').allInnerTexts()
+  const costs = await page
+    .getByRole('table', { name: 'The bill by cause' })
+    .locator('td:nth-child(2)')
+    .allInnerTexts()
   const thousandths = costs.map((cost) => Math.round(Number(cost.slice(1)) * 1000))
   expect(thousandths.pop()).toBe(thousandths.reduce((a, b) => a + b))
 
   const remedies = page.getByRole('region', { name: 'What would save most' })
-  await expect(remedies.getByRole('listitem').first()).toContainText(/Keep the cache for an hour.*saves ~\$0\.0\d+/)
+  await expect(remedies.getByRole('listitem').first()).toContainText(
+    /Keep the cache for an hour.*saves ~\$0\.0\d+/,
+  )
   await expect(remedies.getByRole('status')).toHaveText('Simulated on 1 run')
   await expectAccessible(page)
 
@@ -31,7 +39,10 @@ test('the overview fills as runs come, and a number opens the call behind it', a
   await expect(dialog.getByRole('link', { name: 'paused' })).toBeVisible()
 })
 
-test('it takes the filters of the table, and ranks compactions in place of their old page', async ({ page, pleat }) => {
+test('it takes the filters of the table, and ranks compactions in place of their old page', async ({
+  page,
+  pleat,
+}) => {
   const id = await importLog(pleat, sweMem!)
   await importLog(pleat, acm!)
   await importLog(pleat, sketch('user a1 r1 replace(a1..r1) a2', { name: 'no price' }))

@@ -30,7 +30,14 @@ function hrefOf({ id, item }: RunBehind, figure: ShownFigure, remedy: RankedReme
   if (remedy?.strategy) {
     const { setting, keepOps, budget = null } = remedy.strategy
     const tab = figure.kind === 'remedy' && figure.of === 'risk' ? 'facts' : null
-    return compareHref({ view: 'run', run: id, arm: ['recorded', settingText(setting)], keepOps, budget, tab })
+    return compareHref({
+      view: 'run',
+      run: id,
+      arm: ['recorded', settingText(setting)],
+      keepOps,
+      budget,
+      tab,
+    })
   }
   if (item !== undefined) return `/runs/${id}?item=${item}`
   return `/runs/${id}?tab=${figure.kind === 'finding' ? 'findings' : 'calls'}`
@@ -88,7 +95,12 @@ export function BehindDialog({ view: { project, filter }, figure, remedies, onCl
                       onClick={() => setChosen(run.id === unfolded ? null : run.id)}
                     />
                   )}
-                  <Link href={hrefOf(run, figure, remedy)} prefetch={false} className="truncate" title={run.name}>
+                  <Link
+                    href={hrefOf(run, figure, remedy)}
+                    prefetch={false}
+                    className="truncate"
+                    title={run.name}
+                  >
                     {run.name}
                   </Link>
                   <span className="spacer" />
@@ -99,7 +111,9 @@ export function BehindDialog({ view: { project, filter }, figure, remedies, onCl
                 {run.id === unfolded && figure.kind === 'bill' && (
                   <BilledCalls id={run.id} figure={figure} format={format} />
                 )}
-                {run.id === unfolded && figure.kind === 'finding' && <FoundCalls id={run.id} kind={figure.name} />}
+                {run.id === unfolded && figure.kind === 'finding' && (
+                  <FoundCalls id={run.id} kind={figure.name} />
+                )}
               </li>
             ))}
           </ol>

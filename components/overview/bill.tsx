@@ -5,15 +5,28 @@ import type { Overview } from '@/server/usage/overview'
 import { BILL_CAUSES, CAUSE_WORDS } from '@/server/usage/shared/measures'
 import { addingUp } from '@/server/usage/shared/wording'
 import styles from './overview.module.css'
-import { Opens, Section, ShareBar, shareText } from './parts'
+import { Opens, Section, shareText } from './parts'
 import { CAUSE_COLOURS } from './titles'
 
 export function Bill({ overview: { causes }, total }: { overview: Overview; total: number }): ReactNode {
   const ranked = sort(BILL_CAUSES, (cause) => -causes[cause])
-  const costs = ranked.map((cause) => causes[cause])
-  const texts = addingUp(costs)
+  const texts = addingUp(ranked.map((cause) => causes[cause]))
   return (
     <Section title="Where the money went">
+      <div aria-hidden className={styles.stack}>
+        {ranked.map(
+          (cause) =>
+            causes[cause] > 0 && (
+              <span
+                key={cause}
+                style={{
+                  flexGrow: (100 * causes[cause]) / total,
+                  background: `var(--${CAUSE_COLOURS[cause]})`,
+                }}
+              />
+            ),
+        )}
+      </div>
       <table aria-label="The bill by cause" className={`${styles.table} ${styles.bill}`}>
         <tbody>
           {ranked.map((cause, index) => (
@@ -25,9 +38,6 @@ export function Bill({ overview: { causes }, total }: { overview: Overview; tota
                 </Opens>
                 <small className="truncate">{CAUSE_WORDS[cause].meaning}</small>
               </th>
-              <td>
-                <ShareBar share={causes[cause] / Math.max(...costs)} colour={CAUSE_COLOURS[cause]} />
-              </td>
               <td className="number">{texts.terms[index]}</td>
               <td className="number muted">{shareText(causes[cause] / total)}</td>
             </tr>
@@ -40,7 +50,6 @@ export function Bill({ overview: { causes }, total }: { overview: Overview; tota
                 Total
               </Opens>
             </th>
-            <td />
             <td className="number">{texts.total}</td>
             <td />
           </tr>

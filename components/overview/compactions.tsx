@@ -61,7 +61,8 @@ export function WorstCompactions({ view: { project, filter } }: { view: RunsView
   const pager = data && data.total > PAGE_SIZE && (
     <div className={styles.controls}>
       <span className={styles.note}>
-        {whole(data.page * PAGE_SIZE + 1)}–{whole(data.page * PAGE_SIZE + data.rows.length)} of {whole(data.total)}
+        {whole(data.page * PAGE_SIZE + 1)}–{whole(data.page * PAGE_SIZE + data.rows.length)} of{' '}
+        {whole(data.total)}
       </span>
       <Button variant="quiet" disabled={data.page === 0} onClick={() => void setPage(data.page - 1)}>
         Previous

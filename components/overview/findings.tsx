@@ -6,6 +6,7 @@ import styles from './overview.module.css'
 import { Opens, Section } from './parts'
 
 export function Findings({ overview: { findings } }: { overview: Overview }): ReactNode {
+  const hasSevere = findings.some(({ severe }) => severe > 0)
   return (
     <Section title="Findings">
       {findings.length === 0 ? (
@@ -14,7 +15,7 @@ export function Findings({ overview: { findings } }: { overview: Overview }): Re
         <table aria-label="Findings by kind" className={`${styles.table} ${styles.groups}`}>
           <thead>
             <tr>
-              {['Kind', 'Severe', 'All', 'Runs'].map((title) => (
+              {['Kind', 'Runs', ...(hasSevere ? ['Severe'] : []), 'Found'].map((title) => (
                 <th key={title}>{title}</th>
               ))}
             </tr>
@@ -27,9 +28,9 @@ export function Findings({ overview: { findings } }: { overview: Overview }): Re
                     <span className="truncate">{findingLabel(kind)}</span>
                   </Opens>
                 </th>
-                <td className={severe > 0 ? 'number' : 'number muted'}>{whole(severe)}</td>
-                <td className="number muted">{whole(count)}</td>
                 <td className="number muted">{whole(runs)}</td>
+                {hasSevere && <td className={severe > 0 ? 'number' : 'number muted'}>{whole(severe)}</td>}
+                <td className="number">{whole(count)}</td>
               </tr>
             ))}
           </tbody>

@@ -19,8 +19,8 @@ function Answer({ overview: { total, causes, remedies, pendingRuns } }: { overvi
   if (total === null)
     return (
       <p>
-        These logs record no cost, and their models have no list price. <Link href="/settings">Give a price</Link> to
-        see where the money went.
+        These logs record no cost, and their models have no list price.{' '}
+        <Link href="/settings">Give a price</Link> to see where the money went.
       </p>
     )
   if (!total || !cause) return <p>These runs cost nothing.</p>
@@ -31,8 +31,10 @@ function Answer({ overview: { total, causes, remedies, pendingRuns } }: { overvi
       {pendingRuns === 0 && best && best.saving > 0 && (
         <>
           To save most, {lowered(best.title)}:{' '}
-          <Opens figure={{ kind: 'remedy', id: best.id, of: 'saving' }}>{billText(best.saving, 'estimated')}</Opens> on
-          these runs.
+          <Opens figure={{ kind: 'remedy', id: best.id, of: 'saving' }}>
+            {billText(best.saving, 'estimated')}
+          </Opens>{' '}
+          on these runs.
         </>
       )}
     </p>
@@ -40,7 +42,8 @@ function Answer({ overview: { total, causes, remedies, pendingRuns } }: { overvi
 }
 
 export function Headline({ overview, view }: { overview: Overview; view: RunsView }): ReactNode {
-  const { total, costSource, runs, calls, unpricedCalls, promptTokens, outputTokens, tokenSource, overTime } = overview
+  const { total, costSource, runs, calls, unpricedCalls, promptTokens, outputTokens, tokenSource, overTime } =
+    overview
   return (
     <section aria-label="Totals" className={styles.headline}>
       <div>
@@ -48,7 +51,10 @@ export function Headline({ overview, view }: { overview: Overview; view: RunsVie
           {total === null ? (
             <strong>No known cost</strong>
           ) : (
-            <Opens figure={{ kind: 'bill', of: 'cost' }} title="By each log’s own costs, or else by the price list">
+            <Opens
+              figure={{ kind: 'bill', of: 'cost' }}
+              title="By each log’s own costs, or else by the price list"
+            >
               <strong>{billText(total, costSource)}</strong>
             </Opens>
           )}
@@ -57,7 +63,8 @@ export function Headline({ overview, view }: { overview: Overview; view: RunsVie
         <Answer overview={overview} />
         {total !== null && unpricedCalls > 0 && (
           <p className={styles.note}>
-            It leaves out {counted(unpricedCalls, 'call')} with no price. <Link href="/settings">Give a price</Link>
+            It leaves out {counted(unpricedCalls, 'call')} with no price.{' '}
+            <Link href="/settings">Give a price</Link>
           </p>
         )}
       </div>

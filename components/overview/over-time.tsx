@@ -52,13 +52,11 @@ const METRICS: Readonly<Record<UsageChartParams['show'], ChartMetric>> = {
   },
 }
 
-const CAUSE_SERIES = BILL_CAUSES.map(
-  (cause): PeriodSeries => ({
-    title: CAUSE_WORDS[cause].title,
-    colour: CAUSE_COLOURS[cause],
-    valueIn: ({ causes }) => causes[cause],
-  }),
-)
+const CAUSE_SERIES = BILL_CAUSES.map((cause): PeriodSeries => ({
+  title: CAUSE_WORDS[cause].title,
+  colour: CAUSE_COLOURS[cause],
+  valueIn: ({ causes }) => causes[cause],
+}))
 
 const groupSeries = ({ by, groups }: Overview, { read }: ChartMetric): PeriodSeries[] =>
   [...groups, undefined].map((group, index) => ({

@@ -30,9 +30,19 @@ import { useOverview } from './use-overview'
 import { Windows } from './windows'
 
 /** It brings the engine with it. */
-const BehindDialog = dynamic(async () => (await import('./behind-dialog')).BehindDialog, { loading: () => null })
+const BehindDialog = dynamic(async () => (await import('./behind-dialog')).BehindDialog, {
+  loading: () => null,
+})
 
-function Sections({ overview, view, isStale }: { overview: Overview; view: RunsView; isStale: boolean }): ReactNode {
+function Sections({
+  overview,
+  view,
+  isStale,
+}: {
+  overview: Overview
+  view: RunsView
+  isStale: boolean
+}): ReactNode {
   const [figure, open] = useOpenFigure()
   return (
     <div className={styles.scroller}>
@@ -88,16 +98,21 @@ export function OverviewPage(): ReactNode {
       {!data && !error && <Loading what="the overview" />}
       {data && data.staleRuns > 0 && (
         <Notice>
-          Not counted yet: {counted(data.staleRuns, 'run')} that an earlier version stored. Each joins once it has been
-          refreshed.
+          Not counted yet: {counted(data.staleRuns, 'run')} that an earlier version stored. Each joins once it
+          has been refreshed.
         </Notice>
       )}
       {isNew && (
         <Needs
           role="teacher"
-          otherwise={<Empty title="No runs yet">A teacher or an admin of this project can import some.</Empty>}
+          otherwise={
+            <Empty title="No runs yet">A teacher or an admin of this project can import some.</Empty>
+          }
         >
-          <Welcome view={{ ...view, change: (patch) => router.push(`/runs${pageSearch(patch)}`) }} imports={imports} />
+          <Welcome
+            view={{ ...view, change: (patch) => router.push(`/runs${pageSearch(patch)}`) }}
+            imports={imports}
+          />
         </Needs>
       )}
       {hasNone && isFiltered(view.params) && <NoRows view={view} total={0} />}

@@ -1,4 +1,10 @@
-import { parseAsJson, parseAsStringLiteral, useQueryState, useQueryStates, type UseQueryStatesReturn } from 'nuqs'
+import {
+  parseAsJson,
+  parseAsStringLiteral,
+  useQueryState,
+  useQueryStates,
+  type UseQueryStatesReturn,
+} from 'nuqs'
 import { USAGE_FACETS } from '@/server/usage/shared/measures'
 import { shownFigureSchema, type ShownFigure } from '@/server/usage/shared/shown-figure'
 

@@ -1,11 +1,18 @@
 import { useId, type ReactNode } from 'react'
-import type { Colour } from '@/server/charts/palette'
 import { percent } from '@/server/common/figures'
 import type { ShownFigure } from '@/server/usage/shared/shown-figure'
 import styles from './overview.module.css'
 import { useOpenFigure } from './params'
 
-export function Section({ title, aside, children }: { title: string; aside?: ReactNode; children: ReactNode }): ReactNode {
+export function Section({
+  title,
+  aside,
+  children,
+}: {
+  title: string
+  aside?: ReactNode
+  children: ReactNode
+}): ReactNode {
   const id = useId()
   return (
     <section aria-labelledby={id} className={styles.section}>
@@ -32,32 +39,30 @@ export function Opens({
 }): ReactNode {
   const [, open] = useOpenFigure()
   return (
-    <button type="button" className={row ? styles.opensRow : styles.opens} title={title} onClick={() => open(figure)}>
+    <button
+      type="button"
+      className={row ? styles.opensRow : styles.opens}
+      title={title}
+      onClick={() => open(figure)}
+    >
       {children}
     </button>
   )
 }
 
-/** `share` is of the full width. */
-export function ShareBar({ share, colour }: { share: number; colour: Colour }): ReactNode {
-  return (
-    <span aria-hidden className={styles.bar}>
-      {share > 0 && <span style={{ width: `${Math.min(1, share) * 100}%`, background: `var(--${colour})` }} />}
-    </span>
-  )
-}
-
-/** A long path is cut in its folders, since its last name tells most. */
+/** A long path loses its start, since its end tells most. */
 export function PathText({ path }: { path: string }): ReactNode {
-  const cut = Math.max(path.lastIndexOf('/'), path.lastIndexOf('\\'), 0)
+  const cut = Math.max(path.lastIndexOf('/'), path.lastIndexOf('\\')) + 1
   return (
     <span className={styles.path}>
-      <span className="muted truncate">{path.slice(0, cut)}</span>
-      <span className="truncate">{path.slice(cut)}</span>
+      <bdi>
+        <span className="muted">{path.slice(0, cut)}</span>
+        {path.slice(cut)}
+      </bdi>
     </span>
   )
 }
 
-/** In whole percent, but a small share is not shown as none. */
-export const shareText = (share: number): string =>
-  share > 0 && share < 0.0005 ? '<0.1%' : percent(share, undefined, share > 0 && share < 0.0095 ? 1 : 0)
+/** A small share is not shown as none. */
+export const shareText = (share: number, digits = share < 0.0095 ? 1 : 0): string =>
+  share === 0 ? '0%' : share < 0.0005 ? '<0.1%' : percent(share, undefined, digits)

@@ -48,7 +48,15 @@ function moveFocus(event: KeyboardEvent<HTMLElement>): void {
 }
 
 /** Stacked columns, one for each day, week or month. */
-export function PeriodChart({ label, overTime, series, totalIn, format, formatTick, onOpen }: Props): ReactNode {
+export function PeriodChart({
+  label,
+  overTime,
+  series,
+  totalIn,
+  format,
+  formatTick,
+  onOpen,
+}: Props): ReactNode {
   const [pointed, setPointed] = useState<string>()
   const starts = startsOf(overTime)
   const periods = new Map(overTime.periods.map((period) => [period.from, period]))
@@ -92,7 +100,11 @@ export function PeriodChart({ label, overTime, series, totalIn, format, formatTi
               )}
               {index % labelled === 0 && <time aria-hidden>{dates.format(new Date(start))}</time>}
               {period && pointed === start && (
-                <div aria-hidden className={styles.tip} data-side={index < starts.length / 2 ? 'right' : 'left'}>
+                <div
+                  aria-hidden
+                  className={styles.tip}
+                  data-side={index < starts.length / 2 ? 'right' : 'left'}
+                >
                   <p>
                     <strong>{daysText(period.from, period.to)}</strong>
                     <strong>{format(totalIn(period))}</strong>

@@ -4,7 +4,7 @@ import { Button } from '@/components/ui/button'
 import { counted, whole } from '@/server/common/figures'
 import type { Overview } from '@/server/usage/overview'
 import type { RankedRemedy } from '@/server/usage/rank-remedies'
-import { billText, dearerText, FACTS_MEANING, factsText, SIMULATION_LIMIT } from '@/server/usage/shared/wording'
+import { billText, FACTS_MEANING, SIMULATION_LIMIT } from '@/server/usage/shared/wording'
 import styles from './overview.module.css'
 import { Opens, Section, shareText } from './parts'
 
@@ -27,28 +27,24 @@ function Command({ text }: { text: string }): ReactNode {
   )
 }
 
-function Risk({ remedy }: { remedy: RankedRemedy }): ReactNode {
-  const { id, risk, caveat, runs } = remedy
+function Risk({ remedy: { id, risk, runs } }: { remedy: RankedRemedy }): ReactNode {
+  const facts = risk.facts !== 0 && (
+    <Opens figure={{ kind: 'remedy', id, of: 'risk' }} title={FACTS_MEANING}>
+      {counted(Math.abs(risk.facts), `${risk.facts > 0 ? 'more' : 'fewer'} fact`)} at risk
+    </Opens>
+  )
+  const dearer = risk.dearerRuns > 0 && (
+    <Opens
+      figure={{ kind: 'remedy', id, of: 'loss' }}
+      title={`By over 2%, of the ${whole(runs)} that it changes`}
+    >
+      {counted(risk.dearerRuns, 'run')} dearer
+    </Opens>
+  )
   return (
-    <>
-      {risk.facts !== 0 && (
-        <>
-          <Opens figure={{ kind: 'remedy', id, of: 'risk' }} title={FACTS_MEANING}>
-            {factsText(risk.facts)}
-          </Opens>
-          .{' '}
-        </>
-      )}
-      {caveat}{' '}
-      {risk.dearerRuns > 0 && (
-        <>
-          <Opens figure={{ kind: 'remedy', id, of: 'loss' }} title={`By over 2%, of the ${whole(runs)} that it changes`}>
-            {dearerText(remedy)}
-          </Opens>
-          .
-        </>
-      )}
-    </>
+    <span className={styles.risk}>
+      {facts || 'No more facts at risk'}, {dearer || 'no run dearer'}.
+    </span>
   )
 }
 
@@ -58,14 +54,16 @@ function Remedy({ remedy }: { remedy: RankedRemedy }): ReactNode {
   const saves = saving > 0
   return (
     <li data-saves={saves}>
-      <h3 title={how}>{title}</h3>
+      <h3>{title}</h3>
       <span className={styles.effect}>
         <Opens figure={{ kind: 'remedy', id, of: 'saving' }}>
           {saves ? `saves ${billText(saving, 'estimated')}` : `costs ${billText(-saving, 'estimated')} more`}
         </Opens>
         <span className="muted number">{shareText(Math.abs(share))}</span>
       </span>
-      <p>{saves ? <Risk remedy={remedy} /> : how}</p>
+      <p>
+        {how} {saves && <Risk remedy={remedy} />}
+      </p>
       {saves && (command ? <Command text={command} /> : <p className={styles.setting}>{setting}</p>)}
     </li>
   )

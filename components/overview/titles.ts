@@ -32,7 +32,8 @@ export const fillTitle = (list: FillList, name: string): string =>
 
 function billTitle(figure: BillFigure): string {
   const { of, from, to, except, undated } = figure
-  const what = of === 'cost' ? 'Cost' : of === 'tokens' ? 'Tokens' : of === 'calls' ? 'Calls' : CAUSE_WORDS[of].title
+  const what =
+    of === 'cost' ? 'Cost' : of === 'tokens' ? 'Tokens' : of === 'calls' ? 'Calls' : CAUSE_WORDS[of].title
   const values = USAGE_FACETS.flatMap((facet) => {
     const value = figure[facet]
     return value === undefined ? [] : valueTitle(facet, value)

@@ -5,7 +5,7 @@ import { compact, counted } from '@/server/common/figures'
 import type { Overview } from '@/server/usage/overview'
 import { FILL_LISTS, type FillList, type WindowPart } from '@/server/usage/shared/measures'
 import styles from './overview.module.css'
-import { Opens, PathText, Section, ShareBar, shareText } from './parts'
+import { Opens, PathText, Section, shareText } from './parts'
 import { fillTitle } from './titles'
 
 const LIST_TITLES: Readonly<Record<FillList, string>> = {
@@ -25,23 +25,26 @@ function colourOf(list: FillList, name: string): Colour {
 
 export function Windows({ overview: { windows } }: { overview: Overview }): ReactNode {
   const all = sum(windows.parts, ({ tokens }) => tokens)
-  if (all === 0) return null
+  const widest = windows.parts[0]?.tokens
+  if (!widest) return null
   return (
     <Section
       title="What fills the windows"
-      aside={<span className={styles.note}>Shares of all prompt tokens. Text counts at each call that sent it.</span>}
+      aside={
+        <span className={styles.note}>
+          Shares of all prompt tokens. Text counts at each call that sent it.
+        </span>
+      }
     >
       <div className={styles.windows}>
         {FILL_LISTS.map((list) => {
           const rows = windows[list].slice(0, Math.max(FEWEST_ROWS, windows.parts.length))
-          const [largest] = rows
           return (
-            largest && (
+            rows.length > 0 && (
               <table key={list} aria-label={LIST_TITLES[list]} className={`${styles.table} ${styles.fill}`}>
                 <thead>
                   <tr>
                     <th>{LIST_TITLES[list]}</th>
-                    <td />
                     <th>Share</th>
                   </tr>
                 </thead>
@@ -60,11 +63,16 @@ export function Windows({ overview: { windows } }: { overview: Overview }): Reac
                             <span className="truncate">{fillTitle(list, name)}</span>
                           )}
                         </Opens>
+                        <span
+                          aria-hidden
+                          className={styles.bar}
+                          style={{
+                            width: `${(100 * tokens) / widest}%`,
+                            background: `var(--${colourOf(list, name)})`,
+                          }}
+                        />
                       </th>
-                      <td>
-                        <ShareBar share={tokens / largest.tokens} colour={colourOf(list, name)} />
-                      </td>
-                      <td className="number">{shareText(tokens / all)}</td>
+                      <td className="number">{shareText(tokens / all, 1)}</td>
                     </tr>
                   ))}
                 </tbody>

@@ -1,6 +1,6 @@
 import { sort } from 'd3-array'
 import type { FigureSource } from '@/server/common/figures'
-import type { FindingKind } from '@/server/engine/findings'
+import { FINDING_KINDS, type FindingKind } from '@/server/engine/findings'
 import type { RunFilter } from '@/server/runs/shared/run-query'
 import type { Store } from '@/server/store/store'
 import { matchingRunIds } from '@/server/store/table/filter'
@@ -33,7 +33,7 @@ export interface UsageSummary extends UsageTotals {
   readonly staleRuns: number
   /** The largest of each list. `parts` is whole. */
   readonly windows: Readonly<Record<FillList, readonly FillTotal[]>>
-  /** The most severe first. */
+  /** The most severe first, and then the most telling kinds. */
   readonly findings: readonly FindingTotal[]
   readonly remedies: readonly RankedRemedy[]
   /** The runs that `remedies` rest on, and those that are still to be simulated. The rest have no price. */
@@ -100,7 +100,7 @@ export async function gatherUsage(
     findings: sort(
       findings.values(),
       ({ severe }) => -severe,
-      ({ count }) => -count,
+      ({ kind }) => FINDING_KINDS.indexOf(kind),
     ),
     remedies: rankRemedies(simulated),
     simulatedRuns: simulated.length,

@@ -39,10 +39,9 @@ export const STRATEGY_REMEDIES = {
 
 export interface RemedyAdvice {
   readonly title: string
-  /** What it does, and what can go wrong. A sentence each. */
+  /** What it does, and what the figure leaves out. */
   readonly how: string
-  readonly caveat: string
-  /** A line for a shell or, where the agent has no switch that Pleat knows of, the setting to change. */
+  readonly /** A line for a shell or, where the agent has no switch that Pleat knows of, the setting to change. */
   readonly command: string | null
   readonly setting: string | null
 }
@@ -69,36 +68,31 @@ export function adviceOn(id: RemedyId, format: string, tools: readonly string[])
     case 'payback':
       return {
         title: 'Mask old tool results when it pays',
-        how: 'Swaps old results for stubs once that is cheaper than reading them again.',
-        caveat: 'The agent can fetch them back, and that is counted.',
+        how: 'Swaps them for stubs, which the agent can fetch back.',
         ...live(STRATEGY_REMEDIES.payback),
       }
     case 'mask':
       return {
         title: 'Mask old tool results in batches',
-        how: 'Every 32 results, swaps all but the newest 8 for stubs.',
-        caveat: 'Reading them again is counted, as one call each.',
+        how: 'Every 32 results, all but the newest 8 become stubs.',
         ...live(STRATEGY_REMEDIES.mask),
       }
     case 'compactEarlier':
       return {
         title: `Compact at ${compact(EARLIER_COMPACTION_TOKENS)} tokens`,
-        how: 'Summarises all but the newest steps before the window is full.',
-        caveat: 'A summary may keep some. Finding the rest again is not counted.',
+        how: 'Summarises sooner. Redoing lost work is not counted.',
         ...live(STRATEGY_REMEDIES.compactEarlier),
       }
     case 'longCache':
       return {
         title: 'Keep the cache for an hour',
-        how: 'Pauses of up to an hour cost nothing, and every write to the cache costs more.',
-        caveat: 'The model sees the same prompts.',
+        how: 'It outlasts most pauses, and each write costs more.',
         ...applied('ENABLE_PROMPT_CACHING_1H=1 claude', 'Add "ttl": "1h" to each cache_control.'),
       }
     case 'shortCache':
       return {
         title: 'Keep the cache for five minutes only',
-        how: 'Writes to the cache cost less, and every longer pause loses it.',
-        caveat: 'The model sees the same prompts.',
+        how: 'Each write costs less, and every longer pause loses it.',
         ...applied('FORCE_PROMPT_CACHING_5M=1 claude', 'Take "ttl": "1h" out of each cache_control.'),
       }
     case 'dropTools':
@@ -107,8 +101,7 @@ export function adviceOn(id: RemedyId, format: string, tools: readonly string[])
           tools.length > 1
             ? `Drop ${tools.length} tools that no run called`
             : 'Drop a tool that no run called',
-        how: 'A tool’s schema is sent with every call.',
-        caveat: 'A later task may need one.',
+        how: 'Every call pays for every schema. A later task may need one.',
         ...applied(`claude --disallowedTools ${tools.join(' ')}`, `Stop offering ${tools.join(', ')}.`),
       }
   }

@@ -4,8 +4,7 @@ import { configuredArm, ownOpsArm, type BareLog } from '@/server/compare/shared/
 import { analyse, ANY_MODEL } from '@/server/engine/analysis'
 import { profileFor } from '@/server/engine/cache'
 import type { Log, SkeletonEvent } from '@/server/engine/log'
-import type { Simulation } from '@/server/engine/simulation'
-import { fetchesOf } from '@/server/engine/simulation/fetches'
+import { fetchesOf, type Simulation } from '@/server/engine/simulation'
 import { configure } from '@/server/engine/strategies'
 import {
   EARLIER_COMPACTION_TOKENS,

@@ -37,7 +37,9 @@ function causeTable({ total, causes }: UsageReport): FigureTable {
     { value, text },
     figure(total ? value / total : null, percent),
   ]
-  const rows = BILL_CAUSES.map((cause, index) => row(CAUSE_WORDS[cause].title, causes[cause], texts.terms[index]))
+  const rows = BILL_CAUSES.map((cause, index) =>
+    row(CAUSE_WORDS[cause].title, causes[cause], texts.terms[index]),
+  )
   return {
     title: 'Where the money went',
     columns: ['cause', 'cost', 'share'],

@@ -28,7 +28,8 @@ const SONNET = 'claude-sonnet-4-5'
 const LATE = Date.UTC(2026, 2, 1, 23, 55)
 
 const overview = (store: Store, filter: RunFilter = {}) => overviewOf(store, filter, 'folder')
-const behind = (store: Store, figure: ShownFigure) => runsBehind(store, { filter: {}, figure, page: 0, pageSize: 9 })
+const behind = (store: Store, figure: ShownFigure) =>
+  runsBehind(store, { filter: {}, figure, page: 0, pageSize: 9 })
 const stored = async (store: Store, trajectory: Log) => (await storeRun(store, { trajectory })).id
 const simulated = async (store: Store, filter: RunFilter = {}) => {
   expect(await simulateStored(store, await unsimulatedRuns(store, filter))).toEqual([])
@@ -45,10 +46,23 @@ function pausedSession(header: Partial<Header> = {}, tools: string[] = []): Log 
   if (tools.length > 0) lane.preamble({ system: 'Be brief.', tools: schemas })
   lane.message({ role: 'user', parts: [text(`Mend ${header.name}`)] })
   const step = (minutes: number, promptTokens: number, cachedTokens: number, file: string) => {
-    const usage: Usage = { promptTokens, cachedTokens, cacheWriteTokens: promptTokens - cachedTokens, completionTokens: 100 }
-    const call = { type: 'tool_call', id: file, name: 'Read', arguments: JSON.stringify({ file_path: file }) } as const
+    const usage: Usage = {
+      promptTokens,
+      cachedTokens,
+      cacheWriteTokens: promptTokens - cachedTokens,
+      completionTokens: 100,
+    }
+    const call = {
+      type: 'tool_call',
+      id: file,
+      name: 'Read',
+      arguments: JSON.stringify({ file_path: file }),
+    } as const
     lane.reply({ time: LATE + minutes * 60_000, model: SONNET, usage }, { parts: [call] })
-    lane.message({ role: 'tool', parts: [{ type: 'tool_result', callId: file, content: [text(words('the', 1900))] }] })
+    lane.message({
+      role: 'tool',
+      parts: [{ type: 'tool_result', callId: file, content: [text(words('the', 1900))] }],
+    })
   }
   step(0, 10_000, 0, '/repo/src/a.ts')
   step(1, 12_000, 10_000, '/elsewhere/b.ts')
@@ -56,7 +70,13 @@ function pausedSession(header: Partial<Header> = {}, tools: string[] = []): Log 
   const summariser = log.addLane({ id: 'summariser', kind: 'auxiliary', name: 'Summariser' })
   summariser.message({ role: 'user', parts: [text('Summarise.')] })
   summariser.reply({ model: SONNET, cost: 0.01 }, { parts: [text('Done.')] })
-  return log.finish({ name: 'paused', format: 'claude-code', fidelity: 'rebuilt', extra: { cwd: '/repo/' }, ...header })
+  return log.finish({
+    name: 'paused',
+    format: 'claude-code',
+    fidelity: 'rebuilt',
+    extra: { cwd: '/repo/' },
+    ...header,
+  })
 }
 
 test('each dollar of a bill has one cause and one day, and opens the call that spent it', async () => {
@@ -87,7 +107,9 @@ test('each dollar of a bill has one cause and one day, and opens the call that s
   expect((await behind(store, { ...figure, except: { by: 'folder', values: ['/repo'] } })).total).toBe(0)
   const skeleton = await loadSkeleton(store, id)
   const found = callsBehind(skeleton, analyse(skeleton, { prices: await pricesOf(store, skeleton) }), figure)
-  expect(found.map(({ call, value }) => [call.number, value])).toEqual([[3, expect.closeTo(causes.expiry, 8)]])
+  expect(found.map(({ call, value }) => [call.number, value])).toEqual([
+    [3, expect.closeTo(causes.expiry, 8)],
+  ])
 })
 
 test('the parts of the windows add up to the prompts, and text counts at each call that sent it', async () => {
@@ -97,7 +119,16 @@ test('the parts of the windows add up to the prompts, and text counts at each ca
   expect(sum(parts, ({ tokens }) => tokens)).toBeCloseTo(36_000, -1)
   expect(files.map(({ name }) => name)).toEqual(['src/a.ts', '/elsewhere/b.ts'])
   expect(files[0]!.tokens / files[1]!.tokens).toBeCloseTo(2, 2)
-  expect(tools).toEqual([{ name: 'Read', runs: 1, tokens: expect.closeTo(sum(files, ({ tokens }) => tokens), -1) }])
+  expect(tools).toEqual([
+    {
+      name: 'Read',
+      runs: 1,
+      tokens: expect.closeTo(
+        sum(files, ({ tokens }) => tokens),
+        -1,
+      ),
+    },
+  ])
   const tokensOf = (part: string) => parts.find(({ name }) => name === part)!.tokens
   expect(unused).toEqual([{ name: 'mcp__db', runs: 1, tokens: tokensOf('unusedSchemas') }])
   expect(tokensOf('unusedSchemas') / tokensOf('schemas')).toBeCloseTo(2, 0)
@@ -108,13 +139,21 @@ test('every figure of the examples is the sum of the runs behind it', async () =
   await loadExamples(store)
   const shown = await simulated(store)
   const runs = await listRuns(store)
-  expect(shown.total).toBeCloseTo(sum(runs, ({ cost }) => cost), 6)
-  expect(sum(shown.windows.parts, ({ tokens }) => tokens)).toBeCloseTo(sum(runs, (run) => run.promptTokens), -2)
+  expect(shown.total).toBeCloseTo(
+    sum(runs, ({ cost }) => cost),
+    6,
+  )
+  expect(sum(shown.windows.parts, ({ tokens }) => tokens)).toBeCloseTo(
+    sum(runs, (run) => run.promptTokens),
+    -2,
+  )
   expect(sum(shown.findings, ({ count }) => count)).toBe(sum(runs, ({ findings }) => findings))
   expect(shown.remedies.length).toBeGreaterThan(1)
   const figures: (readonly [ShownFigure, number])[] = [
     ...BILL_CAUSES.map((of) => [{ kind: 'bill', of }, shown.causes[of]] as const),
-    ...shown.windows.tools.map(({ name, tokens }) => [{ kind: 'fill', list: 'tools', name }, tokens] as const),
+    ...shown.windows.tools.map(
+      ({ name, tokens }) => [{ kind: 'fill', list: 'tools', name }, tokens] as const,
+    ),
     ...shown.findings.map(({ kind, count }) => [{ kind: 'finding', name: kind }, count] as const),
     ...shown.remedies.map(({ id, saving }) => [{ kind: 'remedy', id, of: 'saving' }, saving] as const),
     ...shown.remedies.map(({ id, risk }) => [{ kind: 'remedy', id, of: 'risk' }, risk.facts] as const),
@@ -135,9 +174,15 @@ test('the one-hour cache saves where there was a pause, and is shown to cost mor
     risk: { facts: 0, dearerRuns: 0 },
   })
   const dearer = await longCache(brisk)
-  expect(dearer).toMatchObject({ command: null, setting: expect.stringContaining('"ttl"'), risk: { dearerRuns: 1 } })
+  expect(dearer).toMatchObject({
+    command: null,
+    setting: expect.stringContaining('"ttl"'),
+    risk: { dearerRuns: 1 },
+  })
   expect(dearer!.saving).toBeLessThan(0)
-  expect((await behind(store, { kind: 'remedy', id: 'longCache', of: 'loss' })).rows).toMatchObject([{ id: brisk }])
+  expect((await behind(store, { kind: 'remedy', id: 'longCache', of: 'loss' })).rows).toMatchObject([
+    { id: brisk },
+  ])
 })
 
 test('only a tool that no run called is dropped, and only a plain name goes into the command', async () => {
@@ -153,7 +198,9 @@ test('only a tool that no run called is dropped, and only a plain name goes into
   Object.assign(calling.events[0]!, { tools: [{ name: 'run' }] })
   await stored(store, calling)
   expect(await dropping()).toMatchObject({ command: 'claude --disallowedTools Web', runs: 1 })
-  expect((await behind(store, { kind: 'remedy', id: 'dropTools', of: 'saving' })).rows).toMatchObject([{ id }])
+  expect((await behind(store, { kind: 'remedy', id: 'dropTools', of: 'saving' })).rows).toMatchObject([
+    { id },
+  ])
 })
 
 test('remedies are kept until a run grows or a price changes', async () => {

@@ -2,7 +2,7 @@
 export { cluesOf, contentIn, type Clues } from './clues'
 export { defaultsOf, windowOf, type Window } from './defaults'
 export { withEarlierHistory } from './earlier-history'
-export { simulatedFigures } from './fetches'
+export { fetchesOf, simulatedFigures } from './fetches'
 export { figuresOf, type Figures } from './figures'
 export { simulationInputOf } from './input'
 export { madeKey, roughTokens, shownText, type MadeText } from './made-text'

@@ -10,7 +10,9 @@ import type { BillFigure } from './shown-figure'
 /** Whether a figure takes in the calls that have this folder, model or agent. */
 export function takesIn(figure: BillFigure, facet: UsageFacet, value: string | null): boolean {
   const key = value || NONE
-  return (figure[facet] ?? key) === key && !(figure.except?.by === facet && figure.except.values.includes(key))
+  return (
+    (figure[facet] ?? key) === key && !(figure.except?.by === facet && figure.except.values.includes(key))
+  )
 }
 
 /** Gives what a slice adds to a figure: 0 if the figure is about other days or another model. */

@@ -24,14 +24,15 @@ test('compactions are ranked by harm and paged, over the runs that pass a filter
     signs: { 'lost-fact': 1, 're-read': 1 },
   })
   expect(rows.at(-1)).toMatchObject({ cause: 'manage_context', number: 1, harm: 0 })
-  expect((await list(store, { outcome: ['success'] })).rows.map(({ cause, number }) => `${cause} ${number}`)).toEqual([
-    'manage_context 2',
-    'manage_context 1',
-  ])
+  expect(
+    (await list(store, { outcome: ['success'] })).rows.map(({ cause, number }) => `${cause} ${number}`),
+  ).toEqual(['manage_context 2', 'manage_context 1'])
   expect(await list(store, {}, 2, 2)).toEqual({ rows: rows.slice(4), total: 5, page: 2 })
   expect(await list(store, {}, 9, 2)).toEqual({ rows: rows.slice(0, 2), total: 5, page: 0 })
   expect((await list({ ...store, projectId: 'another' })).total).toBe(0)
-  expect((await getLog(store, sweMem!.id)).findings).toBe((await readPart(store, sweMem!.id, 'findings')).length)
+  expect((await getLog(store, sweMem!.id)).findings).toBe(
+    (await readPart(store, sweMem!.id, 'findings')).length,
+  )
 })
 
 test('a run that grows keeps one row for each compaction, and a deleted one has none', async () => {
