@@ -22,7 +22,7 @@ export const pleat: Tool = {
     )
     return {
       runUrl: `${server.url}/runs/${id}`,
-      listUrl: server.url,
+      listUrl: `${server.url}/runs`,
       data,
       jump: { act: (page) => page.keyboard.press('Shift+G') },
       find: { prepare: (page) => page.keyboard.press('/'), act: (page) => page.keyboard.insertText(needle) },

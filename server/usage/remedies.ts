@@ -41,7 +41,7 @@ export interface RemedyAdvice {
   readonly title: string
   /** What it does, and what the figure leaves out. */
   readonly how: string
-  readonly /** A line for a shell or, where the agent has no switch that Pleat knows of, the setting to change. */
+  /** A line for a shell or, where the agent has no switch that Pleat knows of, the setting to change. */
   readonly command: string | null
   readonly setting: string | null
 }
