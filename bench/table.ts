@@ -19,7 +19,7 @@ import {
 } from '@/server/runs/shared/run-query'
 import { batches, insertRows } from '@/server/store/bulk'
 import { pack } from '@/server/store/codec'
-import { PAGE_LENGTH } from '@/server/store/log-contents'
+import { PAGE_LENGTH } from '@/server/store/log-packing'
 import { closeStore, openStore } from '@/server/store/open'
 import { projectEdition, touchProject } from '@/server/store/projects'
 import { searchIndex } from '@/server/store/search/search'

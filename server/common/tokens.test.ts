@@ -11,7 +11,7 @@ const PIECES = [
     'a',
     'Z',
     "'s",
-    "'LL",
+    "'LL", "'lL", "'rE", 'getName', '\x1f', '\v',
     "'",
     '7',
     '2024',

@@ -13,21 +13,26 @@ const PIECE = 8192
  * text is cut wherever a match is sure to end, and the library is asked only about a stretch that is not remembered.
  */
 
-const [OTHER, LETTER, DIGIT, APOSTROPHE, WIDE] = [0, 1, 2, 3, 4]
+const [SIGN, LOWER, UPPER, DIGIT, APOSTROPHE, SLASH, BREAK, SPACE, WIDE] = [0, 1, 2, 3, 4, 5, 6, 7, 8]
+/** The letter after an apostrophe, since a contraction such as 'lL is one match whatever its case. */
+const CONTRACTED = 9
 
-const KINDS = Uint8Array.from({ length: 128 }, (_, code) => {
-  const char = String.fromCharCode(code)
-  return /[a-z]/i.test(char) ? LETTER : /\d/.test(char) ? DIGIT : char === "'" ? APOSTROPHE : OTHER
-})
+const PATTERNS = [/[^\w\s'/]|_/, /[a-z]/, /[A-Z]/, /\d/, /'/, /\//, /[\r\n]/, /\s/]
+const KINDS = Uint8Array.from({ length: 128 }, (_, code) =>
+  PATTERNS.findIndex((pattern) => pattern.test(String.fromCharCode(code))),
+)
+
+const bits = (...kinds: number[]): number => kinds.reduce((all, kind) => all | (1 << kind), 0)
+const AFTER_LETTER = bits(SIGN, DIGIT, SLASH, BREAK, SPACE)
+const AFTER_SIGN = bits(DIGIT, SPACE)
 
 /** For each kind of character, a bit for each kind that cannot follow it within a match. */
-const ENDS_BEFORE = Uint8Array.of(
-  0,
-  (1 << OTHER) | (1 << DIGIT),
-  (1 << OTHER) | (1 << LETTER) | (1 << APOSTROPHE),
-  0,
-  0,
-)
+const ENDS_BEFORE = new Uint16Array(CONTRACTED + 1)
+ENDS_BEFORE[LOWER] = AFTER_LETTER | bits(UPPER)
+ENDS_BEFORE[UPPER] = ENDS_BEFORE[CONTRACTED] = AFTER_LETTER
+ENDS_BEFORE[DIGIT] = bits(SIGN, LOWER, UPPER, APOSTROPHE, SLASH, BREAK, SPACE)
+ENDS_BEFORE[SIGN] = ENDS_BEFORE[APOSTROPHE] = ENDS_BEFORE[SLASH] = AFTER_SIGN
+ENDS_BEFORE[BREAK] = bits(SIGN, LOWER, UPPER, DIGIT, APOSTROPHE)
 
 const SLOT_BITS = 18
 const MOST_REMEMBERED = 0xff
@@ -50,17 +55,25 @@ function countStretch(text: string, start: number, end: number, high: number, lo
 const [HIGH_SEED, LOW_SEED] = [0x2545f491, 0x27d4eb2f]
 
 function countRange(text: string, from: number, to: number): number {
-  let [total, start, ends, high, low] = [0, from, 0, HIGH_SEED, LOW_SEED]
+  // The bundler makes variables of the module's constants, which this loop would read anew for each character.
+  const [kinds, endsBefore] = [KINDS, ENDS_BEFORE]
+  let total = 0
+  let start = from
+  let ends = 0
+  let before = WIDE
+  let high = HIGH_SEED
+  let low = LOW_SEED
   for (let at = from; at < to; at++) {
     const code = text.charCodeAt(at)
-    const kind = code < 128 ? (KINDS[code] ?? OTHER) : WIDE
+    const kind = code < 128 ? (kinds[code] ?? SIGN) : WIDE
     if ((ends >> kind) & 1) {
       total += countStretch(text, start, at, high, low)
       start = at
       high = HIGH_SEED
       low = LOW_SEED
     }
-    ends = ENDS_BEFORE[kind] ?? 0
+    ends = endsBefore[before === APOSTROPHE && kind === LOWER ? CONTRACTED : kind] ?? 0
+    before = kind
     high = Math.imul(high ^ code, 0x9e3779b1)
     high = (high << 13) | (high >>> 19)
     low = Math.imul(low + code, 0x85ebca77)

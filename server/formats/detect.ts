@@ -20,6 +20,8 @@ export const SAMPLE_RECORDS = 100
 /** A sample stops at this size, once it has a few records. */
 const SAMPLE_BYTES = 2 * MB
 const FEW_RECORDS = 5
+/** An agent's session is known by its first lines, and there are often thousands of such files. */
+const SESSION_RECORDS = 12
 
 const OTHER_BINARIES = [
   ['BZh', 'bzip2 data'],
@@ -47,6 +49,11 @@ function claim(sample: FileSample): Detected | undefined {
   return importer && { kind: 'log', importer }
 }
 
+function isSession(sample: FileSample): boolean {
+  const found = claim(sample)
+  return found?.kind === 'log' && found.importer.folders !== undefined
+}
+
 async function detectDatabase(file: SourceFile, head: Uint8Array): Promise<Detected> {
   const tables = await withSnapshot(file, schemaOf)
   const store = IMPORTERS.find((each) => each.store?.tables.every((name) => tables.includes(name)))?.store
@@ -54,7 +61,7 @@ async function detectDatabase(file: SourceFile, head: Uint8Array): Promise<Detec
   return store ? { kind: 'store', store } : (claim({ head, values: [], tables }) ?? { kind: 'other', reason })
 }
 
-async function firstRecords(file: SourceFile): Promise<{ values: unknown[]; fault: string | undefined }> {
+async function firstRecords(file: SourceFile, head: Uint8Array): Promise<{ values: unknown[]; fault: string | undefined }> {
   const values: unknown[] = []
   let fault: string | undefined
   let size = 0
@@ -64,6 +71,7 @@ async function firstRecords(file: SourceFile): Promise<{ values: unknown[]; faul
   for await (const { value, bytes = 0 } of records) {
     values.push(value)
     size += bytes
+    if (values.length === SESSION_RECORDS && isSession({ head, values })) break
     if (values.length >= SAMPLE_RECORDS || (size > SAMPLE_BYTES && values.length >= FEW_RECORDS)) break
   }
   return { values, fault }
@@ -89,7 +97,7 @@ async function detectRecords(
   isJson: boolean,
   messagesColumn: string | undefined,
 ): Promise<Detected> {
-  const { values, fault } = await firstRecords(file)
+  const { values, fault } = await firstRecords(file, head)
   const claimed =
     values.length > 0 ? (claim({ head, values }) ?? claimMapped({ head, values }, messagesColumn)) : undefined
   if (claimed) return claimed

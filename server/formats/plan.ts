@@ -1,5 +1,5 @@
 import { basename, dirname, resolve } from 'node:path'
-import { detect, formatsRead } from './detect'
+import { detect, formatsRead, type Detected } from './detect'
 import { causeOf } from './failure'
 import type { Importer, SourceFile, Ties } from './importer'
 import { isClutter } from './input/source-file'
@@ -22,9 +22,9 @@ export type Planned =
 const keyOf = (file: SourceFile): string => resolve(file.path)
 
 /** One entry for a file, or one for each file inside it, at any depth. */
-async function survey(file: SourceFile, plan: Planned[], messagesColumn: string | undefined): Promise<void> {
+async function survey(file: SourceFile, plan: Planned[], messagesColumn: string | undefined, importer?: Importer): Promise<void> {
   try {
-    const found = await detect(file, messagesColumn)
+    const found: Detected = importer ? { kind: 'log', importer } : await detect(file, messagesColumn)
     if (found.kind === 'log') {
       const companions = (await found.importer.companions?.(file)) ?? []
       plan.push({ ...found, file, companions: companions.filter((other) => keyOf(other) !== keyOf(file)) })
@@ -109,9 +109,10 @@ function withoutJournals(plan: readonly Planned[]): Planned[] {
 export async function planFor(
   files: AsyncIterable<SourceFile> | Iterable<SourceFile>,
   messagesColumn?: string,
+  importerOf?: (file: SourceFile) => Importer | undefined,
 ): Promise<Planned[]> {
   const plan: Planned[] = []
-  for await (const file of files) await survey(file, plan, messagesColumn)
+  for await (const file of files) await survey(file, plan, messagesColumn, importerOf?.(file))
   return withStrayParts(withoutCompanions(withoutJournals(plan)))
 }
 

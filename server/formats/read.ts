@@ -6,7 +6,7 @@ import { HeldOutcomes } from './audit/held'
 import { CallPayers } from './copies'
 import { causeOf, INTERNAL } from './failure'
 import { withServerWork } from './hosted/server-work'
-import type { ReadContext, SourceFile } from './importer'
+import type { Importer, ReadContext, SourceFile } from './importer'
 import { excerpt } from './input/text'
 import { OutcomeJoin } from './outcomes/join'
 import { OutcomeFileTooLarge, verdictReader } from './outcomes/outcome-file'
@@ -42,10 +42,21 @@ export interface ReadOptions {
   readonly onProgress?: OnProgress | undefined
   /** Has a call that several of the logs hold count in one of them. The store does that for the runs that it is given. */
   readonly marksCopies?: boolean
-  /** Asked before a log is read, for the files to read in its place: it, and stored ones that belong with it. */
-  readonly complete?: (log: PlannedLog) => Promise<PlannedLog>
+  /** The importer of a file that is known not to have changed, which spares its detection. */
+  readonly importerOf?: ((file: SourceFile) => Importer | undefined) | undefined
+  /** Takes the logs, to read them in its own order or elsewhere. Their outcomes are then not yielded. */
+  readonly takeLogs?: (logs: readonly PlannedLog[], reader: LogReader) => Promise<void>
   /** Offered an outcome file that none of the logs took. True if it was of use. */
   readonly joinToStored?: (file: SourceFile, verdicts: ReportedOutcomes) => Promise<boolean>
+}
+
+export interface LogReader {
+  /** If not, a log that asks nothing of its neighbours gives the same when it is read alone. */
+  readonly hasOutcomeFiles: boolean
+  /** `whole` has the files to read in the log's place: it, and stored ones that belong with it. */
+  read(log: PlannedLog, whole?: PlannedLog): AsyncGenerator<ReadOutcome>
+  /** Counts a log as done that is not read here. */
+  pass(log: PlannedLog): void
 }
 
 interface Reading {
@@ -53,7 +64,6 @@ interface Reading {
   readonly progress: ReadProgress
   readonly join: OutcomeJoin
   readonly payers: CallPayers
-  readonly complete: ReadOptions['complete']
 }
 
 /** Records where an outcome came from, but only for a log in its original format: an export may hold one set by hand. */
@@ -62,10 +72,10 @@ export const withSource = (header: Header, format: string): Header =>
 
 async function* readLog(
   log: PlannedLog,
-  { columns, progress, join, payers, complete }: Reading,
+  { columns, progress, join, payers }: Reading,
+  { file: head, companions } = log,
 ): AsyncGenerator<ReadOutcome> {
   const { file, importer } = log
-  const { file: head, companions } = (await complete?.(log)) ?? log
   const warnings = new Warnings(file.path)
   const { warn } = warnings
   let runs = 0
@@ -107,6 +117,12 @@ async function* readLog(
   yield error === undefined ? { kind: 'done', file } : { kind: 'failed', path: file.path, error }
 }
 
+/** One log, as if no other file had come with it. */
+export function readAlone(log: PlannedLog, columns: ReadContext['columns']): AsyncGenerator<ReadOutcome> {
+  const progress = new ReadProgress([], undefined)
+  return readLog(log, { columns, progress, join: new OutcomeJoin([]), payers: new CallPayers() })
+}
+
 /** Fails a file that the user named, and skips one that was only found. */
 const notRead = ({ path, foundIn }: SourceFile, reason: string): ReadOutcome =>
   foundIn === undefined ? { kind: 'failed', path, error: reason } : { kind: 'skipped', path, reason }
@@ -142,7 +158,7 @@ export async function* readSources(
   files: AsyncIterable<SourceFile> | Iterable<SourceFile>,
   options: ReadOptions = {},
 ): AsyncGenerator<ReadOutcome> {
-  const plan = await planFor(files, options.columns?.messages)
+  const plan = await planFor(files, options.columns?.messages, options.importerOf)
   const logs = plan.filter((entry) => entry.kind === 'log')
   const logFiles = logs.map(({ file }) => file)
   const join = new OutcomeJoin(logFiles)
@@ -155,9 +171,15 @@ export async function* readSources(
   }
 
   const progress = new ReadProgress(logFiles, options.onProgress)
-  const { columns = {}, complete, joinToStored } = options
+  const { columns = {}, takeLogs, joinToStored } = options
   const payers = await CallPayers.among(options.marksCopies ? logs : [])
-  for (const log of logs) yield* readLog(log, { columns, progress, join, payers, complete })
+  const reader: LogReader = {
+    hasOutcomeFiles: outcomeFiles.size > 0,
+    read: (log, whole) => readLog(log, { columns, progress, join, payers }, whole),
+    pass: ({ file }) => progress.finish(file),
+  }
+  if (takeLogs) await takeLogs(logs, reader)
+  else for (const log of logs) yield* reader.read(log)
 
   const barren = new Map(barrenPlaces(plan).map((place) => [place.path, place]))
   const withoutLogs = new Set(barren.keys())

@@ -9,6 +9,7 @@ import type { Store } from '@/server/store/store'
 import { changeTags, deleteRuns, parseTags } from '@/server/store/table/changes'
 import { loadRun } from './export'
 import { mergeWork } from './merge-work'
+import { settleCallsOf } from './paid-once'
 import { prepareChange, untilCommitted } from './prepare'
 
 const countWork = ({ branches = [], grades = [], comments = [] }: Run): number =>
@@ -34,7 +35,7 @@ async function copyWork(store: Store, work: Run, runId: string): Promise<boolean
  * Deletes a run that has become a part of another, such as a sub-agent's, so that its calls count once. Its tags,
  * its branches and the work on its steps are copied over first. Gives a warning if some work is about it alone.
  */
-export async function absorbRun(store: Store, partId: string, runId: string): Promise<string[]> {
+async function absorbRun(store: Store, partId: string, runId: string): Promise<string[]> {
   const { name, tags, deletedAt, outcomeSource } = await getLog(store, partId)
   await forgetIdentity(store, partId)
   if (deletedAt) return []
@@ -63,4 +64,12 @@ export async function absorbRun(store: Store, partId: string, runId: string): Pr
         `The run "${name}" became a part of this one. What was said of it as a whole is with it, in Deleted runs.`,
       ]
     : []
+}
+
+/** Has a run take the place of its parts, and gives the warnings. */
+export async function absorbRuns(store: Store, partIds: readonly string[], runId: string): Promise<string[]> {
+  const warnings = []
+  for (const partId of partIds) if (partId !== runId) warnings.push(...(await absorbRun(store, partId, runId)))
+  await settleCallsOf(store, [runId])
+  return warnings
 }

@@ -37,6 +37,11 @@ export function sha256Of(file: SizedFile, size = file.size): Promise<string> {
   return result
 }
 
+/** Spares the reading, where another thread has done it. */
+export function noteSha256(file: SizedFile, sha256: string): void {
+  digests.set(file, new Map([[file.size, Promise.resolve(sha256)]]))
+}
+
 export async function printsOf(files: readonly SizedFile[]): Promise<FilePrint[]> {
   const prints = []
   for (const file of files) prints.push(printFrom(file.path, file.size, await sha256Of(file)))

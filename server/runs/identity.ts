@@ -63,6 +63,9 @@ export interface Identity {
   readonly digests: readonly string[]
 }
 
+/** An identity without its log, as it crosses threads. */
+export type BareIdentity = Omit<Identity, 'trajectory'>
+
 const STILL_RUNNING = /running|progress|partial|incomplete|pending/i
 
 function stateOf({ header: { exitReason }, events }: Log): Facts['state'] {
@@ -136,7 +139,7 @@ export function identityOf(log: Log, warnings: readonly string[] = [], memo = ne
 }
 
 /** The identity of a row that equals so many earlier rows of its file. */
-export function copyOf(identity: Identity, earlier: number): Identity {
+export function copyOf<Known extends BareIdentity>(identity: Known, earlier: number): Known {
   const fingerprint = hashText(`${identity.columns.fingerprint} ${earlier}`)
   return { ...identity, columns: { ...identity.columns, fingerprint } }
 }

@@ -40,7 +40,7 @@ interface Built {
   readonly warnings?: readonly string[] | undefined
 }
 
-function* searchableTexts(log: Log): Generator<string> {
+export function* searchableTexts(log: Log): Generator<string> {
   for (const entry of numbering(log)) yield searchableText(entry)
 }
 

@@ -28,6 +28,8 @@ export interface Reunion {
   readonly relatives: string[]
   /** Stored runs that are only a part of it, and that it takes the place of. */
   readonly parts: string[]
+  /** The ties and source keys that were looked for. */
+  readonly sought: string[]
 }
 
 interface Member {
@@ -50,6 +52,7 @@ class Reuniting {
   #head: SourceFile
   #companions: SourceFile[]
   readonly #relatives: string[] = []
+  readonly #sought: string[] = []
   readonly #parts = new Set<string>()
 
   constructor(
@@ -72,16 +75,21 @@ class Reuniting {
     }
     await this.#findCompanionRuns()
     const log = { ...this.log, file: this.#head, companions: this.#companions }
-    return { log, ties, relatives: this.#relatives, parts: [...this.#parts] }
+    return { log, ties, relatives: this.#relatives, parts: [...this.#parts], sought: this.#sought }
   }
 
   #key(kind: 'is' | 'in' | 'has', id: string): string {
     return hashText(`${this.#importer.format} ${kind} ${id}`)
   }
 
+  #runsTiedBy(keys: readonly string[], sourceKeys: readonly string[] = []): Promise<string[]> {
+    for (const key of [...keys, ...sourceKeys]) this.#sought.push(key)
+    return runsTiedBy(this.store, keys, sourceKeys)
+  }
+
   #runsThatAre(id: string | undefined, ...more: string[]): Promise<string[]> {
-    if (id === undefined) return runsTiedBy(this.store, more)
-    return runsTiedBy(this.store, [this.#key('is', id), ...more], [sourceKeyOf(this.#importer.format, id)])
+    if (id === undefined) return this.#runsTiedBy(more)
+    return this.#runsTiedBy([this.#key('is', id), ...more], [sourceKeyOf(this.#importer.format, id)])
   }
 
   async #membersOf(files: readonly SourceFile[]): Promise<Member[]> {
@@ -180,7 +188,7 @@ class Reuniting {
     const named = [head, ...parts.map(({ ties }) => ties)].flatMap(({ children = [] }) => children)
     const children = [...new Set(named)].filter((id) => id !== head.id)
     const keys = [this.#key('in', head.id), ...children.map((id) => this.#key('is', id))]
-    for (const runId of await runsTiedBy(this.store, keys)) {
+    for (const runId of await this.#runsTiedBy(keys)) {
       if (this.#parts.has(runId) || (await getLog(this.store, runId)).deletedAt) continue
       const family = await this.#familyOf(runId)
       if (family && (await this.#add([family.head, ...family.parts]))) this.#parts.add(runId)

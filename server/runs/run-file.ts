@@ -11,7 +11,7 @@ import {
 import { keepSource } from '@/server/store/sources'
 import type { Store } from '@/server/store/store'
 import { printsOf, sha256Of, type SizedFile } from './file-prints'
-import { copyOf, identityOf, type Identity } from './identity'
+import { copyOf, identityOf, type BareIdentity, type Identity } from './identity'
 import { keepable } from './purged/incoming'
 import type { ImportSettings } from './refresh/versions'
 import { isRevised, placeOf, relationTo, type Relation } from './same-run'
@@ -39,29 +39,37 @@ const NEXT_ROWS = 16
 /** Nothing is extended while a run that holds all of the incoming one is stored. */
 const PREFERENCE: readonly Relation[] = ['same', 'revised', 'shorter', 'longer']
 
+/** So much of a trail is the same in all versions of a run: its format, and its first two messages. */
+const SHARED_START = 24
+
+/** Two versions of a new run, stored at once, would each find no other. So a writer holds the lock of this name. */
+export const lockNameOf = ({ projectId }: Store, { columns }: BareIdentity): string =>
+  `run ${projectId} ${columns.trail.slice(0, SHARED_START)}`
+
 /** One reading of a file that holds runs. Its rows are never taken for versions of each other. */
 export class RunFile {
-  readonly #originals: readonly SizedFile[]
   readonly #runIds = new Set<string>()
   /** How many rows have had each fingerprint. */
   readonly #copies = new Map<string, number>()
   #rows = 0
   /** The runs that an earlier reading of this file gave, less those that this one has come to. */
   #earlier: Set<string> | undefined
+  #wasReadBefore: boolean | undefined
   #sourceIds: string[] | undefined
 
   /** The file and its companions. None for a run that came from no file. */
   constructor(
-    originals: readonly SizedFile[] = [],
+    readonly originals: readonly SizedFile[] = [],
     readonly options: RunFileOptions = {},
-  ) {
-    this.#originals = originals
+  ) {}
+
+  identify(log: Log, warnings: readonly string[] = []): Identity {
+    return this.place(identityOf(log, warnings))
   }
 
-  /** Equal rows are so many runs, as equal rollouts are, unless their producer gives them one id. */
-  identify(log: Log, warnings: readonly string[] = []): Identity {
-    const plain = identityOf(log, warnings)
-    const [file] = this.#originals
+  /** As the file's next row. Equal rows are so many runs, as equal rollouts are, unless their producer gives them one id. */
+  place<Known extends BareIdentity>(plain: Known): Known {
+    const [file] = this.originals
     const { settings, isUpload } = this.options
     const column = settings?.columns.messages
     const origin = file && {
@@ -77,13 +85,13 @@ export class RunFile {
   }
 
   /** What is stored to know the run again. */
-  async columnsOf({ columns, detail }: Identity): Promise<IdentityColumns> {
-    return { ...columns, detail: JSON.stringify({ ...detail, files: await printsOf(this.#originals) }) }
+  async columnsOf({ columns, detail }: BareIdentity): Promise<IdentityColumns> {
+    return { ...columns, detail: JSON.stringify({ ...detail, files: await printsOf(this.originals) }) }
   }
 
   /** The stored run of which this one is a version. Of several, the closest. */
   async match(store: Store, identity: Identity): Promise<FileMatch | undefined> {
-    const incoming = { identity, files: this.#originals }
+    const incoming = { identity, files: this.originals }
     const alike = await findCandidates(store, identity.columns, identity.digests)
     const exact = alike.find(({ fingerprint }) => fingerprint === identity.columns.fingerprint)
     if (exact)
@@ -105,22 +113,41 @@ export class RunFile {
     )[0]
   }
 
-  async #related(store: Store): Promise<CandidateRun[]> {
-    const [file] = this.#originals
-    if (!file) return []
-    if (!this.#earlier) {
+  async #earlierRuns(store: Store): Promise<Set<string>> {
+    const [file] = this.originals
+    if (!this.#earlier && file) {
       const earlier = await runsReadFrom(store, [{ path: file.path, sha256: await sha256Of(file) }])
       const all = [...(this.options.relatives ?? []), ...earlier]
       this.#earlier = new Set(all.filter((id) => !this.#runIds.has(id)))
     }
+    return this.#earlier ?? new Set()
+  }
+
+  /** Whether stored runs came from some version of this file. `isKept` is false if the store is known to have no such source. */
+  async wasReadBefore(store: Store, isKept: boolean): Promise<boolean> {
+    if (!isKept) this.#earlier ??= new Set(this.options.relatives)
+    return (this.#wasReadBefore ??= (await this.#earlierRuns(store)).size > 0)
+  }
+
+  /** True once `wasReadBefore` has said so. */
+  get isReadAgain(): boolean {
+    return this.#wasReadBefore === true
+  }
+
+  get hasSources(): boolean {
+    return this.#sourceIds !== undefined
+  }
+
+  async #related(store: Store): Promise<CandidateRun[]> {
     const ids: string[] = []
-    for (const id of this.#earlier) if (ids.push(id) === NEXT_ROWS) break
+    for (const id of await this.#earlierRuns(store)) if (ids.push(id) === NEXT_ROWS) break
     if (ids.length === 0) return []
     return (await identitiesOf(store, ids)).sort((a, b) => ids.indexOf(a.logId) - ids.indexOf(b.logId))
   }
 
-  /** Notes that a row of this file is that run. */
-  holds(runId: string): void {
+  /** Notes that a row of this file is that run, and the sources that were stored with it. */
+  holds(runId: string, sourceIds?: string[]): void {
+    this.#sourceIds ??= sourceIds
     this.#runIds.add(runId)
     this.#earlier?.delete(runId)
   }
@@ -129,7 +156,7 @@ export class RunFile {
   async sourceIds(store: Store, extendedRunId: string | undefined): Promise<string[]> {
     if (this.#sourceIds) return this.#sourceIds
     const ids = []
-    for (const original of await keepable(store, this.#originals))
+    for (const original of await keepable(store, this.originals))
       ids.push(await keepSource(store, original, extendedRunId))
     return (this.#sourceIds = ids)
   }

@@ -13,11 +13,13 @@ import { callKeysOf, settleCallsOf, withPaidCalls } from './paid-once'
 import { prepareChange, untilCommitted, type RunChange } from './prepare'
 import { withoutPurged } from './purged/incoming'
 import { madeNow } from './refresh/versions'
-import { RunFile, type FileMatch } from './run-file'
+import { lockNameOf, RunFile, type FileMatch } from './run-file'
 
 export interface StoreOptions {
   /** Pass the same one for every run of a file. */
   readonly file?: RunFile
+  /** The run's own, if `file` has placed it already. */
+  readonly identity?: Identity | undefined
   /** What was skipped or repaired in reading the run. They are shown on its page. */
   readonly warnings?: readonly string[]
   /** False if nobody asked for this very import, as when a watched file grows: a deleted run then stays deleted. */
@@ -36,9 +38,6 @@ export interface Stored {
   /** About branches whose edits do not fit the run as it now is, and about work that was left out. */
   readonly warnings: string[]
 }
-
-/** So much of a trail is the same in all versions of a run: its format, and its first two messages. */
-const SHARED_START = 24
 
 /** What can be learned of a run after its last event, from its closing record. */
 export const ENDING = ['exitReason', 'cost'] as const
@@ -109,7 +108,7 @@ async function tryToStore(
   store: Store,
   run: Run,
   identity: Identity,
-  { file, warnings, restore }: Required<StoreOptions>,
+  { file, warnings, restore }: Required<Omit<StoreOptions, 'identity'>>,
 ): Promise<Stored | undefined> {
   const { trajectory } = run
   const found = await file.match(store, identity)
@@ -169,13 +168,11 @@ async function tryToStore(
 export async function storeRun(
   store: Store,
   given: Run,
-  { file = new RunFile(), warnings: noted = [], restore = true }: StoreOptions = {},
+  { file = new RunFile(), warnings: noted = [], restore = true, identity: placed }: StoreOptions = {},
 ): Promise<Stored> {
   const { run, warnings } = await withoutPurged(store, { run: given, warnings: noted })
-  const identity = file.identify(run.trajectory, warnings)
-  // Two versions of a new run, stored at once, would each find no other.
-  const name = `run ${store.projectId} ${identity.columns.trail.slice(0, SHARED_START)}`
-  const stored = await inPlace(store.locks, { name }, () =>
+  const identity = placed && run === given ? placed : file.identify(run.trajectory, warnings)
+  const stored = await inPlace(store.locks, { name: lockNameOf(store, identity) }, () =>
     untilCommitted(() => tryToStore(store, run, identity, { file, warnings, restore })),
   )
   // Where the run takes the place of others, that is left until they are gone.

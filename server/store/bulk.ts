@@ -1,9 +1,11 @@
 import type { Transaction } from './store'
 
-type Value = string | number | Uint8Array | null
+type BulkValue = string | number | Uint8Array | null
+
+export type BulkRow = Readonly<Record<string, BulkValue>>
 
 /** Far below the limits of SQLite and PostgreSQL on the parameters of one statement. */
-export const ROWS_PER_STATEMENT = 200
+const ROWS_PER_STATEMENT = 200
 
 export function* batches<T>(values: readonly T[], size = ROWS_PER_STATEMENT): Generator<T[]> {
   for (let start = 0; start < values.length; start += size) yield values.slice(start, start + size)
@@ -18,22 +20,41 @@ export const nameList = (names: readonly string[]): string => names.map(quoted).
 export const placeholders = (count: number, first = 1): string =>
   Array.from({ length: count }, (_, index) => `$${first + index}`).join(',')
 
+/** PostgreSQL takes 65,535 parameters, and no table has 60 columns. */
+const ROWS_PER_INSERT = 1000
+
+/** Stands in an INSERT for the rows, which the database's adapter fetches with `rowsFor`. */
+export const ROWS_MARK = '/* rows */'
+
+/** The web app and the command line each bundle this module, and share a database client. */
+const shared = globalThis as { pleatBulkRows?: { last: number; readonly held: Map<number, readonly BulkValue[][]> } }
+const tickets = (shared.pleatBulkRows ??= { last: 0, held: new Map() })
+
+/** For an adapter: the values that a statement from `insertValues` stands for. Nothing for any other statement. */
+export const rowsFor = (sql: string, [ticket]: readonly unknown[]): readonly BulkValue[][] | undefined =>
+  sql.includes(ROWS_MARK) ? tickets.held.get(Number(ticket)) : undefined
+
 /**
- * Multi-row inserts, without the work that `createMany` does for each row. A row whose key exists is left as it is.
+ * Runs an INSERT that has `ROWS_MARK` after VALUES. The rows go around Prisma, which would write every parameter as
+ * JSON, with bytes in base64, and parse it again. That cost more than the database's own work.
+ */
+export async function insertValues(db: Transaction, sql: string, rows: readonly BulkValue[][]): Promise<void> {
+  for (const batch of batches(rows, ROWS_PER_INSERT)) {
+    const ticket = ++tickets.last
+    tickets.held.set(ticket, batch)
+    await db.$executeRawUnsafe(sql, ticket).finally(() => tickets.held.delete(ticket))
+  }
+}
+
+/**
+ * Inserts many rows, without the work that `createMany` does for each. A row whose key exists is left as it is.
  * The table and the rows' keys are written into the SQL, so they never come from input.
  */
-export async function insertRows(
-  db: Transaction,
-  table: string,
-  rows: readonly Readonly<Record<string, Value>>[],
-): Promise<void> {
+export function insertRows(db: Transaction, table: string, rows: readonly BulkRow[]): Promise<void> {
   const columns = Object.keys(rows[0] ?? {})
-  const names = nameList(columns)
-  for (const batch of batches(rows)) {
-    const tuples = batch.map((_, row) => `(${placeholders(columns.length, row * columns.length + 1)})`)
-    await db.$executeRawUnsafe(
-      `INSERT INTO "${table}" (${names}) VALUES ${tuples.join(',')} ON CONFLICT DO NOTHING`,
-      ...batch.flatMap((row) => columns.map((column) => row[column])),
-    )
-  }
+  return insertValues(
+    db,
+    `INSERT INTO "${table}" (${nameList(columns)}) VALUES ${ROWS_MARK} ON CONFLICT DO NOTHING`,
+    rows.map((row) => columns.map((column) => row[column] ?? null)),
+  )
 }

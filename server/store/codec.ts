@@ -1,4 +1,4 @@
-import { gunzipSync, gzipSync } from 'node:zlib'
+import { gunzipSync, gzipSync, type ZlibOptions } from 'node:zlib'
 import { z } from 'zod'
 import { messageOf, UserError } from '@/server/common/control'
 
@@ -11,8 +11,17 @@ export interface ColumnCodec<T> {
   read(stored: string | Uint8Array, row: string): T
 }
 
+/** Most values are short, and zlib spends longer on clearing its full tables than on them. */
+export function deflateOptions(length: number): ZlibOptions {
+  const windowBits = Math.min(15, Math.max(10, Math.ceil(Math.log2(length + 262))))
+  return { level: 3, windowBits, memLevel: windowBits - 7, chunkSize: Math.min(length + 64, 1 << 16) }
+}
+
+/** Copied, since zlib's result is a view of a larger buffer. */
+export const packJson = (json: string): Uint8Array => new Uint8Array(gzipSync(json, deflateOptions(json.length)))
+
 /** The form in which a `Bytes` column holds JSON. */
-export const pack = (value: unknown): Uint8Array => gzipSync(JSON.stringify(value))
+export const pack = (value: unknown): Uint8Array => packJson(JSON.stringify(value))
 
 /**
  * The codec of a column such as `Grade.body`. The schema only checks: the value is given as it was stored, with the

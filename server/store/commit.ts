@@ -9,7 +9,7 @@ import { writeComment } from './comments'
 import { insertCompactions } from './compactions'
 import { mergeGrade } from './grades'
 import type { IdentityColumns } from './identities'
-import type { PackedContents } from './log-contents'
+import type { PackedContents } from './log-packing'
 import type { LogRow } from './logs'
 import { touchProject } from './projects'
 import { countPurges } from './purged/history'
@@ -144,7 +144,7 @@ async function apply(store: Store, tx: Transaction, write: RunWrite): Promise<bo
   return true
 }
 
-const isKeyTaken = (error: unknown): boolean =>
+export const isKeyTaken = (error: unknown): boolean =>
   error instanceof Error && 'code' in error && error.code === 'P2002'
 
 /** False, with nothing written, if another writer changed the run or stored the same one first. */

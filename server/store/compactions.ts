@@ -1,14 +1,13 @@
 import type { CompactionReview } from '@/server/engine/findings'
-import { insertRows } from './bulk'
+import { insertRows, type BulkRow } from './bulk'
 import { columnText, type Store, type Transaction } from './store'
 
-export function insertCompactions(
+export const compactionRowsOf = (
   { projectId }: Store,
-  tx: Transaction,
   logId: string,
   reviews: readonly CompactionReview[],
-): Promise<void> {
-  const rows = reviews.map((review) => ({
+): BulkRow[] =>
+  reviews.map((review) => ({
     ...review,
     logId,
     projectId,
@@ -16,5 +15,10 @@ export function insertCompactions(
     summary: review.summary && columnText(review.summary),
     signs: JSON.stringify(review.signs),
   }))
-  return insertRows(tx, 'Compaction', rows)
-}
+
+export const insertCompactions = (
+  store: Store,
+  tx: Transaction,
+  logId: string,
+  reviews: readonly CompactionReview[],
+): Promise<void> => insertRows(tx, 'Compaction', compactionRowsOf(store, logId, reviews))

@@ -18,5 +18,12 @@ export const either = <T>(store: Store, sqlite: T, postgres: T): T =>
   dialectOf(store) === 'sqlite' ? sqlite : postgres
 
 /** An aggregate: the values as one text, since the SQLite driver is slow for each row. Neither argument is input. */
+export const joined = (store: Store, expression: string, separator: string): string =>
+  `${either(store, 'group_concat', 'string_agg')}(${expression}, '${separator}')`
+
 export const listOf = (store: Store, expression: string, separator: string): Prisma.Sql =>
-  Prisma.raw(`${either(store, 'group_concat', 'string_agg')}(${expression}, '${separator}')`)
+  Prisma.raw(joined(store, expression, separator))
+
+/** A query for the texts of a JSON array that is given as one parameter, in the column `value`. It may be of any length. */
+export const textsIn = (store: Store, parameter: `$${number}`): string =>
+  `SELECT "value" FROM ${either(store, `json_each(${parameter})`, `json_array_elements_text(${parameter}::json)`)}`

@@ -1,4 +1,5 @@
 import { batches, placeholders } from './bulk'
+import { textsIn } from './dialect'
 import type { Store } from './store'
 
 /** The columns by which a run is looked up. server/runs/identity.ts gives them their meaning. */
@@ -87,17 +88,15 @@ export async function runsTiedBy(
   keys: readonly string[],
   sourceKeys: readonly string[] = [],
 ): Promise<string[]> {
-  const { db, projectId } = store
-  const select = { logId: true }
-  const found = []
-  for (const batch of batches(keys)) {
-    const ties = await db.logTie.findMany({ where: { key: { in: batch } }, select })
-    for (const ids of batches(ties.map(({ logId }) => logId))) found.push(...(await identitiesOf(store, ids)))
-  }
-  for (const sourceKey of sourceKeys)
-    found.push(
-      ...(await db.logIdentity.findMany({ where: { projectId, sourceKey }, select, take: MOST_CANDIDATES })),
-    )
+  const found = await store.db.$queryRawUnsafe<{ logId: string }[]>(
+    `SELECT t."logId" FROM "LogTie" t CROSS JOIN "LogIdentity" i
+    WHERE t."key" IN (${textsIn(store, '$1')}) AND i."logId" = t."logId" AND i."projectId" = $2
+    UNION ALL SELECT "logId" FROM (SELECT "logId" FROM "LogIdentity"
+      WHERE "projectId" = $2 AND "sourceKey" IN (${textsIn(store, '$3')}) LIMIT ${MOST_CANDIDATES}) AS named`,
+    JSON.stringify(keys),
+    store.projectId,
+    JSON.stringify(sourceKeys),
+  )
   return [...new Set(found.map(({ logId }) => logId))]
 }
 

@@ -55,6 +55,9 @@ async function takePlace(locks: Locks, name: string, places: number, signal?: Ab
   }
 }
 
+/** The one place of a name, as `inPlace` takes it, unless somebody has it. */
+export const takeIfFree = (locks: Locks, name: string): Promise<Unlock | undefined> => locks.take(`${name} 0`)
+
 /** Does some work in one of so many places of a name. With one place, it is alone. */
 export async function inPlace<T>(
   locks: Locks,

@@ -1,12 +1,8 @@
-import { setImmediate as breathe } from 'node:timers/promises'
-import { gzipSync } from 'node:zlib'
 import { LRUCache } from 'lru-cache'
 import { z } from 'zod'
 import type { Finding } from '@/server/engine/findings'
 import {
   extraSchema,
-  numbering,
-  packSkeleton,
   unpackSkeleton,
   type Event,
   type Extra,
@@ -18,15 +14,13 @@ import {
   type Skeleton,
 } from '@/server/engine/log'
 import { batches } from './bulk'
-import { columnCodec, pack, type ColumnCodec } from './codec'
+import { columnCodec, type ColumnCodec } from './codec'
 import { Prisma } from './generated/client'
+import { packLog, PAGE_LENGTH, type DerivedParts, type PackedContents } from './log-packing'
 import { findingSchema, headSchema, numberedSchema, packedSkeletonSchema } from './log-schemas'
 import { getLog, missingLog, withSourceOf } from './logs'
 import type { Store } from './store'
-import { restoreTexts, TextWriter } from './texts'
-
-/** Stored pages depend on it. */
-export const PAGE_LENGTH = 32
+import { restorePacked, restoreTexts, TextWriter, type PackedText } from './texts'
 
 /** What is needed before anything else of a log. */
 export interface LogHead {
@@ -65,44 +59,21 @@ interface StoredPage {
 const readPage = ({ logId, position, bytes }: StoredPage): Numbered[] =>
   PAGE.read(bytes, `${logId} ${position}`)
 
-/** A log in the form in which it is stored. Its long texts are in the database already. */
-export interface PackedContents {
-  readonly parts: Readonly<Record<PartName, Uint8Array>>
-  readonly pages: readonly Uint8Array[]
+/** Does the slow part of storing a log, ahead of the transaction that makes it visible. */
+export async function packContents(store: Store, log: Log, derived: DerivedParts): Promise<PackedContents> {
+  const texts = new TextWriter()
+  const contents = await packLog(log, derived, texts)
+  await texts.flush(store)
+  return contents
 }
 
-/** Does the slow part of storing a log, ahead of the transaction that makes it visible. */
-export async function packContents(
-  store: Store,
-  { header: { extra, ...header }, lanes, events }: Log,
-  {
-    skeleton,
-    labels,
-    findings,
-    warnings,
-  }: {
-    skeleton: Skeleton
-    labels: readonly string[]
-    findings: readonly Finding[]
-    warnings: readonly string[]
-  },
-): Promise<PackedContents> {
-  const texts = new TextWriter()
-  const pages = []
-  for (const page of batches(numbering({ events }), PAGE_LENGTH)) {
-    // Copied, since a small result of zlib holds on to a buffer of 16 KB.
-    pages.push(new Uint8Array(gzipSync(texts.stringify(page))))
-    if (pages.length % 16 === 0) await breathe()
-  }
-  await texts.flush(store)
-  const parts = {
-    head: pack({ header, lanes, warnings }),
-    metadata: pack(extra ?? null),
-    skeleton: pack(packSkeleton(skeleton)),
-    labels: pack(labels),
-    findings: pack(findings),
-  }
-  return { parts, pages }
+/** The log that was packed with these texts, and is not stored. */
+export function unpackLog({ parts, pages }: PackedContents, texts: readonly PackedText[]): Log {
+  const { header, lanes } = PARTS.head.read(parts.head, 'new')
+  const extra = PARTS.metadata.read(parts.metadata, 'new')
+  const events = pages.flatMap((page) => PAGE.read(page, 'new')).filter((entry) => entry.kind !== 'item')
+  restorePacked(events, texts)
+  return { header: extra ? { ...header, extra } : header, lanes, events }
 }
 
 /** A part as it is stored: gzipped JSON. */

@@ -4,7 +4,7 @@ import { UserError } from '@/server/common/control'
 import { insertRows } from './bulk'
 import { columnCodec } from './codec'
 import type { Source } from './generated/client'
-import { deleteChunks, readChunks, writeChunks, type SourceChunks } from './source-chunks'
+import { deleteChunks, packChunks, readChunks, writeChunks, type PackedChunk, type SourceChunks } from './source-chunks'
 import { newId, ownerOf, type Store, type Transaction } from './store'
 
 const PATH = columnCodec('Source.path', z.string())
@@ -37,6 +37,19 @@ async function writeSource(
   const id = newId()
   await store.db.source.create({ data: { id, ...ownerOf(store), ...fields, size: 0 }, select: { id: true } })
   return { id, ...(await writeChunks(store, id, content)) }
+}
+
+/** A file as it is kept, held in memory until it is written with its runs. */
+export interface PackedSource {
+  readonly path: string
+  readonly size: number
+  readonly sha256: string
+  readonly chunks: readonly PackedChunk[]
+}
+
+export async function packSource(file: Original): Promise<PackedSource> {
+  const chunks: PackedChunk[] = []
+  return { path: file.path, chunks, ...(await packChunks(file.raw(), (more) => chunks.push(...more))) }
 }
 
 /** The size and digest of a file, and the digests of its beginnings of the given sizes. */

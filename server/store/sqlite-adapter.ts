@@ -1,6 +1,7 @@
 import type { Client } from '@libsql/client'
 import { PrismaLibSql } from '@prisma/adapter-libsql'
 import { LRUCache } from 'lru-cache'
+import { ROWS_MARK, rowsFor } from './bulk'
 import { BUSY_TIMEOUT_MS, connect, rollBack, whenFree, writing, type SqliteConnection } from './sqlite'
 
 interface Query {
@@ -34,6 +35,7 @@ const sizeOf = (arg: unknown): number =>
 function bindable(arg: unknown): unknown {
   if (typeof arg === 'number' && !Number.isFinite(arg)) throw new RangeError(`${arg} cannot be stored.`)
   if (arg instanceof ArrayBuffer) return Buffer.from(arg)
+  if (arg instanceof Uint8Array) return Buffer.from(arg.buffer, arg.byteOffset, arg.length)
   return typeof arg === 'boolean' ? Number(arg) : (arg ?? null)
 }
 
@@ -101,7 +103,26 @@ class SqliteClient {
     }
   }
 
+  /** One prepared statement, run for each row, is quicker than a statement of many rows that must be prepared. */
+  #insert(marked: string, rows: readonly (readonly unknown[])[]): Result {
+    const sql = marked.replace(ROWS_MARK, `(${rows[0]?.map(() => '?').join()})`)
+    const prepared = this.#prepared.get(sql) ?? this.#prepare(sql)
+    this.#prepared.delete(sql)
+    let rowsAffected = 0
+    for (const row of rows) rowsAffected += prepared.statement.run(row.map(bindable)).changes
+    this.#keep(sql, prepared, rows.at(-1) ?? [])
+    return { columns: [], columnTypes: [], rows: [], rowsAffected }
+  }
+
+  #keep(sql: string, prepared: Prepared, values: readonly unknown[]): void {
+    const size = values.reduce<number>((sum, value) => sum + sizeOf(value), sql.length)
+    // A pragma takes effect as it is prepared.
+    if (size <= MOST_KEPT_BYTES && !/^\s*PRAGMA/i.test(sql)) this.#prepared.set(sql, prepared)
+  }
+
   #run({ sql, args }: Query): Result {
+    const many = rowsFor(sql, args)
+    if (many) return this.#insert(sql, many)
     const prepared = this.#prepared.get(sql) ?? this.#prepare(sql)
     const { statement, columns, columnTypes } = prepared
     // One that fails is not used again.
@@ -109,9 +130,7 @@ class SqliteClient {
     const values = args.map(bindable)
     const rows = columns.length > 0 ? (statement.all(values) as unknown[][]).map((row) => row.map(plain)) : []
     const rowsAffected = columns.length > 0 ? 0 : statement.run(values).changes
-    const size = values.reduce<number>((sum, value) => sum + sizeOf(value), sql.length)
-    // A pragma takes effect as it is prepared.
-    if (size <= MOST_KEPT_BYTES && !/^\s*PRAGMA/i.test(sql)) this.#prepared.set(sql, prepared)
+    this.#keep(sql, prepared, values)
     return { columns, columnTypes, rows, rowsAffected }
   }
 }

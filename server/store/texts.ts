@@ -1,17 +1,21 @@
-import { createHash } from 'node:crypto'
+import { hash as digest } from 'node:crypto'
 import { setImmediate as breathe } from 'node:timers/promises'
 import { deflateRawSync, inflateRawSync } from 'node:zlib'
 import { z } from 'zod'
-import { batches, insertRows, placeholders } from './bulk'
-import { columnCodec } from './codec'
+import { must } from '@/server/common/control'
+import { batches, insertRows, type BulkRow } from './bulk'
+import { columnCodec, deflateOptions } from './codec'
+import { joined, textsIn } from './dialect'
 import type { Store } from './store'
+import { transactionOn } from './transactions'
 
 const TEXT = columnCodec('Text.bytes', z.string(), inflateRawSync)
 
 /** Below this, a row and its index entry would cost more than the text. */
 const SHORTEST_SHARED = 256
-/** One statement is one transaction, which other writers wait for. */
-const BYTES_PER_STATEMENT = 2 * 1024 * 1024
+/** Other writers wait for each transaction. */
+const BYTES_PER_TRANSACTION = 2 * 1024 * 1024
+const ROWS_PER_TRANSACTION = 3000
 
 /** A reference is NUL, a SHA-256 in hex, then a size. A text that starts with NUL is never left in place. */
 const MARK = '\0'
@@ -35,16 +39,62 @@ export function referenceIn(value: unknown): TextReference | undefined {
 /** The hashes that JSON from a `TextWriter` refers to. */
 export const hashesIn = (json: string): string[] => json.match(/(?<="\\u0000)[\da-f]{64}/g) ?? []
 
+/** A text as it is stored. */
+export interface PackedText {
+  readonly hash: string
+  readonly bytes: Uint8Array
+}
+
+function packText(hash: string, json: string): PackedText {
+  // Copied, since zlib's result is a view of a larger buffer.
+  return { hash, bytes: new Uint8Array(deflateRawSync(json, deflateOptions(json.length))) }
+}
+
+/** Stores those of some texts that the project lacks. They are seen only once a log refers to them. */
+async function writeLacking(store: Store, hashes: readonly string[], packed: (hash: string) => PackedText): Promise<void> {
+  const { db, projectId } = store
+  if (hashes.length === 0) return
+  const [stored] = await db.$queryRawUnsafe<{ hashes: string | null }[]>(
+    `SELECT ${joined(store, '"hash"', ',')} AS "hashes" FROM "Text"
+    WHERE "projectId" = $1 AND "hash" IN (${textsIn(store, '$2')})`,
+    projectId,
+    JSON.stringify(hashes),
+  )
+  const known = new Set(stored?.hashes?.split(','))
+  const rows: BulkRow[] = []
+  let size = 0
+  const write = async (): Promise<void> => {
+    const written = rows.splice(0)
+    size = 0
+    // Any subject would do. There are few, since a restore holds their locks until its end.
+    await transactionOn(store, `long texts ${hashes[0]?.[0]}`, (tx) => insertRows(tx, 'Text', written))
+    await breathe()
+  }
+  // Writers that go in one order cannot wait for each other.
+  for (const hash of hashes.filter((each) => !known.has(each)).sort()) {
+    const text = packed(hash)
+    rows.push({ projectId, ...text })
+    if ((size += text.bytes.length) >= BYTES_PER_TRANSACTION || rows.length === ROWS_PER_TRANSACTION) await write()
+  }
+  if (rows.length > 0) await write()
+}
+
+export function writeTexts(store: Store, texts: readonly PackedText[]): Promise<void> {
+  const byHash = new Map(texts.map((text) => [text.hash, text]))
+  return writeLacking(store, [...byHash.keys()], (hash) => must(byHash.get(hash)))
+}
+
 /** Gathers the long texts and the images of values that are being written as JSON. */
 export class TextWriter {
+  /** By hash, as JSON, which can hold a lone surrogate where UTF-8 cannot. */
   readonly #texts = new Map<string, string>()
 
-  /** JSON with a reference in place of each. It is of use only after `flush`. */
+  /** JSON with a reference in place of each. It is of use only once they are stored. */
   stringify(value: unknown): string {
     const refer = (text: string, size: number): string => {
-      // Texts are hashed and stored as JSON, which can hold a lone surrogate where UTF-8 cannot.
-      const hash = createHash('sha256').update(JSON.stringify(text)).digest('hex')
-      this.#texts.set(hash, text)
+      const json = JSON.stringify(text)
+      const hash = digest('sha256', json)
+      this.#texts.set(hash, json)
       return `${MARK}${hash}${size}`
     }
     return JSON.stringify(value, function (this: Holder, key, field: unknown) {
@@ -54,28 +104,14 @@ export class TextWriter {
     })
   }
 
-  /** Stores those that the project lacks. They are seen only once a log refers to them. */
-  async flush({ db, projectId }: Store): Promise<void> {
-    // Writers that go in one order cannot wait for each other.
-    for (const batch of batches([...this.#texts].sort(([a], [b]) => (a < b ? -1 : 1)))) {
-      const stored = await db.$queryRawUnsafe<{ hash: string }[]>(
-        `SELECT "hash" FROM "Text" WHERE "projectId" = $1 AND "hash" IN (${placeholders(batch.length, 2)})`,
-        projectId,
-        ...batch.map(([hash]) => hash),
-      )
-      const known = new Set(stored.map(({ hash }) => hash))
-      const rows = []
-      let size = 0
-      for (const [hash, text] of batch.filter(([hash]) => !known.has(hash))) {
-        const bytes = deflateRawSync(JSON.stringify(text))
-        rows.push({ projectId, hash, bytes })
-        if ((size += bytes.length) < BYTES_PER_STATEMENT) continue
-        await insertRows(db, 'Text', rows.splice(0))
-        size = 0
-      }
-      await insertRows(db, 'Text', rows)
-      await breathe()
-    }
+  /** All that it has gathered, for `writeTexts`. */
+  packed(): PackedText[] {
+    return Array.from(this.#texts, ([hash, json]) => packText(hash, json))
+  }
+
+  /** Stores them, and compresses only those that the project lacks. */
+  async flush(store: Store): Promise<void> {
+    await writeLacking(store, [...this.#texts.keys()], (hash) => packText(hash, must(this.#texts.get(hash))))
     this.#texts.clear()
   }
 }
@@ -95,15 +131,9 @@ export async function readTexts(
   return texts
 }
 
-/**
- * Puts the texts back in place of the references in parsed JSON, and returns how many characters it read.
- * `leave` names the references that stay, by the object that holds them and their key in it.
- */
-export async function restoreTexts(
-  store: Store,
-  value: object,
-  leave?: (holder: Holder, key: string) => boolean,
-): Promise<number> {
+type Leave = (holder: Holder, key: string) => boolean
+
+function placesIn(value: object, leave?: Leave): { holder: Holder; key: string; hash: string }[] {
   const places: { holder: Holder; key: string; hash: string }[] = []
   const visit = (holder: Holder): void => {
     for (const key of Object.keys(holder)) {
@@ -114,11 +144,25 @@ export async function restoreTexts(
     }
   }
   visit(value as Holder)
+  return places
+}
 
+/**
+ * Puts the texts back in place of the references in parsed JSON, and returns how many characters it read.
+ * `leave` names the references that stay, by the object that holds them and their key in it.
+ */
+export async function restoreTexts(store: Store, value: object, leave?: Leave): Promise<number> {
+  const places = placesIn(value, leave)
   const texts = await readTexts(store, [...new Set(places.map(({ hash }) => hash))])
   for (const { holder, key, hash } of places) {
     if (!texts.has(hash)) throw new Error(`The database has lost the text ${hash}.`)
     holder[key] = texts.get(hash)
   }
   return [...texts.values()].reduce((sum, text) => sum + text.length, 0)
+}
+
+/** The same, from texts that are not stored yet. */
+export function restorePacked(value: object, packed: readonly PackedText[]): void {
+  const texts = new Map(packed.map(({ hash, bytes }) => [hash, TEXT.read(bytes, hash)]))
+  for (const { holder, key, hash } of placesIn(value)) holder[key] = must(texts.get(hash))
 }

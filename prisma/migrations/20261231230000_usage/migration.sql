@@ -23,6 +23,18 @@ DROP INDEX "Log_task_idx";
 ALTER TABLE "Log" ADD COLUMN "folder" TEXT;
 
 -- CreateTable
+CREATE TABLE "FileReading" (
+    "projectId" TEXT NOT NULL,
+    "place" TEXT NOT NULL,
+    "stamp" TEXT NOT NULL,
+    "wholeStamp" TEXT NOT NULL,
+    "format" TEXT NOT NULL,
+    "runIds" TEXT NOT NULL,
+
+    PRIMARY KEY ("projectId", "place")
+);
+
+-- CreateTable
 CREATE TABLE "RunUsage" (
     "logId" TEXT NOT NULL PRIMARY KEY,
     "bill" TEXT NOT NULL,

@@ -1,5 +1,6 @@
 import { isMainThread } from 'node:worker_threads'
 import { PrismaPg } from '@prisma/adapter-pg'
+import { placeholders, ROWS_MARK, rowsFor } from '../bulk'
 import { isOutage, isRefusal } from '../failure'
 import { LOCK_SPACES } from '../transactions'
 import { patiently, poolOf } from './connection'
@@ -23,10 +24,23 @@ const withoutNul = (query: Query): Query => ({
   args: query.args.map((arg) => (typeof arg === 'string' ? arg.replaceAll('\0', '\uFFFD') : arg)),
 })
 
+/** Puts in the rows that a statement from `insertValues` stands for. */
+function withRows(query: Query): Query {
+  const rows = rowsFor(query.sql, query.args)
+  if (!rows) return query
+  const tuples = rows.map(({ length }, row) => `(${placeholders(length, row * length + 1)})`)
+  const args = rows.flat()
+  return {
+    sql: query.sql.replace(ROWS_MARK, () => tuples.join()),
+    args,
+    argTypes: args.map(() => ({ scalarType: 'unknown', arity: 'scalar' })),
+  }
+}
+
 function intercept(target: Queryable, around: <T>(query: Query, send: () => Promise<T>) => Promise<T>): void {
   const [queryRaw, executeRaw] = [target.queryRaw.bind(target), target.executeRaw.bind(target)]
   target.queryRaw = (query) => around(query, () => queryRaw(withoutNul(query)))
-  target.executeRaw = (query) => around(query, () => executeRaw(withoutNul(query)))
+  target.executeRaw = (query) => around(query, () => executeRaw(withoutNul(withRows(query))))
 }
 
 /**

@@ -1,3 +1,4 @@
+import { insertValues, ROWS_MARK } from '../bulk'
 import { spaced } from '../shared/search/words'
 import { columnText } from '../store'
 import type { Matched, WordIndex } from './texts'
@@ -11,9 +12,10 @@ export const fts5Words: WordIndex = {
     return async (tx, ids) => {
       // FTS5 writes a segment whenever an id is lower than the one before.
       const rising = [...ids].sort(([, a], [, b]) => a - b)
-      await tx.$executeRawUnsafe(
-        `INSERT INTO "SearchWords" ("rowid", "text") VALUES ${rising.map(() => '(?, ?)').join()}`,
-        ...rising.flatMap(([hash, id]) => [id, forms.get(hash)]),
+      await insertValues(
+        tx,
+        `INSERT INTO "SearchWords" ("rowid", "text") VALUES ${ROWS_MARK}`,
+        rising.map(([hash, id]) => [id, forms.get(hash) ?? '']),
       )
     }
   },

@@ -1,5 +1,6 @@
 import type { Phrase } from '../shared/search/words'
 import type { Store, Transaction } from '../store'
+import type { SearchTexts } from './hashed-texts'
 import { textSearch } from './texts'
 
 /** A run's messages that match. */
@@ -16,6 +17,8 @@ export interface SearchIndex {
    * There is one text for each number, perhaps empty. The result is for `link`.
    */
   prepare(store: Store, texts: Iterable<string>): Promise<string>
+  /** The same for several runs at once, in fewer transactions. */
+  prepareAll(store: Store, runs: readonly SearchTexts[]): Promise<string[]>
   /** Makes the run findable, in place of its earlier version. */
   link(store: Store, tx: Transaction, runId: string, prepared: string): Promise<void>
   /** By run id: the project's runs, deleted ones too, in which one text holds all the phrases. */

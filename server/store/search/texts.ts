@@ -1,11 +1,12 @@
-import { createHash } from 'node:crypto'
 import { setImmediate as breathe } from 'node:timers/promises'
-import { insertRows, placeholders, ROWS_PER_STATEMENT } from '../bulk'
-import { either, listOf } from '../dialect'
+import { must } from '@/server/common/control'
+import { insertRows } from '../bulk'
+import { either, joined, listOf, textsIn } from '../dialect'
 import type { Phrase } from '../shared/search/words'
 import type { Store, Transaction } from '../store'
 import { transactionOn } from '../transactions'
 import { fts5Words } from './fts5'
+import { searchTextsOf, type SearchTexts } from './hashed-texts'
 import { postgresWords } from './postgres'
 import type { Matches, SearchIndex } from './search'
 
@@ -30,59 +31,55 @@ export interface WordIndex {
 
 const wordsIn = (store: Store): WordIndex => either(store, fts5Words, postgresWords)
 
-/** One batch is one transaction, which other writers wait for. */
-const CHARACTERS_PER_BATCH = 250_000
+/** One batch is one transaction, which other writers wait for. FTS5 merges less, the larger they are. */
+const CHARACTERS_PER_BATCH = 2_000_000
+const TEXTS_PER_BATCH = 2000
 const ENTRIES_PER_READ = 2000
 const [COMMA, ZERO] = [44, 48]
 
-const hashOf = (text: string): string =>
-  createHash('sha256').update(text).digest().toString('base64url', 0, 16)
+/** Reads a list of `hash id`. */
+const idsIn = (list: string | null | undefined): [string, number][] =>
+  (list?.split(',') ?? []).map((pair) => {
+    const [hash = '', id] = pair.split(' ')
+    return [hash, Number(id)]
+  })
 
-async function idsFrom(
-  db: Transaction,
-  sql: string,
-  hashes: readonly string[],
-): Promise<Map<string, number>> {
-  const rows = await db.$queryRawUnsafe<{ hash: string; id: number | bigint }[]>(sql, ...hashes)
-  return new Map(rows.map(({ hash, id }) => [hash, Number(id)]))
+async function idsOf(store: Store, db: Transaction, hashes: readonly string[]): Promise<[string, number][]> {
+  const [found] = await db.$queryRawUnsafe<{ pairs: string | null }[]>(
+    `SELECT ${joined(store, `"hash" || ' ' || "id"`, ',')} AS "pairs" FROM "SearchText"
+    WHERE "hash" IN (${textsIn(store, '$1')})`,
+    JSON.stringify(hashes),
+  )
+  return idsIn(found?.pairs)
 }
 
-const idsOf = (db: Transaction, hashes: readonly string[]): Promise<Map<string, number>> =>
-  idsFrom(
-    db,
-    `SELECT "hash", "id" FROM "SearchText" WHERE "hash" IN (${placeholders(hashes.length)})`,
-    hashes,
-  )
-
 /** Gives only those that it added, so a text that another writer brought first is not indexed again. */
-const addTexts = (tx: Transaction, hashes: readonly string[]): Promise<Map<string, number>> =>
-  idsFrom(
-    tx,
-    `INSERT INTO "SearchText" ("hash") VALUES ${hashes.map((_, index) => `($${index + 1})`).join()}
-    ON CONFLICT DO NOTHING RETURNING "hash", "id"`,
-    // Writers that go in one order cannot wait for each other.
-    hashes.toSorted(),
+async function addTexts(store: Store, tx: Transaction, hashes: readonly string[]): Promise<Map<string, number>> {
+  // Writers that go in one order cannot wait for each other. SQLite's parser needs the WHERE.
+  const rows = await tx.$queryRawUnsafe<{ pair: string }[]>(
+    `INSERT INTO "SearchText" ("hash") ${textsIn(store, '$1')} WHERE true
+    ON CONFLICT DO NOTHING RETURNING "hash" || ' ' || "id" AS "pair"`,
+    JSON.stringify(hashes.toSorted()),
   )
+  return new Map(rows.flatMap(({ pair }) => idsIn(pair)))
+}
 
 /** Takes texts by hash, and gives their ids by hash. */
-async function indexBatch(store: Store, texts: ReadonlyMap<string, string>): Promise<Map<string, number>> {
+async function indexBatch(store: Store, texts: ReadonlyMap<string, string>): Promise<Iterable<[string, number]>> {
   const hashes = [...texts.keys()]
-  const known = await idsOf(store.db, hashes)
-  const unseen = new Map([...texts].filter(([hash]) => !known.has(hash)))
-  if (unseen.size === 0) return known
-  const addWords = wordsIn(store).prepare(unseen)
+  const addWords = wordsIn(store).prepare(texts)
   // Any subject would do. There are few, since a restore holds their locks until its end.
   const added = await transactionOn(store, `texts ${hashes[0]?.[0]}`, async (tx) => {
-    const ids = await addTexts(tx, [...unseen.keys()])
+    const ids = await addTexts(store, tx, hashes)
     if (ids.size > 0) await addWords(tx, ids)
     return ids
   })
-  return added.size === unseen.size ? new Map([...known, ...added]) : idsOf(store.db, hashes)
+  return added.size === texts.size ? added : idsOf(store, store.db, hashes)
 }
 
-async function prepare(store: Store, texts: Iterable<string>): Promise<string> {
-  const hashes: string[] = []
-  const ids = new Map<string, number>()
+async function prepareAll(store: Store, runs: readonly SearchTexts[]): Promise<string[]> {
+  const all = new Map(runs.flatMap(({ texts }) => [...texts]))
+  const ids = new Map(await idsOf(store, store.db, [...all.keys()]))
   const batch = new Map<string, string>()
   let size = 0
   const flush = async (): Promise<void> => {
@@ -91,17 +88,18 @@ async function prepare(store: Store, texts: Iterable<string>): Promise<string> {
     size = 0
     await breathe()
   }
-  for (const text of texts) {
-    const hash = text && hashOf(text)
-    hashes.push(hash)
-    if (!text || ids.has(hash)) continue
+  for (const [hash, text] of all) {
+    if (ids.has(hash)) continue
     batch.set(hash, text)
     size += text.length
-    if (batch.size === ROWS_PER_STATEMENT || size >= CHARACTERS_PER_BATCH) await flush()
+    if (batch.size === TEXTS_PER_BATCH || size >= CHARACTERS_PER_BATCH) await flush()
   }
   if (batch.size > 0) await flush()
-  return hashes.map((hash) => ids.get(hash) ?? '').join()
+  return runs.map(({ hashes }) => hashes.map((hash) => ids.get(hash) ?? '').join())
 }
+
+const prepare = async (store: Store, texts: Iterable<string>): Promise<string> =>
+  must((await prepareAll(store, [searchTextsOf(texts)]))[0])
 
 async function link({ projectId }: Store, tx: Transaction, logId: string, textIds: string): Promise<void> {
   await tx.$executeRaw`DELETE FROM "SearchEntry" WHERE "logId" = ${logId}`
@@ -166,4 +164,4 @@ async function find(store: Store, phrases: readonly Phrase[]): Promise<Map<strin
   return found
 }
 
-export const textSearch: SearchIndex = { prepare, link, find }
+export const textSearch: SearchIndex = { prepare, prepareAll, link, find }

@@ -2,6 +2,18 @@
 ALTER TABLE "Log" ADD COLUMN     "folder" TEXT COLLATE "C";
 
 -- CreateTable
+CREATE TABLE "FileReading" (
+    "projectId" TEXT COLLATE "C" NOT NULL,
+    "place" TEXT COLLATE "C" NOT NULL,
+    "stamp" TEXT COLLATE "C" NOT NULL,
+    "wholeStamp" TEXT COLLATE "C" NOT NULL,
+    "format" TEXT COLLATE "C" NOT NULL,
+    "runIds" TEXT COLLATE "C" NOT NULL,
+
+    CONSTRAINT "FileReading_pkey" PRIMARY KEY ("projectId","place")
+);
+
+-- CreateTable
 CREATE TABLE "RunUsage" (
     "logId" TEXT COLLATE "C" NOT NULL,
     "bill" TEXT COLLATE "C" NOT NULL,

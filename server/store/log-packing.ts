@@ -1,0 +1,45 @@
+import { setImmediate as breathe } from 'node:timers/promises'
+import type { Finding } from '@/server/engine/findings'
+import { numbering, packSkeleton, type Log, type Skeleton } from '@/server/engine/log'
+import { batches } from './bulk'
+import { pack, packJson } from './codec'
+import type { PartName } from './log-contents'
+import type { TextWriter } from './texts'
+
+/** Stored pages depend on it. */
+export const PAGE_LENGTH = 32
+
+/** A log in the form in which it is stored, less its long texts. */
+export interface PackedContents {
+  readonly parts: Readonly<Record<PartName, Uint8Array>>
+  readonly pages: readonly Uint8Array[]
+}
+
+/** What is stored with a log, and is not in it. */
+export interface DerivedParts {
+  readonly skeleton: Skeleton
+  readonly labels: readonly string[]
+  readonly findings: readonly Finding[]
+  readonly warnings: readonly string[]
+}
+
+/** It needs no database. The long texts are left with `texts`. */
+export async function packLog(
+  { header: { extra, ...header }, lanes, events }: Log,
+  { skeleton, labels, findings, warnings }: DerivedParts,
+  texts: TextWriter,
+): Promise<PackedContents> {
+  const pages = []
+  for (const page of batches(numbering({ events }), PAGE_LENGTH)) {
+    pages.push(packJson(texts.stringify(page)))
+    if (pages.length % 16 === 0) await breathe()
+  }
+  const parts = {
+    head: pack({ header, lanes, warnings }),
+    metadata: pack(extra ?? null),
+    skeleton: pack(packSkeleton(skeleton)),
+    labels: pack(labels),
+    findings: pack(findings),
+  }
+  return { parts, pages }
+}
