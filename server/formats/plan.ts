@@ -1,4 +1,5 @@
 import { basename, dirname, resolve } from 'node:path'
+import { setImmediate as breathe } from 'node:timers/promises'
 import { detect, formatsRead, type Detected } from './detect'
 import { causeOf } from './failure'
 import type { Importer, SourceFile, Ties } from './importer'
@@ -22,7 +23,12 @@ export type Planned =
 const keyOf = (file: SourceFile): string => resolve(file.path)
 
 /** One entry for a file, or one for each file inside it, at any depth. */
-async function survey(file: SourceFile, plan: Planned[], messagesColumn: string | undefined, importer?: Importer): Promise<void> {
+async function survey(
+  file: SourceFile,
+  plan: Planned[],
+  messagesColumn: string | undefined,
+  importer?: Importer,
+): Promise<void> {
   try {
     const found: Detected = importer ? { kind: 'log', importer } : await detect(file, messagesColumn)
     if (found.kind === 'log') {
@@ -69,6 +75,7 @@ async function withStrayParts(plan: readonly Planned[]): Promise<Planned[]> {
   for (const log of plan) {
     const ties = log.kind === 'log' && (await tiesOf(log.importer, log.file))
     if (ties) tied.push({ log, ties })
+    if (ties) await breathe()
   }
   const byId = groupBy(tied, ({ ties }) => ties.id)
   const namers = groupBy(
@@ -112,7 +119,11 @@ export async function planFor(
   importerOf?: (file: SourceFile) => Importer | undefined,
 ): Promise<Planned[]> {
   const plan: Planned[] = []
-  for await (const file of files) await survey(file, plan, messagesColumn, importerOf?.(file))
+  for await (const file of files) {
+    await survey(file, plan, messagesColumn, importerOf?.(file))
+    // The start of a file is read without a turn of the event loop, which a job's heartbeat needs.
+    await breathe()
+  }
   return withStrayParts(withoutCompanions(withoutJournals(plan)))
 }
 
