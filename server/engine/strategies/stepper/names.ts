@@ -5,7 +5,7 @@ import { isObservation, textOf } from '../../log/message'
 import type { MessageNumber } from '../../log/numbers'
 
 /** A tool result's paths and identifiers, in order. Plain JSON. */
-export interface ResultNames {
+interface ResultNames {
   readonly names: readonly string[]
   /** For each name, the last message of the lane that held it before, or -1. */
   readonly heldBy: readonly MessageNumber[]
