@@ -5,6 +5,8 @@ import type { Metadata } from 'next'
 import { cookies, headers } from 'next/headers'
 import type { ReactNode } from 'react'
 import { VisitorProvider } from '@/components/access/account'
+import { FileDrop } from '@/components/runs/import/file-drop'
+import { PageFooter } from '@/components/shell/next-step'
 import { InProject } from '@/components/shell/project'
 import { Providers } from '@/components/shell/providers'
 import { TopBar } from '@/components/shell/top-bar'
@@ -35,6 +37,8 @@ export default async function RootLayout({ children }: { children: ReactNode }):
             <main>
               <InProject>{children}</InProject>
             </main>
+            {project && <PageFooter />}
+            <FileDrop />
           </VisitorProvider>
         </Providers>
       </body>

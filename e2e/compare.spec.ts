@@ -188,8 +188,11 @@ test('many runs: paired differences, the tasks that flipped, and exports', async
   await expect(rowsOf(page, 'Tasks that flipped')).toHaveText([/t1.*lost/, /t3.*gained/, /t4.*gained/])
   await expectAccessible(page)
   await page.getByRole('link', { name: 't3' }).click()
-  await expect(rowsOf(page, 'Figures')).toHaveText([/recorded/, /run: paired-new t3call 4/, /optimum/])
+  await expect(rowsOf(page, 'Figures')).toHaveText([/paired-old/, /paired-newcall 4/, /optimum/])
   await expect(region(page, 'Context of arm B')).toContainText('This arm ended after 3 calls.')
+  await page.getByRole('link', { name: '← The tasks that flipped' }).click()
+  await expect(page.getByRole('radio', { name: 'model' })).toBeChecked()
+  await expect(rowsOf(page, 'Tasks that flipped')).toHaveCount(3)
 })
 
 test('a sweep finds the best setting for a budget, and a point opens on a run', async ({ page, pleat }) => {
@@ -209,6 +212,17 @@ test('a sweep finds the best setting for a budget, and a point opens on a run', 
   await expect(keep).toHaveValue('2, 16')
   await expect(page.getByRole('searchbox', { name: 'Find runs' })).toHaveValue('swept')
   await expect(rowsOf(page, 'Settings')).toHaveCount(6)
+  // The widest cost that is printed fits its cell.
+  const cost = rowsOf(page, 'Settings').last().getByRole('cell').nth(1)
+  expect(
+    await cost.evaluate((cell) => {
+      const probe = cell.parentElement!.parentElement!.appendChild(cell.parentElement!.cloneNode(true) as Element)
+      const copy = Object.assign(probe.children[1]!, { textContent: '~$0.0088' })
+      const spare = copy.clientWidth - copy.scrollWidth
+      probe.remove()
+      return spare
+    }),
+  ).toBe(0)
   await expect(page.getByText('The choices have changed')).toBeHidden()
   await expectAccessible(page)
   await page.getByLabel('No prompt over').fill('100')

@@ -171,7 +171,8 @@ test('a rubric is made and revised, and a span of text gets a comment', async ({
   await page.getByRole('button', { name: 'Save grade' }).click()
   await expect(page.getByText('Saved by')).toBeVisible()
 
-  await page.getByRole('tab', { name: 'Comments' }).click()
+  await page.getByRole('button', { name: 'More of Teach' }).click()
+  await page.getByRole('menuitem', { name: 'Comments' }).click()
   const transcript = page.getByRole('group', { name: 'Transcript' })
   await transcript.getByRole('button', { name: /^Summary 1/ }).click()
   await transcript.locator('[data-log-text] p', { hasText: 's1 s1' }).dblclick({ position: { x: 4, y: 6 } })

@@ -99,7 +99,7 @@ test('a folder can be dropped, and runs from the command line appear and grow', 
 
   writeFileSync(log, row('apple', 7))
   await pleat.cli('import', log, '--project', project, '--tag', 'nightly')
-  await expect(rowsOf(page)).toHaveText([/applenightly——7/])
+  await expect(rowsOf(page)).toHaveText([/^applenightly[\d :-]{16}—7/])
   const listed = (tag: string) =>
     pleat.cli('list', '--project', project, '--tag', tag, '--json').then(JSON.parse)
   expect([await listed('nightly'), await listed('other')]).toMatchObject([[{ tags: ['nightly'] }], []])
@@ -122,7 +122,7 @@ test('a dropped session is one run with its sub-agents, and its outcome can be s
   await expect(page.getByText(`Drop to import into ${project}`)).toBeVisible()
   await devtools.send('Input.dispatchDragEvent', { type: 'drop', ...drag })
   await expect(page.getByText('1 run imported.')).toBeVisible()
-  await expect(rowsOf(page)).toHaveText([/Tidy the build\.——4/])
+  await expect(rowsOf(page)).toHaveText([/^Tidy the build\.2026-03-01 [\d:]{5}—4/])
 
   await rowsOf(page).getByRole('checkbox').check()
   await button(page, 'Set outcome').click()
@@ -172,7 +172,7 @@ test('sorts, filters, groups and columns are in the URL, and can be saved', asyn
   await page.getByLabel('Format').click()
   await expect(page).toHaveURL(/columns=.*format/)
   await page.reload()
-  await expect(rowsOf(page)).toHaveText([/pearopenai/])
+  await expect(rowsOf(page)).toHaveText([/pear.*openai/])
 
   await page.keyboard.press('s')
   await page.getByRole('dialog').getByLabel('Name').fill('Big failures')
@@ -199,7 +199,7 @@ test('checked runs are tagged, deleted, restored and moved', async ({ page }) =>
   await page.keyboard.press('t')
   await page.getByLabel('Tag to add').fill('keep')
   await page.keyboard.press('Enter')
-  await expect(rowsOf(page)).toHaveText([/plumkeep/, /pearkeep/, /applebig/])
+  await expect(rowsOf(page)).toHaveText([/plumkeep/, /pearkeep/, /apple\d/])
 
   await page.getByLabel('Check apple').click()
   await button(page, 'Check all 3 that match').click()

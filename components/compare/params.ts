@@ -45,6 +45,8 @@ const PARAMS = {
 
   run: parseAsString,
   arm: parseAsNativeArrayOf(parseAsString),
+  /** The groups of runs that are arms, each as `RUN:GROUP`. */
+  groupOf: parseAsNativeArrayOf(parseAsString),
   lane: parseAsString,
   /** The cursor, counting the lane's calls from 1. */
   call: atLeast(1),

@@ -1,7 +1,7 @@
 import { preload } from 'react-dom'
 
 /** The timeline waits for these procedures. Each travels alone, so its address is known in advance. */
-export const OPENING_QUERIES: readonly string[] = ['runs.get', 'prices.forRun', 'exact.get']
+export const OPENING_QUERIES: readonly string[] = ['runs.get', 'runs.windows', 'prices.forRun', 'exact.get']
 
 export const partUrl = (id: string, part: 'skeleton' | 'labels'): string =>
   `/api/runs/${encodeURIComponent(id)}/${part}`

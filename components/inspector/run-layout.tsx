@@ -1,6 +1,7 @@
 import { useState, type ReactNode } from 'react'
 import { Group, Panel, Separator, useDefaultLayout } from 'react-resizable-panels'
 import type { Profiled } from '@/server/engine/analysis'
+import { NextStep } from '../shell/next-step'
 import { TeachPane } from '../teaching/teach-pane'
 import { useHighlight } from './content/use-highlight'
 import { ContextPane } from './context/context-pane'
@@ -14,12 +15,12 @@ import { RunTimeline } from './timeline/run-timeline'
 import { useRunCommands } from './use-run-commands'
 
 export function RunLayout(): ReactNode {
-  const { params, set } = useRun()
+  const { id, view, params, set } = useRun()
   const rows = useDefaultLayout({ id: 'run-rows' })
   const columns = useDefaultLayout({ id: 'run-columns' })
   const [preview, setPreview] = useState<Profiled>()
   useRunCommands()
-  useHighlight(params.trace || params.q)
+  useHighlight(params.trace || params.q, params.item)
 
   const traceSelection = (): void => {
     const selection = getSelection()
@@ -72,6 +73,12 @@ export function RunLayout(): ReactNode {
             </span>
           )
         })}
+<span className="spacer" />
+{id === view.runId ? (
+<NextStep href={`/compare?run=${id}`}>Try a strategy on this run</NextStep>
+) : (
+<NextStep href={`/runs/${id}?side=replay&replay=continue`}>Prove the edit with a real model</NextStep>
+)}
       </p>
       <SummaryDialog />
     </div>

@@ -1,7 +1,7 @@
 'use client'
 
 import { useQuery } from '@tanstack/react-query'
-import { useCallback, useMemo, useState, type ReactNode } from 'react'
+import { useMemo, useState, type ReactNode } from 'react'
 import { timelineModel } from '@/server/charts/timeline/model'
 import { must } from '@/server/common/control'
 import { callFor, positionOf, profiled, type Settings } from '@/server/engine/analysis'
@@ -16,7 +16,8 @@ import { RunLayout } from './run-layout'
 import { RunContext, type RunState } from './run-state'
 import { assumptionsOf, useFindings } from './use-findings'
 import { useSettings } from './use-settings'
-import { useViewParams, type ViewChange } from './view-params'
+import { useViewParams } from './use-view-params'
+import { useViewAddress, type ViewChange } from './view-params'
 
 /** A zoom and a range of steps belong to one lane. */
 const LEAVING_LANE = { zoom: null, steps: null }
@@ -26,12 +27,13 @@ interface OpenProps {
   readonly view: RunState['view']
   readonly skeleton: Skeleton
   readonly settings: Settings
+  readonly windows: Readonly<Record<string, number>> | undefined
 }
 
-function OpenRun({ view, skeleton, settings }: OpenProps): ReactNode {
+function OpenRun({ view, skeleton, settings, windows }: OpenProps): ReactNode {
   const { id } = view
   const trpc = useTRPC()
-  const [params, setParams] = useViewParams()
+  const [params, set] = useViewParams(id, view.revision, skeleton.events.length)
   const labels = useLabels(id).data ?? NONE
   const allFindings = useFindings(id, params).data ?? NONE
   const { until } = params
@@ -67,7 +69,6 @@ function OpenRun({ view, skeleton, settings }: OpenProps): ReactNode {
   )
   const column = model.columnOf.get(wanted?.event.id ?? -1) ?? 0
 
-  const set = useCallback((change: ViewChange) => void setParams(change), [setParams])
   const move = (number: EntryNumber, change: ViewChange): void =>
     set({ ...(laneOf(number) !== lane && LEAVING_LANE), lane: null, ...change })
 
@@ -77,6 +78,7 @@ function OpenRun({ view, skeleton, settings }: OpenProps): ReactNode {
     settings,
     run,
     budget: assumptionsOf(params).budget ?? skeleton.budget,
+    windows: windows ?? {},
     labels,
     findings,
     lane,
@@ -101,7 +103,8 @@ export function RunPage({ id }: { id: string }): ReactNode {
   preloadOpening(id, useProject().id)
   const view = useQuery(useTRPC().runs.get.queryOptions({ id }))
   const skeleton = useSkeleton(id)
-  const [{ profile }] = useViewParams()
+  const [{ profile }] = useViewAddress()
+  const windows = useQuery(useTRPC().runs.windows.queryOptions({ id }))
   const settings = useSettings(id, profile)
 
   // An edit names events by the skeleton's numbers and the view's revision, so the two change together.
@@ -116,7 +119,7 @@ export function RunPage({ id }: { id: string }): ReactNode {
     setOpen({ view: view.data, skeleton: skeleton.data })
   }
 
-  if (open && settings) return <OpenRun {...open} settings={settings} />
+  if (open && settings && !windows.isPending) return <OpenRun {...open} settings={settings} windows={windows.data} />
   const error = view.error ?? (view.isPending ? null : skeleton.error)
   if (!error) return <Loading what="the run" />
   return (

@@ -14,6 +14,8 @@ export interface RunState {
   readonly settings: Settings
   readonly run: Profiled
   readonly budget: number | undefined
+  /** The window of each lane's model, where it is known. */
+  readonly windows: Readonly<Record<string, number>>
   readonly labels: readonly string[]
   readonly findings: readonly Finding[]
   readonly lane: string

@@ -1,6 +1,5 @@
 import {
   createParser,
-  parseAsInteger,
   parseAsString,
   parseAsStringLiteral,
   useQueryStates,
@@ -8,6 +7,7 @@ import {
 } from 'nuqs'
 import { parseAsNumber } from '@/components/ui/number-param'
 import { PROFILE_NAMES } from '@/server/engine/cache'
+import type { LinkedEntry } from '@/server/runs/locate'
 
 const LEFT_TABS = ['transcript', 'findings', 'calls', 'kernel', 'about'] as const
 const MIDDLE_TABS = ['context', 'diff', 'treemap', 'request'] as const
@@ -23,17 +23,27 @@ const parseAsInterval = createParser({
   eq: (a, b) => a.from === b.from && a.to === b.to,
 })
 
+/** An entry's number and then its id, such as `42~msg_01`. A link that Pleat draws has the number alone. */
+const parseAsEntry = createParser<LinkedEntry>({
+  parse(text) {
+    const [, number, id] = /^(\d{1,9})(?:~(.{1,1000}))?$/s.exec(text) ?? []
+    return number === undefined ? null : { number: Number(number), id }
+  },
+  serialize: ({ number, id }) => (id === undefined ? `${number}` : `${number}~${id}`),
+  eq: (a, b) => a.number === b.number && a.id === b.id,
+})
+
 /** All that makes up a view of a run, so that a link opens the same one. Defaults stay out of the URL. */
 const PARAMS = {
   lane: parseAsString,
   /** The event number of the selected call. */
-  call: parseAsInteger,
+  call: parseAsEntry,
   /** The number of a message or an op to open in the transcript. */
-  item: parseAsInteger,
+  item: parseAsEntry,
   /** The event number of the compaction that is open beside its messages. */
-  summary: parseAsInteger,
+  summary: parseAsEntry,
   /** Hides the future: the run is shown as it stood before the event at this position. */
-  until: parseAsInteger,
+  until: parseAsEntry,
   steps: parseAsInterval,
   zoom: parseAsInterval,
   x: parseAsStringLiteral(['calls', 'time'] as const).withDefault('calls'),
@@ -52,7 +62,12 @@ const PARAMS = {
   rules: parseAsString,
 }
 
-export type ViewParams = UseQueryStatesReturn<typeof PARAMS>[0]
+export const ENTRY_PARAMS = ['call', 'item', 'summary', 'until'] as const
+type EntryParam = (typeof ENTRY_PARAMS)[number]
+
+/** As the panes see it, with a number for each entry. */
+export type ViewParams = Omit<UseQueryStatesReturn<typeof PARAMS>[0], EntryParam> &
+  Readonly<Record<EntryParam, number | null>>
 export type ViewChange = { readonly [Name in keyof ViewParams]?: ViewParams[Name] | null }
 
-export const useViewParams = (): UseQueryStatesReturn<typeof PARAMS> => useQueryStates(PARAMS)
+export const useViewAddress = (): UseQueryStatesReturn<typeof PARAMS> => useQueryStates(PARAMS)

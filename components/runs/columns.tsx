@@ -7,16 +7,12 @@ import type { Figure, RunSort } from '@/server/runs/shared/run-query'
 import type { TableRow } from '@/server/runs/table'
 import type { TableColumn } from '../ui/table/column'
 import { SourcedOutcome } from './outcome'
+import { hrefOf } from './run-href'
 import styles from './runs.module.css'
 import { Sparkline } from './sparkline'
 import { FIGURE_TITLES } from './titles'
 
 type RunColumn = TableColumn<TableRow>
-
-/** A search result opens at its message, with the words marked. */
-export function hrefOf({ id, hit }: TableRow): string {
-  return hit ? `/runs/${id}?${new URLSearchParams({ item: String(hit.first), q: hit.match })}` : `/runs/${id}`
-}
 
 const DASH = <span className="muted">{UNKNOWN}</span>
 
@@ -107,13 +103,26 @@ const MATCH: RunColumn = {
 
 /** All that can be chosen, in the order in which they are shown. */
 export const COLUMNS: readonly RunColumn[] = [
+  {
+    id: 'date',
+    title: 'Date',
+    hint: 'When it started or, in grey, when a log without times was imported',
+    width: 136,
+    numeric: true,
+    sortFirst: 'descending',
+    cell: ({ startedAt, createdAt }) => (
+      <time dateTime={startedAt ?? createdAt} className={startedAt ? undefined : 'muted'}>
+        {timeText(startedAt ?? createdAt)}
+      </time>
+    ),
+  },
   { id: 'tags', title: 'Tags', width: 180, cell: ({ tags }) => <Tags tags={tags} /> },
   text('task', 'Task', 200),
   text('attempt', 'Attempt', 88),
   text('agent', 'Agent', 140),
   text('folder', 'Folder', 200),
   text('format', 'Format', 128),
-  text('model', 'Model', 216),
+  text('model', 'Model', 200),
   {
     id: 'outcome',
     title: 'Outcome',
@@ -124,7 +133,7 @@ export const COLUMNS: readonly RunColumn[] = [
   figure('reward', 80, 'As the tests or the log record it', ({ reward }) =>
     reward === null ? UNKNOWN : String(Number(reward.toPrecision(4))),
   ),
-  figure('modelCalls', 68, 'The agent’s own calls to a model, over all lanes'),
+  figure('modelCalls', 76, 'The agent’s own calls to a model, over all lanes'),
   figure('toolCalls', 92, 'Over all lanes'),
   figure('peakTokens', 108, 'The largest prompt', (row) => whole(row.peakTokens, row.promptSource)),
   figure('promptTokens', 120, 'Over all calls, cached ones too', (row) =>
@@ -136,7 +145,7 @@ export const COLUMNS: readonly RunColumn[] = [
   figure('cacheBreaks', 116, 'Calls that lost their cached prefix'),
   figure('compactions', 112, 'Times that part of the context was summarised or cut'),
   figure('findings', 88, 'Lost facts, re-reads, loops and other trouble'),
-  figure('cost', 80, 'In US dollars', (row) => dollars(row.cost, row.costSource)),
+  figure('cost', 96, 'In US dollars', (row) => dollars(row.cost, row.costSource)),
   {
     id: 'duration',
     title: 'Duration',
@@ -153,29 +162,29 @@ export const COLUMNS: readonly RunColumn[] = [
     id: 'sparkline',
     title: 'Context size',
     hint: 'Prompt tokens at each call, from zero to the run’s own peak',
-    width: 144,
+    width: 128,
     cell: ({ sparkline }) => <Sparkline sizes={sparkline} />,
   },
 ]
 
-const USUAL = [
-  'model',
-  'outcome',
-  'modelCalls',
-  'peakTokens',
-  'cacheHitRate',
-  'compactions',
-  'cost',
-  'sparkline',
-]
+/** The last are the first to go where the window is narrow. */
+const USUAL = ['date', 'cost', 'modelCalls', 'model', 'outcome', 'peakTokens', 'compactions', 'cacheHitRate', 'sparkline']
 /** A search gives the room to its snippets. */
-const IN_SEARCH = ['model', 'outcome', 'modelCalls']
+const IN_SEARCH = ['date', 'model', 'outcome', 'modelCalls']
 
-export const shownColumns = (chosen: readonly string[] | null, isSearch: boolean): readonly string[] =>
-  chosen ?? (isSearch ? IN_SEARCH : USUAL)
+/** In pixels: what the usual columns leave for the check box, the name and a snippet. */
+const ROOM = { usual: 340, search: 720 }
 
-export function columnsFor(chosen: readonly string[] | null, isSearch: boolean): RunColumn[] {
-  const shown = shownColumns(chosen, isSearch)
+/** The usual columns that fit a width beside the name. An outcome that no row has goes first. */
+export function fittingColumns(width: number, isSearch: boolean, rows: readonly TableRow[]): string[] {
+  const isEmpty = (id: string): number => Number(id === 'outcome' && rows.every(({ outcomeSource }) => !outcomeSource))
+  let left = width - (isSearch ? ROOM.search : ROOM.usual)
+  return (isSearch ? IN_SEARCH : USUAL)
+    .toSorted((a, b) => isEmpty(a) - isEmpty(b))
+    .filter((id) => (left -= COLUMNS.find((column) => column.id === id)?.width ?? 0) >= 0)
+}
+
+export function columnsFor(shown: readonly string[], isSearch: boolean): RunColumn[] {
   const name = nameColumn(!shown.includes('tags'))
   return [
     ...(isSearch ? [{ ...name, width: 280 }, MATCH] : [name]),

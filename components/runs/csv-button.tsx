@@ -1,6 +1,6 @@
 import { useMutation } from '@tanstack/react-query'
 import type { ReactNode } from 'react'
-import { useTRPC } from '@/components/trpc'
+import { useTRPCClient } from '@/components/trpc'
 import { Button } from '@/components/ui/button'
 import { Dialog } from '@/components/ui/dialog'
 import { download } from '@/components/ui/download'
@@ -18,11 +18,18 @@ export function CsvButton({
   filter: RunFilter
   variant: 'plain' | 'quiet'
 }): ReactNode {
-  const onSuccess = (csv: string): void => download('runs.csv', new Blob([csv], { type: 'text/csv' }))
-  const { mutate, isPending, error, reset } = useMutation(useTRPC().table.csv.mutationOptions({ onSuccess }))
-  const run = (): void =>
-    mutate({ project: view.project, filter, sort: view.params.sort, descending: view.params.desc })
-  useCommands('Export', [{ title: 'Export these runs as CSV', keys: 'e', run }])
+  const { table } = useTRPCClient()
+  const { project, params } = view
+  const { mutate, isPending, error, reset } = useMutation({
+    async mutationFn() {
+      const csv = await (params.group
+        ? table.groupsCsv.query({ project, filter, by: params.group, sort: params.groupSort, descending: params.groupDesc })
+        : table.csv.mutate({ project, filter, sort: params.sort, descending: params.desc }))
+      download(params.group ? `runs-by-${params.group}.csv` : 'runs.csv', new Blob([csv], { type: 'text/csv' }))
+    },
+  })
+  const run = (): void => mutate()
+  useCommands('Export', [{ title: 'Export this table as CSV', keys: 'e', run }])
   return (
     <>
       <Button variant={variant} disabled={isPending} onClick={run}>

@@ -59,7 +59,7 @@ const FILTERS = {
 const VIEW = {
   ...FILTERS,
   deleted: parseAsBoolean.withDefault(false),
-  sort: parseAsStringLiteral(RUN_SORTS).withDefault('createdAt'),
+  sort: parseAsStringLiteral(RUN_SORTS).withDefault('date'),
   desc: parseAsBoolean.withDefault(true),
   group: parseAsStringLiteral(FACETS),
   groupSort: parseAsStringLiteral(GROUP_SORTS).withDefault('runs'),
@@ -107,8 +107,8 @@ export function useParams(): [RunsParams, (change: RunsParamsPatch) => void] {
 
 const loadParams = createLoader(PARAMS)
 
-/** The opposite of `filterOf`, but for a list of ids, which no control shows. */
-export function paramsOf({ ids, sample, ...filter }: RunFilter): RunsParams {
+/** The opposite of `filterOf`, but for lists of ids, which no control shows. */
+export function paramsOf({ ids, except, sample, ...filter }: RunFilter): RunsParams {
   const given = Object.entries(filter).filter(([, value]) => value !== undefined)
   return {
     ...loadParams(''),

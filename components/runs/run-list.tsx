@@ -7,12 +7,17 @@ import type { Project } from '@/server/store/projects'
 import { PurgeDialog } from '../purge/purge-dialog'
 import { DataTable } from '../ui/table/data-table'
 import { Pager } from '../ui/table/pager'
+import { useSize } from '../ui/use-size'
 import { BulkBar } from './bulk-bar'
-import { columnsFor, hrefOf } from './columns'
+import { columnsFor, fittingColumns } from './columns'
 import { FilterBar } from './filters/filter-bar'
 import { NoRows } from './no-rows'
 import { PAGE_SIZE, pageSearch, type RunsView } from './params'
+import { hrefOf } from './run-href'
+import { SweepStep } from './sweep-step'
+import { TableControls } from './table-controls'
 import { Toast } from './toast'
+import { totalsRow, useTotals } from './totals'
 import { useBulk } from './use-bulk'
 import { useListed } from './use-listed'
 import { useSelection } from './use-selection'
@@ -27,24 +32,29 @@ interface Props {
 export function RunList({ view, projects, welcome }: Props): ReactNode {
   const { project, params, filter, change } = view
   const { sort, desc: descending, page } = params
+  const query = { project, filter, sort, descending, pageSize: PAGE_SIZE }
   const { data, error, isPlaceholderData } = useQuery(
-    useTRPC().table.page.queryOptions(
-      { project, filter, sort, descending, page, pageSize: PAGE_SIZE },
-      { placeholderData: keepPreviousData },
-    ),
+    useTRPC().table.page.queryOptions({ ...query, page }, { placeholderData: keepPreviousData }),
   )
+  const totals = useTotals(view)
   const [, setListed] = useListed()
-  const remember = useEffectEvent(setListed)
-  const rows = isPlaceholderData ? undefined : data?.rows
-  const href = `/runs${pageSearch({ ...params, project })}`
+  const loaded = isPlaceholderData ? undefined : data
+  const href = `/runs${pageSearch({ ...params, project, page: null })}`
+  const remember = useEffectEvent(({ rows, total }: NonNullable<typeof data>, address: string) => {
+    const runs = rows.map((row) => ({ id: row.id, href: hrefOf(row) }))
+    setListed({ href: address, query, pages: [page, page], total, runs })
+  })
   useEffect(() => {
-    if (rows) remember({ href, runs: rows.map((row) => ({ id: row.id, href: hrefOf(row) })) })
-  }, [rows, href])
+    if (loaded) remember(loaded, href)
+  }, [loaded, href])
   const selection = useSelection(filter, data)
   const [isPurging, setPurging] = useState(false)
   const bulk = useBulk(project, selection)
   const isSearch = filter.q !== undefined
-  const columns = useMemo(() => columnsFor(params.columns, isSearch), [params.columns, isSearch])
+  const [measured, { width }] = useSize()
+  const rows = data?.rows
+  const shown = useMemo(() => params.columns ?? fittingColumns(width, isSearch, rows ?? []), [params.columns, width, isSearch, rows])
+  const columns = useMemo(() => columnsFor(shown, isSearch), [shown, isSearch])
   const isNew = data?.total === 0 && !isPlaceholderData && Object.keys(filter).length === 0
 
   return (
@@ -61,8 +71,9 @@ export function RunList({ view, projects, welcome }: Props): ReactNode {
           onPurge={() => setPurging(true)}
         />
       ) : (
-        !isNew && <FilterBar view={view} />
+        !isNew && <FilterBar view={view}><TableControls view={view} columns={shown} /></FilterBar>
       )}
+      <div ref={measured} />
       <ErrorNotice error={error} />
       {!data && !error && <Loading what="runs" />}
       {isNew && welcome}
@@ -79,6 +90,7 @@ export function RunList({ view, projects, welcome }: Props): ReactNode {
               change({ sort: RUN_SORTS.find((known) => known === id) ?? null, desc })
             }
             selection={{ checked: selection.checked, onChange: selection.check, nameOf: ({ name }) => name }}
+            footer={totals ? totalsRow(totals, 'name') : undefined}
             stale={isPlaceholderData}
             empty={!isPlaceholderData && <NoRows view={view} total={data.total} />}
           />
@@ -87,10 +99,11 @@ export function RunList({ view, projects, welcome }: Props): ReactNode {
             pageSize={PAGE_SIZE}
             total={data.total}
             noun={params.deleted ? 'deleted run' : 'run'}
+            end={<SweepStep view={view} page={data} />}
             onPage={(next) => change({ page: next })}
           >
             {data.rows.length > 0 && (
-              <span>
+              <span className="truncate">
                 <kbd>j k</kbd> move · <kbd>x</kbd> check · <kbd>Enter</kbd> open · <kbd>?</kbd> all keys · ~
                 estimated
               </span>

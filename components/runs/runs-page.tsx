@@ -32,6 +32,7 @@ function useLiveTable(project: string): void {
     if (seen.current !== undefined && !isError) {
       void queryClient.invalidateQueries(trpc.table.page.pathFilter())
       void queryClient.invalidateQueries(trpc.table.groups.pathFilter())
+      void queryClient.invalidateQueries(trpc.table.totals.pathFilter())
     }
     seen.current = edition
   }, [edition, isError, queryClient, trpc])
@@ -59,7 +60,7 @@ export function RunsPage(): ReactNode {
         <SearchBox view={view} />
         <span className="spacer" />
         <Needs role="teacher">
-          <ImportControls imports={imports} projectName={project.name} />
+          <ImportControls imports={imports} />
         </Needs>
       </PageBar>
       <ImportList imports={imports} />

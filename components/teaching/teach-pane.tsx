@@ -1,8 +1,10 @@
+import { useQuery } from '@tanstack/react-query'
 import dynamic from 'next/dynamic'
 import { useState, type ReactNode } from 'react'
 import type { Profiled } from '@/server/engine/analysis'
 import { CommentsPanel, useComments } from '../grading/comments-panel'
 import { useRun } from '../inspector/run-state'
+import { useTRPC } from '../trpc'
 import { useCommands } from '../ui/commands'
 import { Pane } from '../ui/pane'
 import { Loading } from '../ui/states'
@@ -19,13 +21,14 @@ const CreditPane = dynamic(() => import('../datasets/credit-pane'), {
   loading: () => <Loading what="the masks" />,
 })
 
-const TABS = [
-  { id: 'inject', title: 'Edit' },
-  { id: 'grade', title: 'Grade' },
-  { id: 'comments', title: 'Comments' },
-  { id: 'replay', title: 'Replay' },
-  { id: 'grpo', title: 'GRPO' },
-] as const
+/** GRPO weighs a run against other attempts at its task, so it needs an outcome and another attempt. */
+function useIsInGroup(): boolean {
+  const { id, view, params } = useRun()
+  const { task, outcome, reward } = view.header
+  const enabled = task !== undefined && (outcome ?? reward) !== undefined
+  const peers = useQuery(useTRPC().compare.sameTask.queryOptions({ id }, { enabled })).data ?? []
+  return peers.length > 0 || params.rules !== null
+}
 
 export function TeachPane({ onPreview }: { onPreview: (preview: Profiled | undefined) => void }): ReactNode {
   const { params, set } = useRun()
@@ -41,7 +44,14 @@ export function TeachPane({ onPreview }: { onPreview: (preview: Profiled | undef
     drafting.start(kind)
   }
   const count = useComments().comments?.length
-  const tabs = TABS.map((tab) => (tab.id === 'comments' ? { ...tab, count } : tab))
+  const isInGroup = useIsInGroup()
+  const tabs = [
+    { id: 'inject', title: 'Edit' },
+    { id: 'grade', title: 'Grade' },
+    { id: 'replay', title: 'Replay' },
+    { id: 'comments', title: 'Comments', count, tucked: !count },
+    { id: 'grpo', title: 'GRPO', tucked: !isInGroup },
+  ] as const
   useCommands('Teach', [
     { title: 'Compress the selected steps', keys: 'i', run: inject('compress') },
     { title: 'Inject manage_context after this step', keys: 'Shift+i', run: inject('manage_context') },

@@ -1,3 +1,5 @@
+'use client'
+
 import { useId, useState, type ReactNode } from 'react'
 import { Button } from './button'
 import { Anchor, Link } from './link'

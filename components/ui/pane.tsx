@@ -1,9 +1,16 @@
 import { useId, type KeyboardEvent, type ReactNode } from 'react'
 import styles from './layout.module.css'
+import { Menu, MenuItem } from './menu'
 
 interface Props<T extends string> {
   readonly label: string
-  readonly tabs: readonly { readonly id: T; readonly title: string; readonly count?: number | undefined }[]
+  readonly tabs: readonly {
+    readonly id: T
+    readonly title: string
+    readonly count?: number | undefined
+    /** It is a tab only while it is open, and otherwise stands in a menu after the tabs. */
+    readonly tucked?: boolean
+  }[]
   readonly tab: T
   readonly onTab: (tab: T) => void
   /** Shown at the right of the tabs. */
@@ -12,7 +19,9 @@ interface Props<T extends string> {
 }
 
 /** A region of a page with tabs. Its content scrolls by itself. */
-export function Pane<T extends string>({ label, tabs, tab, onTab, aside, children }: Props<T>): ReactNode {
+export function Pane<T extends string>({ label, tabs: all, tab, onTab, aside, children }: Props<T>): ReactNode {
+  const tabs = all.filter((each) => !each.tucked || each.id === tab)
+  const tucked = all.filter((each) => each.tucked)
   const id = useId()
   const move = (event: KeyboardEvent): void => {
     const step = { ArrowLeft: -1, ArrowRight: 1 }[event.key]
@@ -40,7 +49,14 @@ export function Pane<T extends string>({ label, tabs, tab, onTab, aside, childre
             </button>
           ))}
         </div>
-        {aside}
+{tucked.length > 0 && (
+<Menu label="More" name={`More of ${label}`} variant="quiet">
+{tucked.map((each) => (
+<MenuItem key={each.id} onClick={() => onTab(each.id)}>{each.title}</MenuItem>
+))}
+</Menu>
+)}
+{aside && <div className={styles.paneAside}>{aside}</div>}
       </div>
       <div role="tabpanel" aria-labelledby={id + tab} className={styles.paneBody}>
         {children}

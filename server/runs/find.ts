@@ -1,4 +1,4 @@
-import { literal } from '@/server/common/literal'
+import { soughtPattern } from '@/server/common/literal'
 import { numbering, textOf, type EntryNumber, type Numbered } from '@/server/engine/log'
 import { loadLog } from '@/server/store/log-contents'
 import type { Store } from '@/server/store/store'
@@ -18,11 +18,11 @@ function textsOf(entry: Numbered): (string | undefined)[] {
   return [entry.error, textOf(entry.discarded ?? []), ...(entry.transient ?? []).map(({ text }) => text)]
 }
 
-/** The numbers whose text holds the query, in any case, with how often it does. */
+/** The numbers whose text holds the query, with how often it does. */
 export async function findInRun(store: Store, id: string, query: string): Promise<Hit[]> {
   const log = await loadLog(store, id)
   if (query === '') return []
-  const pattern = new RegExp(literal(query), 'gi')
+  const pattern = soughtPattern(query)
   return numbering(log).flatMap((entry, number) => {
     let count = 0
     for (const text of textsOf(entry)) while (text !== undefined && pattern.test(text)) count++

@@ -10,13 +10,21 @@ import type { TableColumn } from '../../ui/table/column'
 import { DataTable } from '../../ui/table/data-table'
 import { Pager } from '../../ui/table/pager'
 import styles from '../compare.module.css'
-import { compareHref } from '../params'
+import { compareHref, useChoices, type CompareParams } from '../params'
 import { PAGE_SIZE } from '../plain-table'
 
-/** A run that solved the task beside one that did not, the baseline's first. */
-function hrefOf({ baseline, other }: Flip): string {
-  const [run, id] = [baseline, other].map(({ solved, failed }) => solved[0] ?? failed[0])
-  return compareHref({ run, arm: [armText({ kind: 'recorded' }), armText({ kind: 'recorded', id })] })
+/** A run that solved the task beside one that did not, the baseline's first. The page's other choices stay. */
+function sideBySide(choices: CompareParams, { baseline, other }: Flip, groups: readonly string[]): string {
+  const ids = [baseline, other].map(({ solved, failed }) => solved[0] ?? failed[0])
+  return compareHref({
+    ...choices,
+    view: 'run',
+    run: ids[0],
+    arm: [armText({ kind: 'recorded' }), armText({ kind: 'recorded', id: ids[1] })],
+    groupOf: ids.map((id, index) => `${id}:${groups[index]}`),
+    call: null,
+    lane: null,
+  })
 }
 
 const attempts = (runs: Attempts): ReactNode => (
@@ -42,6 +50,8 @@ export function Flips({
   onClose: () => void
 }): ReactNode {
   const [page, setPage] = useState(0)
+  const [choices] = useChoices()
+  const hrefOf = (flip: Flip): string => sideBySide(choices, flip, [baseline, group])
   useCommands('Flipped tasks', [{ title: 'Close the flipped tasks', keys: 'Escape', run: onClose }])
   const columns: TableColumn<Flip>[] = [
     {

@@ -19,7 +19,7 @@ import { settingText, STRATEGIES, type Setting } from '@/server/engine/strategie
 import { useCommands } from '../../ui/commands'
 import { Glyph } from '../chart'
 import styles from '../compare.module.css'
-import type { CompareParamsPatch } from '../params'
+import { compareHref, type CompareParamsPatch } from '../params'
 import { StrategyOptions } from '../strategy-options'
 import { TermsForm } from '../terms-form'
 import { UseThis } from '../use-this'
@@ -101,7 +101,7 @@ function ArmCard({ side, recorded }: { side: ShownArm; recorded: [string, Option
                 <optgroup key={label} label={label}>
                   {options.map(([each, text]) => (
                     <option key={each} value={each}>
-                      {text}
+                      {each === value && spec.kind === 'recorded' && choices.groupOf.length > 0 ? side.title : text}
                     </option>
                   ))}
                 </optgroup>
@@ -150,6 +150,8 @@ function ArmCard({ side, recorded }: { side: ShownArm; recorded: [string, Option
   )
 }
 
+const BACK = { run: null, arm: null, groupOf: null } satisfies CompareParamsPatch
+
 /** The side bar: the run, the terms that all arms share, and each arm's settings. */
 export function ArmList(): ReactNode {
   const { view, base, sides, choices, set, setArms } = useComparison()
@@ -166,6 +168,7 @@ export function ArmList(): ReactNode {
     set(
       {
         run: null,
+        groupOf: null,
         view: 'run',
         call: null,
         lane: null,
@@ -192,6 +195,11 @@ export function ArmList(): ReactNode {
   return (
     <div className={styles.side}>
       <div className={styles.section}>
+        {choices.groupOf.length > 0 && (
+          <Link className={styles.onward} href={compareHref({ ...choices, ...BACK, view: choices.evaluation ? 'tasks' : 'many' })} prefetch={false}>
+            ← The tasks that flipped
+          </Link>
+        )}
         <div className={styles.row}>
           <Link className={styles.runName} href={`/runs/${view.id}`} prefetch={false} title={view.name}>
             {view.name}

@@ -39,8 +39,10 @@ export function specsOf(texts: readonly string[]): ArmSpec[] {
     .map((text) => attempt(() => parseArm(text)).value ?? { kind: 'simulated', setting: { strategy: text } })
 }
 
-function titleOf({ view }: Partial<LoadedLog>, base: BareLog): string {
+function titleOf({ view }: Partial<LoadedLog>, base: BareLog, groupOf: readonly string[]): string {
   if (!view) return 'recorded'
+  const group = groupOf.find((each) => each.startsWith(`${view.id}:`))
+  if (group) return group.slice(view.id.length + 1)
   if (view.id !== view.runId) return `branch: ${view.name}`
   return view.id === base.id ? 'recorded' : `run: ${view.name}`
 }
@@ -48,7 +50,7 @@ function titleOf({ view }: Partial<LoadedLog>, base: BareLog): string {
 export function sideOf(
   spec: ArmSpec,
   index: number,
-  { base, logs, chosen }: { base: BareLog; logs: ReadonlyMap<string, LoadedLog>; chosen: Chosen },
+  { base, logs, chosen, groupOf }: { base: BareLog; logs: ReadonlyMap<string, LoadedLog>; chosen: Chosen; groupOf: readonly string[] },
   writing: Followed<ArmSummaries> | undefined,
 ): ShownArm {
   const loaded = logs.get((spec.kind === 'recorded' && spec.id) || base.id)
@@ -56,7 +58,7 @@ export function sideOf(
   if (spec.kind === 'recorded')
     return {
       ...side,
-      title: titleOf(loaded ?? {}, base),
+      title: titleOf(loaded ?? {}, base, groupOf),
       arm: loaded?.log && recordedArm(loaded.log, chosen),
       error: loaded?.error,
     }

@@ -19,7 +19,7 @@ import { PAGE_SIZE } from '../plain-table'
 const estimated = (value: number | null): string => whole(value, 'estimated')
 
 const FIGURES = [
-  ['cost', 'Cost', 76, (value: number | null) => dollars(value, 'estimated')],
+  ['cost', 'Cost', 92, (value: number | null) => dollars(value, 'estimated')],
   ['peakTokens', 'Peak context', 100, estimated],
   ['maxTokens', 'Largest prompt', 112, estimated],
   ['peakKvTokens', 'Peak KV', 84, estimated],

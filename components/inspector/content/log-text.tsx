@@ -21,14 +21,14 @@ function foldedLength(text: string): number {
 function Excerpts({ rest, query }: { rest: string; query: string }): ReactNode {
   let end = 0
   const excerpts: string[] = []
-  for (const at of matchesIn(rest, query, EXCERPT.most)) {
+  for (const { start: at, end: after } of matchesIn(rest, query, EXCERPT.most)) {
     if (at < end) continue
     const start = Math.max(at - EXCERPT.before, rest.lastIndexOf('\n', at) + 1)
     const tail = rest
-      .slice(at + query.length, at + query.length + EXCERPT.after)
+      .slice(after, after + EXCERPT.after)
       .split('\n', 1)
       .join('')
-    end = at + query.length + tail.length
+    end = after + tail.length
     excerpts.push(`… ${rest.slice(start, end)}`)
   }
   return excerpts.length > 0 && <pre data-log-text>{excerpts.join('\n')}</pre>
@@ -54,6 +54,8 @@ export function LogText({ text, length = text.length, language, unfolded }: Prop
   const rest = text.slice(shown.length)
   const lines = length === text.length && rest.length < PAGE ? rest.trim().split('\n').length : 0
   const bare = <pre>{shown}</pre>
+  // Formatting could hide a part of a match, such as a link's address.
+  const isBare = plain || (language === 'markdown' && matchesIn(shown, query, 1).length > 0)
   const unfold = (): void => {
     loadWhole()
     setPages(shown.length < pages * PAGE ? pages : pages + 1)
@@ -61,7 +63,7 @@ export function LogText({ text, length = text.length, language, unfolded }: Prop
   return (
     <div className={styles.text}>
       <div data-log-text>
-        {plain || (!language && !shown.includes('\u001b[')) ? (
+        {isBare || (!language && !shown.includes('\u001b[')) ? (
           bare
         ) : (
           <Suspense fallback={bare}>

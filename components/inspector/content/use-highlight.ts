@@ -3,8 +3,10 @@ import { matchesIn } from '@/server/common/literal'
 
 const NAME = 'match'
 const MOST_RANGES = 2000
+/** In pixels: how much of a match must show in a box that scrolls sideways. */
+const MARGIN = 40
 
-/** Where a string stands in the text of an element, in any case, even across the spans of highlighted code. */
+/** Where a string stands in the text of an element, even across the spans of highlighted code. */
 function rangesIn(root: Element, query: string): Range[] {
   const walker = document.createTreeWalker(root, NodeFilter.SHOW_TEXT)
   const nodes: { node: Node; start: number }[] = []
@@ -18,49 +20,64 @@ function rangesIn(root: Element, query: string): Range[] {
       nodes.findLast((each) => (isEnd ? each.start < offset : each.start <= offset)) ?? {}
     return [node, offset - start]
   }
-  return matchesIn(text, query, MOST_RANGES).map((at) => {
+  return matchesIn(text, query, MOST_RANGES).map(({ start, end }) => {
     const range = new Range()
-    range.setStart(...pointAt(at, false))
-    range.setEnd(...pointAt(at + query.length, true))
+    range.setStart(...pointAt(start, false))
+    range.setEnd(...pointAt(end, true))
     return range
   })
 }
 
-/** Marks a string in all the log text on the page, and scrolls to its first match in a `data-sought` element. */
-export function useHighlight(query: string): void {
+/** Scrolls each box around a match that hides it, so that it stands in the middle. */
+function bringIntoView(match: Range): void {
+  for (let box = match.startContainer.parentElement; box; box = box.parentElement) {
+    const [at, around] = [match.getClientRects()[0], box.getBoundingClientRect()]
+    if (!at) return
+    if (at.top < around.top || at.bottom > around.bottom) box.scrollBy({ top: at.top - around.top - around.height / 2 })
+    if (at.left < around.left || at.left > around.right - MARGIN) box.scrollBy({ left: at.left - around.left - MARGIN })
+    if (box.role === 'group') return
+  }
+}
+
+/**
+ * Marks a string in all the log text on the page, and keeps its first match in the `data-sought` element in view
+ * while texts load and rows are measured around it, until the reader takes over. `sought` is that element's number.
+ */
+export function useHighlight(query: string, sought: number | null): void {
   useEffect(() => {
     if (!query || !('highlights' in CSS)) return
+    const listening = new AbortController()
+    let isFollowing = true
     let frame = 0
-    let shown: Element | undefined
-    const mark = (): void => {
-      const ranges = [...document.querySelectorAll('[data-log-text]')].flatMap((root) =>
-        rangesIn(root, query),
-      )
-      CSS.highlights.set(NAME, new Highlight(...ranges))
-      const sought = document.querySelector('[data-sought=true]')
-      const first = ranges.find((range) => sought?.contains(range.startContainer))
-      if (!sought || !first || sought === shown) return
-      shown = sought
-      const scroller = sought.closest('[role=group]')
-      const below =
-        first.getBoundingClientRect().bottom - (scroller?.getBoundingClientRect().bottom ?? Infinity)
-      if (below > -24) scroller?.scrollBy({ top: below + scroller.clientHeight / 2 })
+    let first: Range | undefined
+    const follow = (): void => {
+      if (first && isFollowing) bringIntoView(first)
     }
-    const observer = new MutationObserver(() => {
+    const sizes = new ResizeObserver(follow)
+    const mark = (): void => {
+      const ranges = [...document.querySelectorAll('[data-log-text]')].flatMap((root) => rangesIn(root, query))
+      CSS.highlights.set(NAME, new Highlight(...ranges))
+      const message = document.querySelector('[data-sought=true]')
+      first = ranges.find((range) => message?.contains(range.startContainer))
+      const rows = message?.closest('[role=group]')?.firstElementChild
+      if (rows) sizes.observe(rows)
+      follow()
+    }
+    const changes = new MutationObserver(() => {
       cancelAnimationFrame(frame)
       frame = requestAnimationFrame(mark)
     })
-    observer.observe(document.body, {
-      childList: true,
-      subtree: true,
-      characterData: true,
-      attributeFilter: ['data-sought'],
-    })
+    changes.observe(document.body, { childList: true, subtree: true, characterData: true })
+    const options = { capture: true, passive: true, signal: listening.signal }
+    addEventListener('scroll', follow, options)
+    for (const type of ['wheel', 'pointerdown', 'keydown']) addEventListener(type, () => (isFollowing = false), options)
     mark()
     return () => {
-      observer.disconnect()
+      listening.abort()
+      changes.disconnect()
+      sizes.disconnect()
       cancelAnimationFrame(frame)
       CSS.highlights.delete(NAME)
     }
-  }, [query])
+  }, [query, sought])
 }

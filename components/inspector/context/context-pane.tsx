@@ -11,9 +11,9 @@ import { Treemap } from './treemap'
 
 const TABS = [
   { id: 'context', title: 'What the model saw' },
-  { id: 'diff', title: 'Diff' },
-  { id: 'treemap', title: 'Treemap' },
-  { id: 'request', title: 'Request' },
+  { id: 'treemap', title: 'Treemap', tucked: true },
+  { id: 'diff', title: 'Diff', tucked: true },
+  { id: 'request', title: 'Request', tucked: true },
 ] as const
 
 function CallView({ call }: { call: CallAnalysis }): ReactNode {

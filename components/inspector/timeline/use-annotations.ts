@@ -38,7 +38,8 @@ interface RunAnnotations extends Annotations {
 }
 
 export function useAnnotations(preview: Profiled | undefined): RunAnnotations {
-  const { id, run, lane, budget, findings, params } = useRun()
+  const { id, run, lane, budget, windows, findings, params } = useRun()
+  const window = windows[lane]
   // Tracing folds the whole run, and the match itself should be on screen first.
   const hits = useDeferredValue(useHits(id, params.trace || params.q).hits)
   const ghost = useGhost(preview !== undefined)
@@ -54,6 +55,7 @@ export function useAnnotations(preview: Profiled | undefined): RunAnnotations {
   return useMemo(
     () => ({
       budget,
+      window,
       ghost,
       trace,
       shadow,
@@ -61,6 +63,6 @@ export function useAnnotations(preview: Profiled | undefined): RunAnnotations {
       tracks: [...(shadow ? shadowTracks(shadow) : []), ...(credit ? creditTracks(credit) : [])],
       findings: findings.map(({ call, kind }) => ({ call, label: findingLabel(kind).toLowerCase() })),
     }),
-    [budget, ghost, trace, shadow, credit, findings],
+    [budget, window, ghost, trace, shadow, credit, findings],
   )
 }

@@ -31,6 +31,8 @@ interface Props<Row> {
     readonly onChange: (checked: RowSelectionState) => void
     readonly nameOf: (row: Row) => string
   }
+  /** A last row that stays in view, by the id of each cell's column. */
+  readonly footer?: Readonly<Record<string, ReactNode>> | undefined
   /** True while these rows stand in for others that are loading. */
   readonly stale?: boolean
   /** Shown under the titles when there are no rows. */
@@ -57,7 +59,7 @@ function Title<Row extends RowData>({ header: { column } }: { header: Header<Fea
 
 /** A dense table that fills its parent and scrolls. j and k move through its rows, x checks one, Enter opens it. */
 export function DataTable<Row extends RowData>(props: Props<Row>): ReactNode {
-  const { label, columns, rows, rowId, sort, onSort, hrefOf, selection, stale, empty } = props
+  const { label, columns, rows, rowId, sort, onSort, hrefOf, selection, footer, stale, empty } = props
   const router = useRouter()
   const body = useRef<HTMLTableSectionElement>(null)
   const sorting = useMemo(() => (sort ? [{ id: sort.id, desc: sort.descending }] : []), [sort])
@@ -148,6 +150,12 @@ export function DataTable<Row extends RowData>(props: Props<Row>): ReactNode {
             </tr>
           ))}
         </tbody>
+{footer && rows.length > 0 && (
+<tfoot><tr>
+{selection && <td />}
+{columns.map(({ id, numeric }) => (<td key={id} data-numeric={numeric}>{footer[id]}</td>))}
+</tr></tfoot>
+)}
       </table>
       {rows.length === 0 && empty}
     </div>

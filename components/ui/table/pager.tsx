@@ -12,12 +12,14 @@ interface Props {
   /** What a row is, such as `run`. */
   readonly noun: string
   readonly onPage: (page: number) => void
+  /** Shown at the far right. */
+  readonly end?: ReactNode
   /** Shown after the count. */
   readonly children?: ReactNode
 }
 
 /** The bar under a table. [ and ] turn its pages. */
-export function Pager({ page, pageSize, total, noun, onPage, children }: Props): ReactNode {
+export function Pager({ page, pageSize, total, noun, onPage, end, children }: Props): ReactNode {
   const last = Math.max(0, Math.ceil(total / pageSize) - 1)
   const previous = (): unknown => page > 0 && onPage(Math.min(page - 1, last))
   const next = (): unknown => page < last && onPage(page + 1)
@@ -44,6 +46,7 @@ export function Pager({ page, pageSize, total, noun, onPage, children }: Props):
           </Button>
         </>
       )}
+      {end}
     </div>
   )
 }

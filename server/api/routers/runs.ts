@@ -3,12 +3,15 @@ import { recallsOf } from '@/server/engine/analysis'
 import { requestAt } from '@/server/engine/log'
 import { contentsOf } from '@/server/runs/contents'
 import { findInRun, seekInRun } from '@/server/runs/find'
+import { locateEntries } from '@/server/runs/locate'
 import { outcomeChoiceSchema, setOutcomes } from '@/server/runs/outcomes'
 import { runRows, versionOf, viewRun } from '@/server/runs/read'
-import { loadLog, readPart } from '@/server/store/log-contents'
+import { laneWindows } from '@/server/runs/window'
+import { loadLog, loadSkeleton, readPart } from '@/server/store/log-contents'
 import { allow, byId, router } from '../trpc'
 
 const count = z.int32().nonnegative()
+const linked = z.object({ number: count, id: z.string().max(1000).optional() })
 const sought = byId.extend({ query: z.string().max(10_000) })
 
 /** Every `id` here is that of a run or of a branch. */
@@ -24,6 +27,15 @@ export const runsRouter = router({
   contents: allow('viewer')
     .input(byId.extend({ numbers: z.array(count).max(20_000), limit: count.optional() }))
     .query(({ ctx, input }) => contentsOf(ctx.store, input.id, input.numbers, input.limit)),
+
+  locate: allow('viewer')
+    .input(byId.extend({ revision: count, entries: z.array(linked.nullable()).max(10) }))
+    .query(({ ctx, input }) => locateEntries(ctx.store, input.id, input.revision, input.entries)),
+
+  /** By lane, where it is known. */
+  windows: allow('viewer')
+    .input(byId)
+    .query(async ({ ctx, input }) => laneWindows(await loadSkeleton(ctx.store, input.id))),
 
   metadata: allow('viewer')
     .input(byId)

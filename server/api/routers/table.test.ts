@@ -32,6 +32,31 @@ async function served(rows: object[] = ROWS) {
 }
 
 describe('the table of runs', () => {
+  it('totals all that match, and writes groups as CSV', async () => {
+    const { table } = await served()
+    expect(await table.totals({ filter: {} })).toMatchObject({ runs: 5, modelCalls: 15, cost: 2.5, costed: 2 })
+    expect(await table.totals({ filter: { model: ['none'] } })).toBeNull()
+    const csv = await table.groupsCsv({ by: 'model', sort: 'modelCalls' })
+    expect(parse(csv, { bom: true, columns: true })).toMatchObject([
+      { model: NONE, runs: '1', cost: '' },
+      { model: "'@evil;=1", modelCalls: '4' },
+      { model: 'big', runs: '2', solvedRate: '0.5', cost: '2' },
+      { model: 'small' },
+    ])
+  })
+
+  it('leaves a run out of a sample without drawing another', async () => {
+    const { table } = await served()
+    const sample = { size: 3, seed: 1 }
+    const [first, ...rest] = (await table.page({ filter: { sample } })).rows
+    expect((await table.page({ filter: { sample, except: [first!.id] } })).rows).toEqual(rest)
+  })
+
+  it('finds a word whether or not its accents are composed', async () => {
+    const { calls } = await served([chat(1, 'caf\u00e9', { name: 'a' }), chat(2, 'cafe\u0301', { name: 'b' })])
+    for (const q of ['caf\u00e9', 'cafe\u0301']) expect(await calls({ q })).toEqual([1, 2])
+  })
+
   it('filters by values, ranges, days and names', async () => {
     const { store, calls, ids } = await served()
     const today = new Date().toISOString().slice(0, 10)
@@ -45,6 +70,7 @@ describe('the table of runs', () => {
       [{ q: 'ETA' }, [2]],
       [{ q: '%' }, [3]],
       [{ ids: [] }, []],
+      [{ model: ['big'], except: [ids[0]!] }, [2]],
       [{ ids: [ids[4]!, 'none'] }, [5]],
     ]
     for (const [filter, expected] of cases) expect([filter, await calls(filter)]).toEqual([filter, expected])

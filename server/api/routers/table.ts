@@ -9,12 +9,12 @@ import {
   tagSchema,
   viewNameSchema,
 } from '@/server/runs/shared/run-query'
-import { tableCsv, tablePage } from '@/server/runs/table'
+import { groupsCsv, tableCsv, tablePage } from '@/server/runs/table'
 import { inProject, projectEdition } from '@/server/store/projects'
 import { demand } from '@/server/store/rights'
 import { changeTags } from '@/server/store/table/changes'
 import { matchingRunIds } from '@/server/store/table/filter'
-import { pageOfGroups } from '@/server/store/table/groups'
+import { pageOfGroups, totalsOfRuns } from '@/server/store/table/groups'
 import { listViews, removeView, saveView } from '@/server/store/table/views'
 import { allow, idSchema, router, scope } from '../trpc'
 
@@ -31,6 +31,10 @@ export const tableRouter = router({
     .input(groupQuerySchema.extend(scope.shape))
     .query(({ ctx, input }) => pageOfGroups(ctx.store, input)),
 
+  totals: allow('viewer')
+    .input(matching)
+    .query(async ({ ctx, input }) => (await totalsOfRuns(ctx.store, input.filter)) ?? null),
+
   /** A number that changes with the project's runs. It is polled, since a browser has few connections for streams. */
   watch: allow('viewer')
     .input(scope)
@@ -40,6 +44,10 @@ export const tableRouter = router({
   csv: allow('viewer')
     .input(runQuerySchema.extend(scope.shape))
     .mutation(({ ctx, input }) => tableCsv(ctx.store, input)),
+
+  groupsCsv: allow('viewer')
+    .input(groupQuerySchema.extend(scope.shape))
+    .query(({ ctx, input }) => groupsCsv(ctx.store, input)),
 
   tag: allow('teacher')
     .input(matching.extend({ add: tags, remove: tags }))

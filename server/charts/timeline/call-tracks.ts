@@ -24,6 +24,9 @@ export function barBoxes(
   })
 }
 
+/** In pixels: what a track leaves free of bars for its label. */
+export const LABEL_ROOM = 10
+
 /** A figure beside a column's bar, on the side that has room. */
 export function labelColumn({ model, scale, marks }: Frame, of: CallColumn, text: string, y: number): void {
   const column = model.columns.indexOf(of)
@@ -47,16 +50,16 @@ export const cacheTrack: Track = {
 
 export const costTrack: Track = {
   label: 'cost',
-  height: ({ columns }) => (columns.some((column) => costOf(column) > 0) ? 16 : 0),
+  height: ({ columns }) => (columns.some((column) => costOf(column) > 0) ? 14 + LABEL_ROOM : 0),
   draw(frame, top, height) {
     const { model, marks } = frame
     const dearest = peakOf({ from: 0, to: model.columns.length - 1 }, model.columns, costOf)
     marks.push({
       type: 'rects',
-      boxes: barBoxes(frame, top, height, (column) => costOf(column) / costOf(dearest)),
+      boxes: barBoxes(frame, top + LABEL_ROOM, height - LABEL_ROOM, (column) => costOf(column) / costOf(dearest)),
       fill: 'system',
     })
-    labelColumn(frame, dearest, dollars(dearest.call.cost, dearest.call.costSource), top + 4)
+    labelColumn(frame, dearest, dollars(dearest.call.cost, dearest.call.costSource), top + 3)
   },
 }
 

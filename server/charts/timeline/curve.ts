@@ -60,7 +60,7 @@ function grid({ scale, marks }: Frame, y: Height, most: number, budget: number |
   }
 }
 
-function budgetLine({ scale, marks }: Frame, bars: readonly Drawn[], y: Height, budget: number): void {
+function budgetLine({ scale, marks }: Frame, bars: readonly Drawn[], y: Height, budget: number, name: string): void {
   const at = Math.round(y(budget)) + 0.5
   const over = bars.filter(({ column }) => column.call.promptTokens > budget)
   const boxes = over.flatMap(({ x, width, column }) => [x, y(column.call.promptTokens) - 1, width, 3])
@@ -69,7 +69,7 @@ function budgetLine({ scale, marks }: Frame, bars: readonly Drawn[], y: Height, 
     { type: 'path', d: `M${scale.left} ${at}H${scale.right}`, stroke: 'text', dashed: true },
     {
       type: 'label',
-      text: `budget ${compact(budget)}`,
+      text: `${name} ${compact(budget)}`,
       x: scale.left - 8,
       y: at,
       fill: 'text',
@@ -78,7 +78,7 @@ function budgetLine({ scale, marks }: Frame, bars: readonly Drawn[], y: Height, 
   )
 }
 
-/** The context's size at each call, stacked by layer, against the budget. */
+/** The context's size at each call, stacked by layer, against the budget or else the model's window. */
 export function drawCurve(frame: Frame, top: number, height: number): void {
   const { model, scale, marks, ghost } = frame
   const bars = frame.bars.map((bar) => ({
@@ -92,7 +92,8 @@ export function drawCurve(frame: Frame, top: number, height: number): void {
     (most, { call }) => Math.max(most, call.promptTokens, ghost?.get(call.event.id) ?? 0),
     1,
   )
-  const budget = frame.budget !== undefined && frame.budget <= peak * FAR_BUDGET ? frame.budget : undefined
+  const [name, limit] = frame.budget === undefined ? ['window', frame.window] : ['budget', frame.budget]
+  const budget = limit !== undefined && limit <= peak * FAR_BUDGET ? limit : undefined
   const most = Math.max(peak, budget ?? 0) * 1.03
   const y: Height = (tokens) => top + height * (1 - tokens / most)
 
@@ -106,7 +107,7 @@ export function drawCurve(frame: Frame, top: number, height: number): void {
     if (depth > 14)
       marks.push({
         type: 'label',
-        text: 'last 20% of the budget',
+        text: `last 20% of the ${name}`,
         x: scale.left + 6,
         y: y(budget) + 9,
         fill: 'warning',
@@ -132,11 +133,11 @@ export function drawCurve(frame: Frame, top: number, height: number): void {
   if (live) marks.push({ type: 'path', d: live, stroke: 'text', width: 2 })
   if (before) marks.push({ type: 'path', d: before, stroke: 'muted' })
 
-  if (budget !== undefined) budgetLine(frame, bars, y, budget)
-  else if (frame.budget !== undefined) {
+  if (budget !== undefined) budgetLine(frame, bars, y, budget, name)
+  else if (limit !== undefined) {
     marks.push({
       type: 'label',
-      text: `↑ the budget, ${compact(frame.budget)}, is off the scale`,
+      text: `↑ the ${name}, ${compact(limit)}, is off the scale`,
       x: scale.left + 6,
       y: top + 8,
       fill: 'muted',

@@ -83,3 +83,19 @@ test('text from a log stays text in the SVG', () => {
 test('a lane with no call draws without a fault', () => {
   expect(toSvg(sceneOf(modelOf('user'), SIZE), 'light', 'empty')).not.toContain('NaN')
 })
+
+test('the model’s window is drawn where there is no budget', () => {
+  const model = modelOf(`user ${steps(1, 4, 10, 90)}`)
+  expect(labels(sceneOf(model, { ...SIZE, window: 500 }))).toContain('window 500')
+  expect(labels(sceneOf(model, { ...SIZE, window: 500, budget: 400 }))).not.toContain('window 500')
+})
+
+test('the cost’s label stands clear of every bar', () => {
+  const model = modelOf(`user ${steps(1, 40, 10, 90)}`)
+  const columns = model.columns.map((column) => ({ ...column, call: { ...column.call, cost: 0.5 } }))
+  const { marks } = sceneOf({ ...model, columns }, SIZE)
+  const index = marks.findIndex((mark) => mark.type === 'label' && mark.text.includes('$0.50'))
+  const [bars, label] = [marks[index - 1], marks[index]] as [{ boxes: number[] }, { y: number }]
+  // A label is centred on its y, and its digits are 8 pixels high.
+  expect(Math.min(...bars.boxes.filter((_, at) => at % 4 === 1))).toBeGreaterThan(label.y + 5)
+})

@@ -22,6 +22,8 @@ export interface Region {
 /** What is laid over a model. Calls are named by their event ids. */
 export interface Annotations {
   readonly budget?: number | undefined
+  /** The model's, which is drawn where there is no budget. */
+  readonly window?: number | undefined
   readonly findings?: readonly { readonly call: EventNumber; readonly label: string }[] | undefined
   /** The prompt sizes of another version of the run, such as the one before an edit. */
   readonly ghost?: ReadonlyMap<number, number> | undefined

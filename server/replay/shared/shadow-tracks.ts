@@ -1,5 +1,5 @@
 import { peakOf } from '@/server/charts/axis'
-import { barBoxes, labelColumn } from '@/server/charts/timeline/call-tracks'
+import { barBoxes, LABEL_ROOM, labelColumn } from '@/server/charts/timeline/call-tracks'
 import type { CallColumn, TimelineModel } from '@/server/charts/timeline/model'
 import type { Track } from '@/server/charts/timeline/track'
 import { whole } from '@/server/common/figures'
@@ -27,14 +27,14 @@ const missed: Figure = ({ edited: { promptTokens, cachedTokens } }) =>
 /** A bar hangs below the line where the edit makes the recorded action less likely, and stands on it where more. */
 const shiftTrack = (shadow: ShadowFigures): Track => ({
   label: 'action shift',
-  height: heightIf(shadow, shift, 32),
+  height: heightIf(shadow, shift, 30 + LABEL_ROOM),
   draw(frame, top, height) {
     const { model, scale, bars, marks } = frame
     const valueOf = (column: CallColumn): number => reader(shadow, shift)(column) ?? 0
     const extent = (sign: number): number =>
       model.columns.reduce((most, column) => Math.max(most, sign * valueOf(column)), 0)
     const [up, down] = [extent(1), extent(-1)]
-    const unit = up + down > 0 ? height / (up + down) : 0
+    const unit = up + down > 0 ? (height - LABEL_ROOM) / (up + down) : 0
     const zero = top + (unit > 0 ? up * unit : height / 2)
     const boxes = (sign: number): number[] =>
       bars.flatMap((bar) => {
@@ -51,7 +51,7 @@ const shiftTrack = (shadow: ShadowFigures): Track => ({
       model.columns,
       (column) => -valueOf(column),
     )
-    if (down > 0) labelColumn(frame, worst, shiftText(-down, shadow.measure), top + height - 5)
+    if (down > 0) labelColumn(frame, worst, shiftText(-down, shadow.measure), top + height - 4)
   },
 })
 
@@ -77,11 +77,9 @@ const missTrack = (shadow: ShadowFigures): Track => ({
 })
 
 /** The bars start below the label, since a neighbour is often nearly as tall as the slowest. */
-const LABEL_ROOM = 8
-
 const firstTokenTrack = (shadow: ShadowFigures): Track => ({
   label: 'first token',
-  height: heightIf(shadow, firstToken, 20),
+  height: heightIf(shadow, firstToken, 12 + LABEL_ROOM),
   draw(frame, top, height) {
     const { columns } = frame.model
     const timeOf = (column: CallColumn): number => reader(shadow, firstToken)(column) ?? 0

@@ -34,6 +34,7 @@ export const RUN_SORTS = [
   'task',
   'attempt',
   'duration',
+  'date',
   'startedAt',
   'createdAt',
   'updatedAt',
@@ -83,6 +84,7 @@ export const runFilterSchema = z.strictObject({
     .optional()
     .describe("Words in one message, or part of a run's name, task or model."),
   ids: z.array(z.string().max(200)).optional(),
+  except: z.array(z.string().max(200)).optional().describe('The ids of runs to leave out, also of a sample.'),
   ...forEachKey(FACETS, z.array(z.string().max(500)).max(200).optional()),
   ...forEachKey(FIGURES, rangeSchema.optional()),
   from: z.iso

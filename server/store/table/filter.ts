@@ -1,3 +1,4 @@
+import { spellingsOf } from '@/server/common/literal'
 import { isSerialId } from '@/server/engine/log'
 import { FACETS, FIGURES, NONE, type Facet, type RunFilter } from '@/server/runs/shared/run-query'
 import { either, listOf } from '../dialect'
@@ -11,6 +12,9 @@ const { sql, join, raw } = Prisma
 
 /** Only for names that the code lists, never for input. */
 export const column = (name: string): Prisma.Sql => raw(`"${name}"`)
+
+/** When a run started or, if its log has no times, was imported. */
+export const RUN_DATE = sql`coalesce("startedAt", "createdAt")`
 
 /** A table with a row for each text of a JSON array, in the column `value`. */
 export const elementsOf = (store: Store, array: Prisma.Sql): Prisma.Sql =>
@@ -60,9 +64,8 @@ function* conditionsOf(store: Store, filter: RunFilter): Generator<Prisma.Sql> {
     if (min !== undefined) yield sql`${column(figure)} >= ${real(min)}`
     if (max !== undefined) yield sql`${column(figure)} <= ${real(max)}`
   }
-  const time = sql`coalesce("startedAt", "createdAt")`
-  if (filter.from) yield sql`${time} >= ${new Date(`${filter.from}T00:00:00.000Z`)}`
-  if (filter.to) yield sql`${time} <= ${new Date(`${filter.to}T23:59:59.999Z`)}`
+  if (filter.from) yield sql`${RUN_DATE} >= ${new Date(`${filter.from}T00:00:00.000Z`)}`
+  if (filter.to) yield sql`${RUN_DATE} <= ${new Date(`${filter.to}T23:59:59.999Z`)}`
 }
 
 /** Newest first. */
@@ -84,17 +87,20 @@ export interface Resolved {
 export async function resolveFilter(store: Store, filter: RunFilter): Promise<Resolved> {
   const conditions = [...conditionsOf(store, filter)]
   const q = filter.q?.trim() ?? ''
-  const matches = await searchIndex.find(store, phrasesOf(q))
-  if (q)
-    conditions.push(
-      anyOf([
-        among(store, matches.keys()),
-        ...['name', 'task', 'model'].map((name) => holds(store, column(name), q)),
-      ]),
-    )
-  const where = join(conditions, ' AND ')
-  if (!filter.sample) return { where, matches }
-  return { where: among(store, sampleOf(await idsWhere(store, where), filter.sample)), matches }
+  const matches = new Map<string, Matches>()
+  const found: Prisma.Sql[] = []
+  // The index holds words as their logs spell them, with accents composed or not.
+  for (const spelling of q ? spellingsOf(q) : []) {
+    for (const [id, match] of await searchIndex.find(store, phrasesOf(spelling))) {
+      const other = matches.get(id) ?? { first: Infinity, count: 0 }
+      matches.set(id, { first: Math.min(match.first, other.first), count: match.count + other.count })
+    }
+    found.push(...['name', 'task', 'model'].map((name) => holds(store, column(name), spelling)))
+  }
+  if (q) conditions.push(anyOf([among(store, matches.keys()), ...found]))
+  const passing = join(conditions, ' AND ')
+  const where = filter.sample ? among(store, sampleOf(await idsWhere(store, passing), filter.sample)) : passing
+  return { where: filter.except ? sql`${where} AND NOT ${among(store, filter.except)}` : where, matches }
 }
 
 /** The ids of all the project's runs that pass a filter, newest first. Never those of branches. */

@@ -1,5 +1,5 @@
 import { z } from 'zod'
-import { NONE, type Facet, type GroupQuery, type GroupSort } from '@/server/runs/shared/run-query'
+import { NONE, type Facet, type GroupQuery, type GroupSort, type RunFilter } from '@/server/runs/shared/run-query'
 import { outlineOf } from '../codec'
 import { either } from '../dialect'
 import { Prisma } from '../generated/client'
@@ -69,18 +69,19 @@ const figureOf = (name: keyof RunGroup): string =>
 const totalsBehind = (sort: GroupSort): readonly Total[] =>
   isRate(sort) ? RATES[sort] : [sort === 'key' ? 'runs' : sort]
 
-/** A run counts under each of its tags. There are few sets of tags, so those are summed first and then spread. */
-function totalsBy(store: Store, by: Facet, where: Prisma.Sql, names: readonly Total[]): Prisma.Sql {
-  const totalsOf = (term: (name: keyof typeof TERMS) => string): Prisma.Sql =>
+  const totalsOf = (names: readonly Total[], term: (name: keyof typeof TERMS) => string): Prisma.Sql =>
     raw(
       names
         .map((name) => `${name === 'peakTokens' ? 'max("peakTokens")' : `sum(${term(name)})`} AS "${name}"`)
         .join(),
     )
+
+/** A run counts under each of its tags. There are few sets of tags, so those are summed first and then spread. */
+function totalsBy(store: Store, by: Facet, where: Prisma.Sql, names: readonly Total[]): Prisma.Sql {
   const field = column(by === 'tag' ? 'tags' : by)
-  const sums = sql`SELECT ${field} AS "key", ${totalsOf((name) => TERMS[name])} FROM "Log" WHERE ${where} GROUP BY 1`
+  const sums = sql`SELECT ${field} AS "key", ${totalsOf(names, (name) => TERMS[name])} FROM "Log" WHERE ${where} GROUP BY 1`
   if (by !== 'tag') return sums
-  return sql`SELECT tag.value AS "key", ${totalsOf((name) => `"${name}"`)}
+  return sql`SELECT tag.value AS "key", ${totalsOf(names, (name) => `"${name}"`)}
     FROM (${sums}) AS sets LEFT JOIN ${elementsOf(store, sql`sets."key"`)} AS tag ON TRUE GROUP BY 1`
 }
 
@@ -107,7 +108,7 @@ type Found = Omit<RunGroup, 'key'> & { readonly key: string | null }
 /** A page of some fields, from the totals that they need. */
 async function ranked<Field extends keyof RunGroup>(
   store: Store,
-  { sort, descending, containing, page, pageSize }: GroupQuery,
+  { sort, descending, containing, page, pageSize }: Omit<GroupQuery, 'by' | 'filter'>,
   totals: Prisma.Sql,
   fields: readonly Field[],
 ): Promise<{ rows: Pick<Found, Field>[]; total: number }> {
@@ -149,6 +150,14 @@ async function pageOfTasks(
   ].map((tasks) => totalsBy(store, 'task', sql`${where} AND ${tasks}`, TOTALS))
   if (shown.length === 0) return { rows: [], total }
   return { ...(await ranked(store, { ...query, page: 0 }, join(shown, ' UNION ALL '), FIELDS)), total }
+}
+
+/** The totals of all the runs that pass a filter, as one group. Undefined if none does. */
+export async function totalsOfRuns(store: Store, filter: RunFilter): Promise<Omit<RunGroup, 'key'> | undefined> {
+  const { where } = await resolveFilter(store, filter)
+  const all = sql`SELECT 'all' AS "key", ${totalsOf(TOTALS, (name) => TERMS[name])} FROM "Log" WHERE ${where} HAVING count(*) > 0`
+  const order = { sort: 'runs', descending: true, page: 0, pageSize: 1 } as const
+  return (await ranked(store, order, all, FIELDS)).rows[0]
 }
 
 /** One page of groups. `total` counts the groups. */

@@ -5,7 +5,7 @@ import { dialectOf, either } from '../dialect'
 import { Prisma } from '../generated/client'
 import type { LogRow } from '../logs'
 import type { Store } from '../store'
-import { caseless, column, resolveFilter, type Resolved } from './filter'
+import { caseless, column, resolveFilter, RUN_DATE, type Resolved } from './filter'
 
 const { sql, raw } = Prisma
 
@@ -25,6 +25,7 @@ function keyOf(store: Store, sort: RunSort): Prisma.Sql {
 /** Unknown values come last either way, and ties stay in the order of import, so that pages never overlap. */
 function orderOf(store: Store, { sort, descending }: Pick<RunQuery, 'sort' | 'descending'>): Prisma.Sql {
   const direction = directionOf(descending)
+  if (sort === 'date') return sql`${RUN_DATE} ${direction}, "createdAt" ${direction}, "id" ${direction}`
   if (sort === 'createdAt') return sql`"createdAt" ${direction}, "id" ${direction}`
   return sql`${keyOf(store, sort)} ${direction} NULLS LAST, ${raw(either(store, '"rowid"', '"createdAt", "id"'))}`
 }

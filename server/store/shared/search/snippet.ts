@@ -1,3 +1,4 @@
+import { spellingsOf } from '@/server/common/literal'
 import { phrasesOf, UNSPACED, WORD_CHARACTER, type Phrase } from './words'
 
 export interface Snippet {
@@ -17,7 +18,7 @@ function patternOf({ words, prefix }: Phrase): RegExp {
   const edge = `${apart}|${UNSPACED.source}`
   const start = `(?:(?<=^|${edge})|(?=${UNSPACED.source}))`
   const end = prefix ? '' : `(?:(?=$|${edge})|(?<=${UNSPACED.source}))`
-  return new RegExp(start + words.join(`${apart}*`) + end, 'iu')
+  return new RegExp(start + words.map((word) => `(?:${spellingsOf(word).join('|')})`).join(`${apart}*`) + end, 'iu')
 }
 
 const flat = (text: string): string => text.replace(/\s+/g, ' ').toWellFormed()
