@@ -89,7 +89,7 @@ export function OverviewPage(): ReactNode {
         {!isNew && <SearchBox view={view} />}
         <span className="spacer" />
         <Needs role="teacher">
-          <ImportControls imports={imports} projectName={project.name} />
+          <ImportControls imports={imports} />
         </Needs>
       </PageBar>
       <ImportList imports={imports} />
