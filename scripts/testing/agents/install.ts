@@ -6,6 +6,10 @@ import { pythonWith } from '../tools'
 
 const CLAUDE_CODE = '@anthropic-ai/claude-code@2.1.358'
 const CODEX = '@openai/codex@0.177.4'
+const OPENCODE = 'opencode-ai@1.19.5'
+const PI = '@earendil-works/pi-coding-agent@1.11.0'
+/** Pi needs a later Node than Pleat does. */
+const NODE_FOR_PI = 'node@22'
 const MINI_SWE_AGENT = 'mini-swe-agent==2.4.6'
 const MINI_MODULES = 'import minisweagent.run.mini, litellm, openai.resources'
 
@@ -15,11 +19,11 @@ const canConfine = (): Promise<string | undefined> =>
     run('bwrap', ['--unshare-net', '--ro-bind', '/', '/', 'echo', 'confined']),
   )
 
-const fromNpm = async (spec: string, program: string): Promise<string | undefined> =>
+const fromNpm = async (spec: string, program: string, ...more: string[]): Promise<string | undefined> =>
   (await canConfine()) &&
   optional(spec, 'It needs access to npm.', async () => {
-    const dir = await cached(spec.replaceAll(/[@/]/g, '-').slice(1), (dir) =>
-      run('npm', ['install', '--prefix', dir, '--no-audit', '--no-fund', spec]),
+    const dir = await cached(spec.replaceAll(/[@/]/g, '-').replace(/^-/, ''), (dir) =>
+      run('npm', ['install', '--prefix', dir, '--no-audit', '--no-fund', spec, ...more]),
     )
     return path.join(dir, 'node_modules', '.bin', program)
   })
@@ -27,6 +31,11 @@ const fromNpm = async (spec: string, program: string): Promise<string | undefine
 export const installClaudeCode = (): Promise<string | undefined> => fromNpm(CLAUDE_CODE, 'claude')
 
 export const installCodex = (): Promise<string | undefined> => fromNpm(CODEX, 'codex')
+
+export const installOpenCode = (): Promise<string | undefined> => fromNpm(OPENCODE, 'opencode')
+
+/** The `node` to run it with is in the same folder. */
+export const installPi = (): Promise<string | undefined> => fromNpm(PI, 'pi', NODE_FOR_PI)
 
 export async function installMiniSweAgent(): Promise<string | undefined> {
   const python = (await canConfine()) && (await pythonWith([MINI_SWE_AGENT]))

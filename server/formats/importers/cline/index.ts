@@ -58,10 +58,13 @@ function editorFolders({ env, home, platform }: UserAccount, extension: string):
     darwin: join(home, 'Library', 'Application Support'),
   }[platform as string]
   const root = settings ?? (env.XDG_CONFIG_HOME || join(home, '.config'))
-  return [
-    ...['Code', 'Code - Insiders', 'VSCodium', 'Cursor', 'Windsurf'].map((editor) => join(root, editor)),
-    join(home, '.vscode-server', 'data'),
-  ].map((editor) => join(editor, 'User', 'globalStorage', extension))
+  // A `join` of nothing but variables would have the web app's bundler trace the whole project.
+  const editors = ['Code', 'Code - Insiders', 'VSCodium', 'Cursor', 'Windsurf'].map(
+    (editor) => `${root}/${editor}`,
+  )
+  return [...editors, `${home}/.vscode-server/data`].map(
+    (editor) => `${editor}/User/globalStorage/${extension}`,
+  )
 }
 
 /** The tasks of Cline and of Roo Code, which began as a fork of it, and the sessions of Cline's CLI. */
