@@ -125,7 +125,10 @@ export interface LineReader {
   companion?(file: SourceFile, warn: Warn): ((value: JsonRecord, line: number) => void) | undefined
   /** The run so far. More lines may follow, so it leaves the reader as it was, and what it gives never changes. */
   finish(): Run | Promise<Run>
-  /** True once the reader can no longer give what a new one would make of the same files. */
+  /**
+   * True once the reader can no longer give what a new one would make of the same files. A reader that has it can be
+   * given the lines of a log and its companions side by side. Any other gets them one file after another.
+   */
   readonly isSpent?: boolean
 }
 

@@ -1,6 +1,6 @@
 import { group, least } from 'd3-array'
-import type { Log, LogMemo } from '@/server/engine/log'
-import { claimsOf, copiesAmong, withCopies } from '@/server/formats/copies'
+import type { Log } from '@/server/engine/log'
+import { claimsOf, copiesAmong, withCopies, type CallClaims } from '@/server/formats/copies'
 import { holdersOf, sharedKeysOf, type CallHolder, type CallKeyRow } from '@/server/store/call-keys'
 import { commitRun } from '@/server/store/commit'
 import { loadLog, readPart } from '@/server/store/log-contents'
@@ -19,17 +19,19 @@ const placeInLine = ({ pays, hasBranches, rank, logId }: CallHolder): string =>
 
 const payerAmong = (holders: readonly CallHolder[]): CallHolder | undefined => least(holders, placeInLine)
 
-/** What is stored with a log, once its copies are marked. */
-export function callKeysOf(log: Log, memo?: LogMemo): CallKeyRow[] | undefined {
-  const claims = claimsOf(log, memo)
-  if (!claims) return undefined
-  // Where a log holds a call twice, the first row of its key is the one that stays.
+/** Where a log holds a call twice, the first row of its key is the one that stays. */
+export function rowsOf({ calls, rank }: CallClaims): CallKeyRow[] {
   const rows: CallKeyRow[] = []
-  for (const { keys, isCopy } of claims.calls)
-    for (const key of keys) rows.push({ key, rank: '', pays: Number(!isCopy) })
+  for (const { keys, isCopy } of calls) for (const key of keys) rows.push({ key, rank: '', pays: Number(!isCopy) })
   const lowest = least(rows, ({ key }) => key)
-  if (lowest) rows[rows.indexOf(lowest)] = { ...lowest, rank: claims.rank }
+  if (lowest) rows[rows.indexOf(lowest)] = { ...lowest, rank }
   return rows
+}
+
+/** What is stored with a log, once its copies are marked. */
+export function callKeysOf(log: Log): CallKeyRow[] | undefined {
+  const claims = claimsOf(log)
+  return claims && rowsOf(claims)
 }
 
 /** The keys, among those of some holders, that another run pays for. */

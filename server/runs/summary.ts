@@ -18,15 +18,18 @@ function promptSizes({ lanes }: Log, { calls }: Analysis): number[] {
 }
 
 function timesOf({ events }: Log): Pick<Summary, 'startedAt' | 'endedAt'> {
-  const times = events
-    .filter((event) => event.origin !== 'inherited')
-    .flatMap((event) => [event.time, event.kind === 'call' ? event.endTime : undefined])
-    .filter((time): time is number => time !== undefined && time >= 0 && time <= LAST_INSTANT)
-  if (times.length === 0) return { startedAt: null, endedAt: null }
-  return {
-    startedAt: new Date(times.reduce((a, b) => Math.min(a, b))),
-    endedAt: new Date(times.reduce((a, b) => Math.max(a, b))),
+  let [first, last] = [Infinity, -Infinity]
+  const note = (time: number | undefined): void => {
+    if (time === undefined || !(time >= 0 && time <= LAST_INSTANT)) return
+    first = Math.min(first, time)
+    last = Math.max(last, time)
   }
+  for (const event of events) {
+    if (event.origin === 'inherited') continue
+    note(event.time)
+    if (event.kind === 'call') note(event.endTime)
+  }
+  return first > last ? { startedAt: null, endedAt: null } : { startedAt: new Date(first), endedAt: new Date(last) }
 }
 
 const cell = (text: string): string => columnText(text.slice(0, LONGEST_CELL))

@@ -1,5 +1,6 @@
 import type { CallEvent, MaskEvent, MessageEvent, PreambleEvent, ReplaceEvent } from './events'
 import { textOf, type Item } from './message'
+import type { UndoLog } from './undo-log'
 import { differsByNumbers } from './volatile'
 
 type Preamble = { system?: string | undefined; tools?: string | undefined }
@@ -9,19 +10,18 @@ const reasons = (item: Item): boolean => item.parts.some((part) => part.type ===
 /** Reads off a log's text, event by event, what the skeleton needs in order to explain cache breaks without it. */
 export class CacheClues {
   readonly #preambles = new Map<string, Preamble>()
-  /** The lanes whose latest message is a user's request. */
-  readonly #asked = new Set<string>()
+  /** By lane: whether its latest message is a user's request. */
+  readonly #asked = new Map<string, boolean>()
 
-  constructor(private readonly itemOf: (id: string | undefined) => Item | undefined) {}
+  constructor(private readonly itemOf: (id: string | undefined) => Item | undefined, private readonly undo: UndoLog) {}
 
   message({ lane, role, tag }: MessageEvent): void {
-    if (role === 'user' && tag === undefined) this.#asked.add(lane)
-    else this.#asked.delete(lane)
+    this.undo.set(this.#asked, lane, role === 'user' && tag === undefined)
   }
 
   /** With thinking on, the first reply to a request has reasoning. Later ones need not. */
   thinking(call: CallEvent): boolean | undefined {
-    const reply = this.#asked.has(call.lane) && call.origin !== 'edit' ? this.itemOf(call.reply) : undefined
+    const reply = this.#asked.get(call.lane) && call.origin !== 'edit' ? this.itemOf(call.reply) : undefined
     return reply && reasons(reply)
   }
 
@@ -44,7 +44,7 @@ export class CacheClues {
     const before = this.#preambles.get(event.lane) ?? {}
     const { system = before.system } = event
     const tools = event.tools ? JSON.stringify(event.tools) : before.tools
-    this.#preambles.set(event.lane, { system, tools })
+    this.undo.set(this.#preambles, event.lane, { system, tools })
     return tools === before.tools
       ? differsByNumbers(before.system, system ?? '')
       : differsByNumbers(before.tools, tools ?? '')

@@ -91,7 +91,7 @@ export { KERNEL_TOOLS, RECALL_TOOLS } from './recall-tools'
 export { renderRulesFor, type RenderRules } from './render-rules'
 export { maskedParts, render, withSuffix, type Rendered, type RenderedMessage } from './render'
 export { laneRules, renderedAt, requestAt } from './request'
-export { isSameValue, sharingWith } from './sharing'
+export { isSameValue, sharingWith, type SharedLog } from './sharing'
 export { Sizer } from './sizer'
 export {
   UNCALIBRATED,

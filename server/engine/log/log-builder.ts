@@ -50,6 +50,12 @@ export class LogBuilder {
     return uses === 0 ? wanted : this.uniqueId(`${wanted}~${uses + 1}`)
   }
 
+  /** The id that `uniqueId` would give. */
+  nextId(wanted: string): string {
+    const uses = this.#uses.get(wanted)
+    return uses === undefined ? wanted : this.nextId(`${wanted}~${uses + 1}`)
+  }
+
   /** A new item for a splice. */
   item(draft: EventDraft<Item>): Item {
     return { ...draft, id: this.uniqueId(draft.id ?? hashItem(draft)) }
@@ -84,6 +90,20 @@ export class LaneWriter {
       Object.assign({ status: 'ok' as const }, call, { kind: 'call' as const }, base, { reply: message.id }),
     )
     return this.#write(message)
+  }
+
+  /**
+   * Writes again, as the same objects, what an earlier log made of the same drafts. `wanted` is the id that the
+   * message asked for. False, with nothing written, if they would now have other ids or another lane.
+   */
+  repeat(wanted: string, message: MessageEvent, call?: CallEvent): boolean {
+    const { log } = this
+    if (message.lane !== this.id || log.nextId(wanted) !== message.id) return false
+    if (call && (call.id === wanted || log.nextId(call.id) !== call.id)) return false
+    log.uniqueId(wanted)
+    if (call) log.uniqueId(this.#write(call).id)
+    this.#write(message)
+    return true
   }
 
   /** A call that put nothing in the context: it failed, or its answer was discarded. */

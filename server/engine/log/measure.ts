@@ -1,267 +1,85 @@
-import { must, unreachable } from '@/server/common/control'
 import type { CountTokens } from '@/server/common/tokens'
-import { calledActions, writtenAction } from './actions'
-import { CacheClues } from './cache-clues'
 import { calibrate, calibrateAs } from './calibrate'
-import { askedThinking, asksLongLifetime, effortOf, serviceTierOf, uncoveredTokens } from './call-terms'
-import type { CallEvent, Event, MessageEvent } from './events'
 import type { Log } from './log'
+import { Measurer } from './measurer'
 import { LogMemo } from './memo'
-import { toolResultOf, type Item, type Part } from './message'
-import { numbering, type Numbered } from './numbering'
-import type { EntryNumber } from './numbers'
-import { maskedParts } from './render'
-import { Sizer } from './sizer'
-import {
-  LOST_CALL,
-  UNCALIBRATED,
-  type SizedItem,
-  type Skeleton,
-  type SkeletonCall,
-  type SkeletonEvent,
-  type SkeletonMessage,
-} from './skeleton'
-import { Subjects } from './subjects'
+import { UNCALIBRATED, type SizedItem, type Skeleton, type SkeletonEvent } from './skeleton'
 
-function firstModels({ events }: Pick<Log, 'events'>): Map<string, string> {
-  const models = new Map<string, string>()
-  for (const event of events) {
-    if (event.kind === 'call' && event.model && !models.has(event.lane)) models.set(event.lane, event.model)
-  }
-  return models
+/** A later version of a log is measured from where it differs, if that is among so many of the last events. */
+const REACH = 256
+
+interface MeasuredEvents {
+  readonly measurer: Measurer
+  /** Before calibration. */
+  readonly events: SkeletonEvent[]
+  readonly model: string | undefined
 }
 
-type Links = Partial<Pick<SizedItem, 'tool' | 'answers' | 'shows' | 'outdates'>>
+/** Inserted items are numbered after all the events, so their numbers move when a log grows. */
+function renumbered(event: SkeletonEvent, first: number, by: number): SkeletonEvent {
+  if (event.kind === 'call' || event.kind === 'preamble') return event
+  if (event.kind === 'message' && (event.answers ?? 0) < first) return event
+  const moved = (number: number): number => (number < first ? number : number + by)
+  const item = <Item extends SizedItem>(sized: Item): Item => ({
+    ...sized,
+    id: moved(sized.id),
+    answers: sized.answers && moved(sized.answers),
+  })
+  if (event.kind === 'message') return item(event)
+  if (event.kind !== 'replace') return event.item < first ? event : { ...event, item: moved(event.item) }
+  const splices = event.splices.map(({ remove, insert, before }) => ({
+    remove: remove.map(moved),
+    insert: insert.map((entry) => ('keep' in entry ? { keep: moved(entry.keep) } : item(entry))),
+    before: before && moved(before),
+  }))
+  return { ...event, splices, by: event.by && moved(event.by) }
+}
 
-/** A reply also holds what the provider's own tools returned, which is input to the model. */
-const isWritten = (part: Part): boolean =>
-  part.type !== 'image' && !(part.type === 'opaque' && /result|output|image/i.test(part.label))
-
-type Output = Omit<Item, 'id'>
-
-const outputOf = (reply: Output): Output =>
-  reply.role === 'assistant' && reply.parts.every(isWritten)
-    ? reply
-    : { role: 'assistant', parts: reply.parts.filter(isWritten) }
-
-const discardedBy = ({ discarded = [] }: CallEvent): Output =>
-  outputOf({ role: 'assistant', parts: discarded })
-
-const termsOf = (
-  call: CallEvent,
-): Pick<SkeletonCall, 'askedThinking' | 'effort' | 'longLived' | 'uncoveredTokens' | 'serviceTier'> => ({
-  askedThinking: askedThinking(call),
-  effort: effortOf(call),
-  longLived: asksLongLifetime(call),
-  uncoveredTokens: uncoveredTokens(call),
-  serviceTier: serviceTierOf(call),
-})
-
-/** Field by field, which is several times as fast as a spread. */
-const messageOf = (
-  { lane, origin, answeredBy }: MessageEvent,
-  id: number,
-  item: SizedItem,
-): SkeletonMessage => ({
-  kind: 'message',
-  id,
-  lane,
-  origin,
-  role: item.role,
-  tag: item.tag,
-  key: item.key,
-  tokens: item.tokens,
-  keyWithReasoning: item.keyWithReasoning,
-  reasoningTokens: item.reasoningTokens,
-  imageTokens: item.imageTokens,
-  blocks: item.blocks,
-  lines: item.lines,
-  chars: item.chars,
-  tool: item.tool,
-  answers: item.answers,
-  failed: item.failed,
-  shows: item.shows,
-  outdates: item.outdates,
-  answeredBy,
-})
-
-/** Sizes the events of a log, which must be given in order. */
-export class Measurer {
-  readonly numbered: Numbered[]
-  readonly #numbers = new Map<string, number>()
-  readonly #sizer: Sizer
-  /** By call id. Some producers reuse ids, so the latest call wins. */
-  readonly #toolCalls = new Map<string, Links>()
-  readonly #subjects: Subjects
-  readonly #lastReply = new Map<string, Item>()
-  /** By lane: the model of its latest call or, until it has had one, of its first. */
-  readonly #models: Map<string, string>
-  readonly #clues = new CacheClues((id) => this.#content(id))
-
-  /** `model` is for the lanes whose calls name none. */
-  constructor(
-    log: Pick<Log, 'events'>,
-    count: CountTokens,
-    private readonly model?: string,
-    private readonly memo = new LogMemo(),
-  ) {
-    this.#models = firstModels(log)
-    this.numbered = numbering(log)
-    this.numbered.forEach(({ id }, number) => this.#numbers.set(id, number))
-    this.#sizer = new Sizer(count, 1, memo)
-    this.#subjects = new Subjects(memo)
+/** Takes an earlier measuring back to the events that still hold. */
+function rewound(log: Log, shared: number, { measurer, events, model }: MeasuredEvents): SkeletonEvent[] | undefined {
+  // A call is sized by its reply.
+  let from = shared
+  for (let position = shared - 1; position >= 0; position--) {
+    const event = events[position]
+    if (event?.kind === 'call' && (event.reply ?? 0) >= from) from = position
   }
+  if (model !== log.header.model || !measurer.undo.backTo(from)) return undefined
+  const before = measurer.firstModels
+  measurer.number(log, from)
+  // A lane's first call says how its images count, even those that came before it.
+  const changed = log.lanes.filter(({ id }) => before.get(id) !== measurer.firstModels.get(id))
+  const kept = events.slice(0, from)
+  if (changed.some(({ id }) => kept.some(({ lane }) => lane === id))) return undefined
+  return kept.map((event) => renumbered(event, events.length, log.events.length - events.length))
+}
 
-  /** For a log that is still being written: numbers an event or an inserted item before it is sized. */
-  adopt(entry: Numbered, number: EntryNumber): void {
-    this.numbered[number] = entry
-    this.#numbers.set(entry.id, number)
-  }
-
-  numberOf(id: string | undefined): number | undefined {
-    return id === undefined ? undefined : this.#numbers.get(id)
-  }
-
-  event(event: Event, id: number): SkeletonEvent {
-    const base = { id, lane: event.lane, origin: event.origin }
-    if (event.kind === 'call' && event.model) this.#models.set(event.lane, event.model)
-    this.#sizer.readBy(this.#models.get(event.lane) ?? this.model)
-    switch (event.kind) {
-      case 'message':
-        this.#clues.message(event)
-        return messageOf(event, id, this.#sizer.item(id, event, this.#links(event, id, event.lane)))
-      case 'call':
-        return this.#call(event, id)
-      case 'replace': {
-        const splices = event.splices.map((splice) => ({
-          remove: splice.remove.map((item) => this.#number(item)),
-          insert: splice.insert.map((entry) =>
-            'keep' in entry ? { keep: this.#number(entry.keep) } : this.#item(entry, event.lane),
-          ),
-          before: this.numberOf(splice.before),
-        }))
-        const { cause, uncertain, tokensBefore } = event
-        return {
-          kind: 'replace',
-          ...base,
-          cause,
-          splices,
-          by: this.numberOf(event.by),
-          uncertain,
-          tokensBefore,
-          volatile: this.#clues.volatile(event),
-        }
-      }
-      case 'mask': {
-        const item = must(this.#content(event.item), `Item ${event.item}`)
-        const stub = this.#sizer.parts(item.role, maskedParts(item.parts, event.stub))
-        return {
-          kind: 'mask',
-          ...base,
-          item: this.#number(event.item),
-          stub,
-          volatile: this.#clues.volatile(event),
-        }
-      }
-      case 'release':
-        return { kind: 'release', ...base, item: this.#number(event.item) }
-      case 'preamble':
-        return {
-          kind: 'preamble',
-          ...base,
-          system: event.system === undefined ? undefined : this.#sizer.text(event.system),
-          tools: event.tools && this.#sizer.tools(event.tools),
-          volatile: this.#clues.volatile(event),
-        }
-      default:
-        return unreachable(event)
+function measureEvents(log: Log, count: CountTokens, memo: LogMemo): MeasuredEvents {
+  const { model } = log.header
+  return memo.resume<MeasuredEvents>('measure', log, (shared, earlier) => {
+    const kept = earlier && rewound(log, shared, earlier)
+    const measurer = earlier && kept ? earlier.measurer : new Measurer(log, count, model, memo)
+    const events = kept ?? []
+    for (const event of log.events.slice(events.length)) {
+      if (kept || events.length >= log.events.length - REACH) measurer.undo.mark(events.length, REACH)
+      events.push(measurer.event(event, events.length))
     }
-  }
-
-  #number(id: string): number {
-    return must(this.#numbers.get(id), `Item ${id}`)
-  }
-
-  #content(id: string | undefined): Item | undefined {
-    const entry = this.numbered[this.numberOf(id) ?? -1]
-    return entry && 'parts' in entry ? entry : undefined
-  }
-
-  #call(call: CallEvent, id: number): SkeletonCall {
-    const reply = this.#content(call.reply)
-    const output = this.#sizer.item(
-      0,
-      reply ? this.memo.of(outputOf, reply) : this.memo.of(discardedBy, call),
-    )
-    const terms = this.memo.of(termsOf, call)
-    const transient = call.transient ?? []
-    return {
-      kind: 'call',
-      id,
-      lane: call.lane,
-      origin: call.origin,
-      model: call.model,
-      time: call.time,
-      endTime: call.endTime,
-      status: call.status,
-      usage: call.usage,
-      cost: call.cost,
-      reply: this.numberOf(call.reply),
-      outputTokens: output.tokens + output.reasoningTokens,
-      transientTokens: transient.reduce((sum, { text }) => sum + this.#sizer.text(text).tokens, 0),
-      transientMessages: transient.filter(({ placement }) => placement === 'message').length,
-      thinking: this.#clues.thinking(call),
-      askedThinking: terms.askedThinking,
-      effort: terms.effort,
-      restarts: call.restarts,
-      resent: call.resent,
-      longLived: terms.longLived,
-      breakpoints: call.breakpoints,
-      uncoveredTokens: terms.uncoveredTokens,
-      serviceTier: terms.serviceTier,
-    }
-  }
-
-  #item(item: Item, lane: string): SizedItem {
-    const id = this.#number(item.id)
-    return this.#sizer.item(id, item, this.#links(item, id, lane))
-  }
-
-  #links(item: Item, id: number, lane: string): Links {
-    if (item.role === 'assistant') {
-      const actions = this.memo.of(calledActions, item.parts)
-      for (const action of actions) {
-        const { shows, outdates } = this.#subjects.of(action)
-        this.#toolCalls.set(`${action.callId}`, { tool: action.tool, answers: id, shows, outdates })
-      }
-      this.#lastReply.set(lane, item)
-      return { tool: actions[0]?.tool }
-    }
-    const result = toolResultOf(item.parts)
-    if (result?.callId !== undefined) {
-      return this.#toolCalls.get(result.callId) ?? { tool: result.name, answers: LOST_CALL }
-    }
-    const reply = item.tag === 'observation' ? this.#lastReply.get(lane) : undefined
-    const action = reply && this.memo.of(writtenAction, reply.parts)
-    return { tool: result?.name ?? action?.tool, ...(action && this.#subjects.of(action)) }
-  }
+    return { measurer, events, model }
+  })
 }
 
 /**
  * Reduces a log to its skeleton, whose ids are the numbers of `numbering`. For a branch, pass the skeleton
  * of the recorded run: its calibration still holds, and the branch has fewer recorded calls to fit one to.
  */
-export function measure(log: Log, count: CountTokens, recorded?: Skeleton, memo?: LogMemo): Skeleton {
-  const measurer = new Measurer(log, count, log.header.model, memo)
-  const events = log.events.map((event, id) => measurer.event(event, id))
-  const models = firstModels(log)
+export function measure(log: Log, count: CountTokens, recorded?: Skeleton, memo = new LogMemo()): Skeleton {
+  const { measurer, events } = measureEvents(log, count, memo)
   const lanes = log.lanes.map((lane) => ({
     id: lane.id,
     kind: lane.kind,
     name: lane.name,
     startedBy: measurer.numberOf(lane.startedBy),
     forkAfter: measurer.numberOf(lane.forkAfter),
-    model: models.get(lane.id) ?? log.header.model,
+    model: measurer.firstModels.get(lane.id) ?? log.header.model,
     calibration: recorded?.lanes.find(({ id }) => id === lane.id)?.calibration ?? UNCALIBRATED,
   }))
   const skeleton = { budget: log.header.budget, lanes, events, nextId: measurer.numbered.length }

@@ -34,6 +34,7 @@ export function sharingWith(earlier: Log | undefined, log: Log): SharedLog {
   let later: Map<string, Event> | undefined
   const events = log.events.map((event, position) => {
     let known = before[position]
+    if (known === event) return event
     if (later || known?.id !== event.id)
       known = (later ??= new Map(before.slice(position).map((each) => [each.id, each]))).get(event.id)
     if (known && isSameValue(known, event)) return known

@@ -6,6 +6,7 @@ import { hashItem } from './item-hash'
 import { LogMemo } from './memo'
 import { partText, textOf, type Item, type Part, type Tool } from './message'
 import type { Sized, SizedItem } from './skeleton'
+import { UndoLog } from './undo-log'
 
 const INLINE_IMAGE = /data:image\/[\w.+-]+;base64,([A-Za-z0-9+/=]{64}[A-Za-z0-9+/=]*)/g
 
@@ -68,6 +69,7 @@ export class Sizer {
     private readonly count: CountTokens,
     private readonly sign: 1 | -1 = 1,
     private readonly memo = new LogMemo(),
+    private readonly undo = new UndoLog(),
   ) {
     this.#counts = memo.of(noCounts, count)
   }
@@ -126,7 +128,7 @@ export class Sizer {
 
   #key(hash: string): number {
     let key = this.#keys.get(hash)
-    if (key === undefined) this.#keys.set(hash, (key = this.sign * (this.#keys.size + 1)))
+    if (key === undefined) this.undo.set(this.#keys, hash, (key = this.sign * (this.#keys.size + 1)))
     return key
   }
 

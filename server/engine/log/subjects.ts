@@ -1,6 +1,7 @@
 import type { Action } from './actions'
 import type { LogMemo } from './memo'
 import type { SizedItem } from './skeleton'
+import type { UndoLog } from './undo-log'
 
 const PATH_FIELDS = ['file_path', 'filePath', 'absolute_path', 'notebook_path', 'target_file', 'path']
 const PART_FIELDS = ['offset', 'limit', 'view_range', 'start_line', 'startLine', 'pages']
@@ -51,12 +52,12 @@ function subjectOf(action: Action): { readonly subject: string; readonly use: Fi
 export class Subjects {
   readonly #keys = new Map<string, number>()
 
-  constructor(private readonly memo: LogMemo) {}
+  constructor(private readonly memo: LogMemo, private readonly undo: UndoLog) {}
 
   of(action: Action): Pick<SizedItem, 'shows' | 'outdates'> {
     const { subject, use } = this.memo.of(subjectOf, action)
     const key = this.#keys.get(subject) ?? (use ? 1 : -1) * (this.#keys.size + 1)
-    this.#keys.set(subject, key)
+    this.undo.set(this.#keys, subject, key)
     return { shows: key, outdates: use === 'part' ? undefined : key }
   }
 }

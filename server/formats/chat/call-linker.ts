@@ -16,7 +16,7 @@ export class CallLinker {
       if (part.type === 'tool_call') return this.#call(part)
       return part.type === 'tool_result' ? this.#result(part) : part
     })
-    return { ...item, parts }
+    return Object.assign({}, item, { parts })
   }
 
   #call(part: ToolCallPart): ToolCallPart {
@@ -36,6 +36,6 @@ export class CallLinker {
     const callId = part.callId ?? call?.id
     if (callId === undefined) return part
     const name = part.name ?? call?.name ?? this.#names.get(callId)
-    return name === undefined ? { ...part, callId } : { ...part, callId, name }
+    return Object.assign({}, part, name === undefined ? { callId } : { callId, name })
   }
 }

@@ -86,24 +86,26 @@ export class FileTail {
     const linesBefore = (known?.line ?? 1) - 1
     const warn = report((...warning) => void this.#unsettled.push(warning))
     const note: Warn = (message, line) => {
-      if (message !== UNREADABLE_CHARACTERS || !this.#hasUnreadable) warn(message, line && line + linesBefore)
+      if (message !== UNREADABLE_CHARACTERS || !this.#hasUnreadable) warn(message, line)
       this.#hasUnreadable ||= message === UNREADABLE_CHARACTERS
     }
     this.#unsettled = []
     let last: SourceRecord | undefined
-    for await (const record of jsonRecords(Readable.from([bytes]), note)) {
+    // Empty lines stand for those that were read, so that the parser's line numbers are the file's.
+    const text = Readable.from([Buffer.alloc(linesBefore, NEWLINE), bytes])
+    for await (const record of jsonRecords(text, note)) {
       const isNew = last !== undefined || known === undefined
       last = record
       if (isNew && !isRecord(record.value)) note(NOT_AN_OBJECT, record.line)
       this.#warnings.push(...this.#unsettled.splice(0))
-      if (isNew && isRecord(record.value)) await take(record.value, record.line + linesBefore)
+      if (isNew && isRecord(record.value)) await take(record.value, record.line)
     }
     if (!last) return /^\s*(\{|$)/.test(bytes.toString('utf8', 0, 100))
 
     let start = 0
-    for (let line = 1; line < last.line; line++) start = bytes.indexOf(NEWLINE, start) + 1
+    for (let line = linesBefore + 1; line < last.line; line++) start = bytes.indexOf(NEWLINE, start) + 1
     const end = bytes.indexOf(NEWLINE, start)
-    this.#last = { line: last.line + linesBefore, start: start + (known?.start ?? 0) }
+    this.#last = { line: last.line, start: start + (known?.start ?? 0) }
     return bytes.toString('utf8', start, end < 0 ? undefined : end).trim().length === last.bytes
   }
 }

@@ -54,7 +54,10 @@ export class FollowedFiles {
   async list(file: SourceFile, companions: readonly SourceFile[]): Promise<boolean> {
     const { importer } = this
     const context = { warn: (...warning: LineWarning) => this.#warn(...warning), columns: {}, companions }
-    this.#reader ??= await (importer.follow?.(file, context) ?? rereading(importer, file, context))
+    const own = this.#reader ?? (await importer.follow?.(file, context))
+    const needsOrder = own?.companion !== undefined && own.isSpent === undefined && companions.length > 0
+    if (needsOrder && this.#reader) return false
+    this.#reader = own && !needsOrder ? own : rereading(importer, file, context)
     const before = this.#companions
     this.#companions = new Map()
     for (const companion of companions) {

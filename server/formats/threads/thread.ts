@@ -1,12 +1,5 @@
 import { must } from '@/server/common/control'
-import type {
-  CallDraft,
-  EventDraft,
-  Lane,
-  LaneWriter,
-  MessageEvent,
-  PreambleEvent,
-} from '@/server/engine/log'
+import { isSameValue, type CallDraft, type CallEvent, type EventDraft, type Lane, type LaneWriter, type MessageEvent, type PreambleEvent } from '@/server/engine/log'
 import { CallLinker } from '../chat/call-linker'
 import { defined } from '../chat/json'
 
@@ -17,6 +10,15 @@ export type MutableMessage = Mutable<EventDraft<MessageEvent>>
 export interface ThreadReply {
   readonly call: Mutable<CallDraft>
   readonly message: MutableMessage
+}
+
+/** Copies of a message's drafts as they were written, and the events that they gave. */
+interface WrittenDrafts {
+  readonly draft: MutableMessage
+  readonly call: CallDraft | undefined
+  readonly wanted: string
+  readonly message: MessageEvent
+  readonly event: CallEvent | undefined
 }
 
 /** Something that happened in a thread, and is not yet in a log. */
@@ -57,13 +59,28 @@ export class Thread {
   }
 
   message(draft: MutableMessage): ThreadEntry {
-    return this.add(draft.time, (lane) => lane.message(defined(this.#linker.link(draft))))
+    return this.add(draft.time, this.#writer(draft))
   }
 
   reply({ call, message }: ThreadReply): ThreadEntry {
-    return this.add(call.time ?? message.time, (lane) =>
-      lane.reply(defined(call), defined(this.#linker.link(message))),
-    )
+    return this.add(call.time ?? message.time, this.#writer(message, call))
+  }
+
+  /** A thread that has grown is written again, and nearly all of its drafts then give the events that they gave. */
+  #writer(draft: MutableMessage, call?: CallDraft): ThreadEntry['write'] {
+    let last: WrittenDrafts | undefined
+    return (lane) => {
+      const linked = this.#linker.link(draft)
+      const isSame = last && isSameValue(linked, last.draft) && isSameValue(call, last.call)
+      if (last && isSame && lane.repeat(last.wanted, last.message, last.event)) return
+      const drafts = { draft: defined(linked), call: call && defined(call) }
+      const message = drafts.call ? lane.reply(drafts.call, drafts.draft) : lane.message(drafts.draft)
+      const event = call && (lane.log.events.at(-2) as CallEvent)
+      // An id that the call did not ask for has a counter, which may not be needed next time.
+      const isPlain = !event || event.id === (call.id ?? `call:${message.id}`)
+      const wanted = draft.id ?? message.id.replace(/(~\d+)+$/, '')
+      last = isPlain ? { draft: drafts.draft, call: drafts.call, wanted, message, event } : undefined
+    }
   }
 
   call(draft: CallDraft): ThreadEntry {

@@ -1,8 +1,10 @@
 import { readdirSync, readFileSync } from 'node:fs'
 import { basename, dirname, join } from 'node:path'
 import { describe, expect, it } from 'vitest'
+import { detect } from '@/server/formats/detect'
 import { fixturePath } from '@/server/formats/requests/testing/samples'
 import { corpusPath, needsCorpus, newLogPath } from '@/server/formats/testing/corpus'
+import { memoryFile } from '@/server/formats/testing'
 import { followInPieces } from '../testing/followed-folder'
 
 // Set these to search further.
@@ -15,19 +17,24 @@ function filesOf(log: string, folder?: string): [string, Buffer][] {
   return [basename(log), ...parts].map((name) => [name, readFileSync(join(dirname(log), name))])
 }
 
+async function hasFollow(name: string) {
+  const found = await detect(memoryFile(name, readFileSync(fixturePath(name))))
+  return found.kind === 'log' && found.importer.follow !== undefined
+}
+
+/** Two whose importers have only `read`, and then every sample of a format that is read by the line. */
+const FOLLOWED = ['gemini-cli/checkpoints.jsonl', 'openhands/sdk.jsonl']
+for (const name of readdirSync(fixturePath(''), { recursive: true, encoding: 'utf8' }).sort())
+  if (name.endsWith('.jsonl') && !/subagents|agent-0/.test(name) && (await hasFollow(name))) FOLLOWED.push(name)
+
 describe('a log that is followed in random pieces is stored as one that is imported whole', () => {
-  it.for([
-    ['claude-code/2.1.jsonl', 's1/subagents'],
-    ['claude-code/2.1.358.jsonl'],
-    ['claude-code/1.0.jsonl'],
-    ['claude-code/stream.jsonl'],
-    ['codex/0.140.jsonl'],
-    ['codex/0.46.jsonl'],
-    ['gemini-cli/checkpoints.jsonl'],
-    ['openhands/sdk.jsonl'],
-  ])('%s', async ([log, folder]) => {
-    const files = filesOf(fixturePath(log!), folder)
-    const { followed } = await followInPieces(files, { pieces: 12 * more, seed })
+  it('claude-code, with sub-agents', async () => {
+    const files = filesOf(fixturePath('claude-code/2.1.jsonl'), 's1/subagents')
+    expect((await followInPieces(files, { pieces: 16 * more, seed })).followed).toBeGreaterThan(8)
+  })
+
+  it.for(FOLLOWED)('%s', async (log) => {
+    const { followed } = await followInPieces(filesOf(fixturePath(log)), { pieces: 10 * more, every: 2, seed })
     expect(followed).toBeGreaterThan(0)
   })
 

@@ -16,11 +16,13 @@ import { FOLLOWED_BYTES, heldFor } from './held'
  * again from the files and the store, so whatever is unusual lets go of it and is left to an ordinary import.
  */
 
-/** A log that could not be followed is not tried again for this many times as long as the attempt took. */
-const PAUSE_FACTOR = 10
+/** An attempt costs a reading. A log that fails the first few is tried again only once in so many changes. */
+const FIRST_TRIES = 6
+const LATER_TRIES = 16
 
 const followedIn = heldFor<FollowedLog>()
-const refused = new LRUCache<string, true>({ max: 1000, ttl: 1 })
+/** How many changes in a row each log was left to an import at. */
+const refusals = new LRUCache<string, number>({ max: 1000 })
 
 export interface Following<Left> {
   readonly stored: (Stored & { readonly path: string })[]
@@ -98,15 +100,15 @@ export async function beginFollowing(
   for (const entry of await planFor(files)) {
     const { file } = entry
     const key = keyOf(store, file.path)
-    if (entry.kind !== 'log' || !left.has(file) || refused.has(key)) continue
+    if (entry.kind !== 'log' || !left.has(file)) continue
     const all = [file, ...entry.companions]
     if (sum(all, ({ size }) => size) > FOLLOWED_BYTES) continue
-    const started = performance.now()
+    const refused = refusals.get(key) ?? 0
+    refusals.set(key, refused + 1)
+    if (refused >= FIRST_TRIES && refused % LATER_TRIES > 0) continue
     const [log, result] = (await FollowedLog.begin(store, entry).catch(unlessUnreadable)) ?? []
-    if (!log || !result) {
-      refused.set(key, true, { ttl: Math.ceil(PAUSE_FACTOR * (performance.now() - started)) })
-      continue
-    }
+    if (!log || !result) continue
+    refusals.delete(key)
     hold(store, log)
     stored.push({ ...result, path: file.path })
     for (const other of left) if (log.files.has(other.path)) left.delete(other)

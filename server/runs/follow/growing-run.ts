@@ -8,8 +8,8 @@ import {
   packSkeleton,
   sharingWith,
   validate,
-  type Event,
   type Log,
+  type SharedLog,
 } from '@/server/engine/log'
 import { runSchema } from '@/server/formats/shared/run'
 import { packQuickly, StoredPages } from '@/server/store/append'
@@ -89,7 +89,7 @@ export class GrowingRun {
     const { warnings, source, settings, sourceIds, ties } = growth
     const last = this.#last
     const { log, fresh } = sharingWith(last, growth.log)
-    if (!(await isClean(store, log, fresh, warnings))) return undefined
+    if (!(await isClean(store, { log, fresh }, last, warnings))) return undefined
     this.#last = log
 
     const { columns, detail } = identityOf(log, warnings, this.#memo)
@@ -153,11 +153,16 @@ export class GrowingRun {
 /** Whether `checkRun` and the project's purges would leave a log as it is, given that its other events passed. */
 async function isClean(
   store: Store,
-  log: Log,
-  events: readonly Event[],
+  { log, fresh }: SharedLog,
+  last: Log | undefined,
   warnings: readonly string[],
 ): Promise<boolean> {
-  const trajectory = { ...log, events }
-  if (!runSchema.safeParse({ trajectory }).success || !validate(log).ok) return false
+  const trajectory = { ...log, events: fresh }
+  // A `LogBuilder` gives out the ids, so messages and calls that are only added cannot make a valid log invalid.
+  const isAddedTo =
+    last?.lanes.length === log.lanes.length &&
+    last.events.length + fresh.length === log.events.length &&
+    fresh.every(({ kind }) => kind === 'message' || kind === 'call')
+  if (!runSchema.safeParse({ trajectory }).success || !(isAddedTo || validate(log).ok)) return false
   return !(await purgedSecrets(store))?.foundIn({ trajectory, warnings }).length
 }

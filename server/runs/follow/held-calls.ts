@@ -2,7 +2,7 @@ import { sharingWith, type Log, type LogMemo } from '@/server/engine/log'
 import { claimsOf, copiesAmong, withCopies, type CallClaims } from '@/server/formats/copies'
 import { changeCallKeys, holdersOf, writeCallKeys, type CallKeyRow } from '@/server/store/call-keys'
 import type { Store, Transaction } from '@/server/store/store'
-import { callKeysOf, paidElsewhere } from '../paid-once'
+import { paidElsewhere, rowsOf } from '../paid-once'
 
 export interface CallChanges {
   /** With its copies marked. */
@@ -39,7 +39,8 @@ export class HeldCalls {
 
     const before = this.#rows
     const rows = new Map<string, CallKeyRow>()
-    for (const row of callKeysOf(log, this.memo) ?? []) if (!rows.has(row.key)) rows.set(row.key, row)
+    const marked = copies.size > 0 ? claimsOf(log, this.memo) : undefined
+    for (const row of rowsOf(marked ?? claims)) if (!rows.has(row.key)) rows.set(row.key, row)
     this.#rows = rows
     if (!before) return { log, contested, write: (tx) => writeCallKeys(tx, this.runId, [...rows.values()]) }
     const added: CallKeyRow[] = []
