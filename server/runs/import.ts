@@ -124,24 +124,20 @@ class Import {
     this.#quotes = new QuoteFilter(store)
     this.#batches =
       terms &&
-      new RunBatches(store, terms, (runs) => {
-        // This thread is busy with reading, and keeps a core.
-        const isWorthwhile = (this.#runsToPack += runs) >= RUNS_FOR_THREADS
-        return this.#start(isWorthwhile ? importThreadCount() - 1 : 0)
-      })
+      new RunBatches(store, terms, (runs) => this.#start((this.#runsToPack += runs) >= RUNS_FOR_THREADS))
   }
 
-  #start(threads: number): ImportThreads | undefined {
-    const count = this.options.threads ?? threads
-    return (this.#threads ??= count > 0 ? new ImportThreads(count) : undefined)
+  #start(isWorthwhile: boolean, files = 1): ImportThreads | undefined {
+    const cores = importThreadCount()
+    const count = this.options.threads ?? (isWorthwhile && cores > 1 ? cores : 0)
+    return (this.#threads ??= count > 0 ? new ImportThreads(count, Math.min(count, files)) : undefined)
   }
 
   /** Threads take a while to start, which they do while the files are told apart. */
   startFor(files: readonly SourceFile[]): void {
     const unread = files.filter((file) => !this.earlier.wasRead(file))
     const isMuch = unread.length >= LOGS_FOR_THREADS || sum(unread, ({ size }) => size) >= BYTES_FOR_THREADS
-    const cores = importThreadCount()
-    if (this.terms) this.#start(isMuch && cores > 1 && unread.length >= 2 * cores ? cores : 0)
+    if (this.terms && unread.length > 0) this.#start(isMuch, unread.length)
   }
 
   async close(): Promise<void> {
@@ -159,7 +155,7 @@ class Import {
     }
     const ordered = sum(logs, sizeOfLog) >= BYTES_FOR_THREADS ? inOrder(logs) : logs
     const ahead =
-      this.#threads && terms && !reader.hasOutcomeFiles
+      this.#threads && terms && !reader.hasOutcomeFiles && logs.length > this.#threads.count
         ? new ReadAhead(
             this.#threads,
             ordered.filter((log) => fitsInMemory(log) && !earlier.wasRead(log.file)),

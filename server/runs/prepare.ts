@@ -5,12 +5,12 @@ import { estimateTokens, type CountTokens } from '@/server/common/tokens'
 import { analyse, type Prices } from '@/server/engine/analysis'
 import { applyEdits, withBranchVerdict, type Branch } from '@/server/engine/edits'
 import { findingsOf, InspectedLog, reviewCompactions, type Finding } from '@/server/engine/findings'
-import { labelsOf, measure, numbering, type Log, type LogMemo, type Skeleton } from '@/server/engine/log'
+import { labelsOf, measure, type Log, type LogMemo, type Skeleton } from '@/server/engine/log'
 import type { PreparedLog } from '@/server/store/commit'
 import { loadLog, loadSkeleton, packContents } from '@/server/store/log-contents'
 import { countPurges } from '@/server/store/purged/history'
 import { searchIndex } from '@/server/store/search/search'
-import { searchableText } from '@/server/store/shared/search/words'
+import { searchableTexts } from '@/server/store/shared/search/words'
 import type { Store } from '@/server/store/store'
 import { rollUp } from '@/server/usage/shared/roll-up'
 import { pricesOf } from './prices'
@@ -38,10 +38,6 @@ interface Built {
   readonly trajectory: Log
   readonly skeleton: Skeleton
   readonly warnings?: readonly string[] | undefined
-}
-
-export function* searchableTexts(log: Log): Generator<string> {
-  for (const entry of numbering(log)) yield searchableText(entry)
 }
 
 interface DerivedFigures extends Pick<PreparedLog, 'summary' | 'compactions' | 'usage'> {

@@ -1,8 +1,8 @@
 import type { Transaction } from './store'
 
-type BulkValue = string | number | Uint8Array | null
+type BulkValue = string | number | boolean | Uint8Array | null
 
-export type BulkRow = Readonly<Record<string, BulkValue>>
+export type BulkRow = Readonly<Record<string, BulkValue | Date>>
 
 /** Far below the limits of SQLite and PostgreSQL on the parameters of one statement. */
 const ROWS_PER_STATEMENT = 200
@@ -46,15 +46,19 @@ export async function insertValues(db: Transaction, sql: string, rows: readonly 
   }
 }
 
+/** A date is written as Prisma writes it in SQLite, which PostgreSQL reads too. */
+const bulkValueOf = (value: BulkRow[string] | undefined): BulkValue =>
+  value instanceof Date ? value.toISOString().replace('Z', '+00:00') : (value ?? null)
+
 /**
- * Inserts many rows, without the work that `createMany` does for each. A row whose key exists is left as it is.
- * The table and the rows' keys are written into the SQL, so they never come from input.
+ * Inserts many rows, without the work that `createMany` does for each. A row whose key exists is left as it is, unless
+ * `isNew`, when it is an error. The table and the rows' keys are written into the SQL, so they never come from input.
  */
-export function insertRows(db: Transaction, table: string, rows: readonly BulkRow[]): Promise<void> {
+export function insertRows(db: Transaction, table: string, rows: readonly BulkRow[], { isNew = false } = {}): Promise<void> {
   const columns = Object.keys(rows[0] ?? {})
   return insertValues(
     db,
-    `INSERT INTO "${table}" (${nameList(columns)}) VALUES ${ROWS_MARK} ON CONFLICT DO NOTHING`,
-    rows.map((row) => columns.map((column) => row[column] ?? null)),
+    `INSERT INTO "${table}" (${nameList(columns)}) VALUES ${ROWS_MARK}${isNew ? '' : ' ON CONFLICT DO NOTHING'}`,
+    rows.map((row) => columns.map((column) => bulkValueOf(row[column]))),
   )
 }

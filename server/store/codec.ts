@@ -14,14 +14,20 @@ export interface ColumnCodec<T> {
 /** Most values are short, and zlib spends longer on clearing its full tables than on them. */
 export function deflateOptions(length: number): ZlibOptions {
   const windowBits = Math.min(15, Math.max(10, Math.ceil(Math.log2(length + 262))))
-  return { level: 3, windowBits, memLevel: windowBits - 7, chunkSize: Math.min(length + 64, 1 << 16) }
+  return { level: 2, windowBits, memLevel: windowBits - 7, chunkSize: Math.min(length + 64, 1 << 16) }
 }
 
 /** Copied, since zlib's result is a view of a larger buffer. */
 export const packJson = (json: string): Uint8Array => new Uint8Array(gzipSync(json, deflateOptions(json.length)))
 
+/** Most runs have no metadata and no finding. */
+const EMPTY = new Map(['null', '[]'].map((json) => [json, packJson(json)]))
+
 /** The form in which a `Bytes` column holds JSON. */
-export const pack = (value: unknown): Uint8Array => packJson(JSON.stringify(value))
+export function pack(value: unknown): Uint8Array {
+  const json = JSON.stringify(value)
+  return (json.length <= 4 && EMPTY.get(json)) || packJson(json)
+}
 
 /**
  * The codec of a column such as `Grade.body`. The schema only checks: the value is given as it was stored, with the

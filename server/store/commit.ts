@@ -144,7 +144,7 @@ async function apply(store: Store, tx: Transaction, write: RunWrite): Promise<bo
   return true
 }
 
-export const isKeyTaken = (error: unknown): boolean =>
+const isKeyTaken = (error: unknown): boolean =>
   error instanceof Error && 'code' in error && error.code === 'P2002'
 
 /** False, with nothing written, if another writer changed the run or stored the same one first. */

@@ -16,7 +16,7 @@ import {
 import { batches } from './bulk'
 import { columnCodec, type ColumnCodec } from './codec'
 import { Prisma } from './generated/client'
-import { packLog, PAGE_LENGTH, type DerivedParts, type PackedContents } from './log-packing'
+import { packDerived, packEvents, PAGE_LENGTH, type DerivedParts, type PackedContents } from './log-packing'
 import { findingSchema, headSchema, numberedSchema, packedSkeletonSchema } from './log-schemas'
 import { getLog, missingLog, withSourceOf } from './logs'
 import type { Store } from './store'
@@ -60,11 +60,15 @@ const readPage = ({ logId, position, bytes }: StoredPage): Numbered[] =>
   PAGE.read(bytes, `${logId} ${position}`)
 
 /** Does the slow part of storing a log, ahead of the transaction that makes it visible. */
-export async function packContents(store: Store, log: Log, derived: DerivedParts): Promise<PackedContents> {
+export async function packContents(
+  store: Store,
+  log: Log,
+  derived: DerivedParts & Pick<LogHead, 'warnings'>,
+): Promise<PackedContents> {
   const texts = new TextWriter()
-  const contents = await packLog(log, derived, texts)
+  const { parts, pages } = await packEvents(log, derived.warnings, texts)
   await texts.flush(store)
-  return contents
+  return { parts: { ...parts, ...packDerived(derived) }, pages }
 }
 
 /** The log that was packed with these texts, and is not stored. */

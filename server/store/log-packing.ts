@@ -15,31 +15,35 @@ export interface PackedContents {
   readonly pages: readonly Uint8Array[]
 }
 
-/** What is stored with a log, and is not in it. */
+/** What is stored with a log, and is worked out from it. */
 export interface DerivedParts {
   readonly skeleton: Skeleton
   readonly labels: readonly string[]
   readonly findings: readonly Finding[]
-  readonly warnings: readonly string[]
+}
+
+export type PackedDerived = Pick<PackedContents['parts'], keyof DerivedParts>
+
+export const packDerived = ({ skeleton, labels, findings }: DerivedParts): PackedDerived => ({
+  skeleton: pack(packSkeleton(skeleton)),
+  labels: pack(labels),
+  findings: pack(findings),
+})
+
+export interface PackedEvents extends Pick<PackedContents, 'pages'> {
+  readonly parts: Omit<PackedContents['parts'], keyof DerivedParts>
 }
 
 /** It needs no database. The long texts are left with `texts`. */
-export async function packLog(
+export async function packEvents(
   { header: { extra, ...header }, lanes, events }: Log,
-  { skeleton, labels, findings, warnings }: DerivedParts,
+  warnings: readonly string[],
   texts: TextWriter,
-): Promise<PackedContents> {
+): Promise<PackedEvents> {
   const pages = []
   for (const page of batches(numbering({ events }), PAGE_LENGTH)) {
     pages.push(packJson(texts.stringify(page)))
     if (pages.length % 16 === 0) await breathe()
   }
-  const parts = {
-    head: pack({ header, lanes, warnings }),
-    metadata: pack(extra ?? null),
-    skeleton: pack(packSkeleton(skeleton)),
-    labels: pack(labels),
-    findings: pack(findings),
-  }
-  return { parts, pages }
+  return { parts: { head: pack({ header, lanes, warnings }), metadata: pack(extra ?? null) }, pages }
 }

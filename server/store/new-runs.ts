@@ -1,6 +1,6 @@
 import { batches, insertRows, type BulkRow } from './bulk'
 import type { CallKeyRow } from './call-keys'
-import { isKeyTaken, type PreparedLog } from './commit'
+import type { PreparedLog } from './commit'
 import { compactionRowsOf } from './compactions'
 import { textsIn } from './dialect'
 import type { IdentityColumns } from './identities'
@@ -63,13 +63,14 @@ async function apply(store: Store, tx: Transaction, { runs, sources, purges }: N
     const createdAt = timeOf(index)
     return { id, runId: id, ...owner, ...summary, createdAt, updatedAt: createdAt }
   })
-  await tx.log.createMany({ data: logs })
-  // Not with `insertRows`: a run that another writer has just stored must fail the transaction.
-  await tx.logIdentity.createMany({ data: runs.map(({ id, identity }) => ({ logId: id, projectId, ...identity })) })
+  await insertRows(tx, 'Log', logs, { isNew: true })
+  // A run that another writer has just stored fails the transaction.
+  const identities = runs.map(({ id, identity }) => ({ logId: id, projectId, ...identity }))
+  await insertRows(tx, 'LogIdentity', identities, { isNew: true })
   const files = Array.from(sources, ([id, { path, size, sha256 }], index) => {
     return { id, ...owner, path: JSON.stringify(path), size, sha256, createdAt: timeOf(index) }
   })
-  await tx.source.createMany({ data: files })
+  await insertRows(tx, 'Source', files, { isNew: true })
   const chunks = [...sources].flatMap(([sourceId, source]) => source.chunks.map((chunk) => ({ sourceId, ...chunk })))
   await insertRows(tx, 'SourceChunk', chunks)
   const all = runs.map((run) => rowsOf(store, run))
@@ -79,15 +80,9 @@ async function apply(store: Store, tx: Transaction, { runs, sources, purges }: N
   return true
 }
 
-/** Makes all of the runs visible in one transaction. False, with nothing written, if a purge or another writer came first. */
-export async function commitNewRuns(store: Store, write: NewRunsWrite): Promise<boolean> {
-  try {
-    return await transactionOn(store, `new runs ${store.projectId}`, (tx) => apply(store, tx, write))
-  } catch (error) {
-    if (isKeyTaken(error)) return false
-    throw error
-  }
-}
+/** Makes all of the runs visible in one transaction. False, with nothing written, if a purge came first. */
+export const commitNewRuns = (store: Store, write: NewRunsWrite): Promise<boolean> =>
+  transactionOn(store, `new runs ${store.projectId}`, (tx) => apply(store, tx, write))
 
 /** What `findCandidates` and `runsReadFrom` look for, for many runs at once. */
 export type TraceColumn = 'fingerprint' | 'sourceKey' | 'digest' | 'trail' | 'path' | 'sha256'

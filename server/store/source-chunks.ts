@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto'
 import { promisify } from 'node:util'
-import { brotliCompress, brotliDecompressSync, constants, gunzipSync } from 'node:zlib'
+import { brotliCompress, brotliCompressSync, brotliDecompressSync, constants, gunzipSync } from 'node:zlib'
 import { must } from '@/server/common/control'
 import { insertRows } from './bulk'
 import type { Store, Transaction } from './store'
@@ -22,9 +22,14 @@ const BROTLI = { [constants.BROTLI_PARAM_QUALITY]: 1, [constants.BROTLI_PARAM_LG
 /** In Node's thread pool, since an upload is written by the web thread. */
 const brotli = promisify(brotliCompress)
 
-/** Copied, since zlib's result is a view of a larger buffer. */
-const compress = async (chunk: Buffer): Promise<Uint8Array> =>
-  new Uint8Array(await brotli(chunk, { params: BROTLI, chunkSize: 1024 + (chunk.length >> 1) }))
+/** The way to the thread pool and back costs more than a chunk that is shorter. */
+const POOLED_FROM = 64 * 1024
+
+async function compress(chunk: Buffer): Promise<Uint8Array> {
+  const options = { params: BROTLI, chunkSize: 1024 + (chunk.length >> 1) }
+  // Copied, since zlib's result is a view of a larger buffer.
+  return new Uint8Array(chunk.length < POOLED_FROM ? brotliCompressSync(chunk, options) : await brotli(chunk, options))
+}
 
 /** Earlier versions wrote gzip. Brotli with this window begins with the bits 1011, and so never with gzip's 0x1f. */
 const expand = (bytes: Uint8Array): Buffer =>

@@ -45,7 +45,7 @@ export interface PackedText {
   readonly bytes: Uint8Array
 }
 
-function packText(hash: string, json: string): PackedText {
+function packText(hash: string, json: Buffer): PackedText {
   // Copied, since zlib's result is a view of a larger buffer.
   return { hash, bytes: new Uint8Array(deflateRawSync(json, deflateOptions(json.length))) }
 }
@@ -87,12 +87,12 @@ export function writeTexts(store: Store, texts: readonly PackedText[]): Promise<
 /** Gathers the long texts and the images of values that are being written as JSON. */
 export class TextWriter {
   /** By hash, as JSON, which can hold a lone surrogate where UTF-8 cannot. */
-  readonly #texts = new Map<string, string>()
+  readonly #texts = new Map<string, Buffer>()
 
   /** JSON with a reference in place of each. It is of use only once they are stored. */
   stringify(value: unknown): string {
     const refer = (text: string, size: number): string => {
-      const json = JSON.stringify(text)
+      const json = Buffer.from(JSON.stringify(text))
       const hash = digest('sha256', json)
       this.#texts.set(hash, json)
       return `${MARK}${hash}${size}`

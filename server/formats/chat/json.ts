@@ -18,8 +18,10 @@ export const records = (value: unknown): JsonRecord[] => list(value).filter(isRe
 export const str = (value: unknown): string | undefined => (typeof value === 'string' ? value : undefined)
 
 /** A role or another word from a fixed list, whatever its case, width, padding or full stop. */
-export const keyword = (value: unknown): string | undefined =>
-  str(value)?.normalize('NFKC').trim().replace(/\.$/, '').toLowerCase()
+export function keyword(value: unknown): string | undefined {
+  if (typeof value !== 'string') return undefined
+  return /^[a-z_-]*$/.test(value) ? value : value.normalize('NFKC').trim().replace(/\.$/, '').toLowerCase()
+}
 
 /** A name or id: a string that is not empty, or a number as text. */
 export function label(value: unknown): string | undefined {
@@ -81,8 +83,8 @@ export function sourceText(value: unknown): string {
 
 /** The fields of a record that were not read, for `extra`. Nulls are left out; undefined if none is left. */
 export function unread(source: JsonRecord, readKeys: readonly string[]): Extra | undefined {
-  const rest = Object.entries(source).filter(([key, value]) => value != null && !readKeys.includes(key))
-  return rest.length > 0 ? Object.fromEntries(rest) : undefined
+  const keys = Object.keys(source).filter((key) => !readKeys.includes(key) && source[key] != null)
+  return keys.length > 0 ? Object.fromEntries(keys.map((key) => [key, source[key]])) : undefined
 }
 
 /** The same object without its undefined fields. */

@@ -1,7 +1,7 @@
 import type { Usage } from '@/server/engine/log'
 import { count, defined, record, str, type JsonRecord } from './json'
 
-const first = (...values: unknown[]): number | undefined => values.map(count).find((n) => n !== undefined)
+const first = (...values: unknown[]): number | undefined => count(values.find((value) => count(value) !== undefined))
 
 /** A sum that is undefined if its first term is, since the other terms alone would understate it. */
 const plus = (base: number | undefined, ...parts: (number | undefined)[]): number | undefined =>
@@ -29,9 +29,9 @@ function promptUsage(usage: JsonRecord): Usage {
   const input = count(usage.input_tokens)
   // Anthropic's `input_tokens` leaves the cache out. Responses' includes it, and LiteLLM's `prompt_tokens` does.
   const includesCache = count(details.cached_tokens) !== undefined
-  const cached = [details.cached_tokens, read, usage.prompt_cache_hit_tokens, usage.cached_tokens]
-    .concat(usage.cached_input_tokens)
-    .flatMap((value) => count(value) ?? [])
+  const cached = [details.cached_tokens, read, usage.prompt_cache_hit_tokens, usage.cached_tokens, usage.cached_input_tokens]
+    .map(count)
+    .filter((value) => value !== undefined)
   // Older LiteLLM leaves cache writes out of `prompt_tokens`, which shows when the parts exceed the whole.
   const prompt = count(usage.prompt_tokens)
   const whole = prompt !== undefined && prompt < (read ?? 0) + (written ?? 0) ? plus(prompt, written) : prompt
@@ -102,10 +102,11 @@ export function readUsage(raw: unknown, response?: unknown): Usage | undefined {
   const prompt = promptUsage(source)
   const isGemini = (source.promptTokenCount ?? source.prompt_token_count) != null
   const usage = defined(
-    isGemini ? geminiUsage(source) : { ...prompt, ...completionUsage(source, prompt.promptTokens) },
+    isGemini ? geminiUsage(source) : Object.assign(prompt, completionUsage(source, prompt.promptTokens)),
   )
   if (Object.keys(usage).length === 0) return undefined
-  return defined({ ...usage, serviceTier: serviceTierOf(source, record(response)) })
+  const serviceTier = serviceTierOf(source, record(response))
+  return serviceTier === undefined ? usage : { ...usage, serviceTier }
 }
 
 /** Counts under a producer's own names. */

@@ -7,7 +7,8 @@ import type { TextChunks } from './text'
 async function* splitAtFirstLine(chunks: TextChunks): TextChunks {
   for await (const chunk of chunks) {
     const end = chunk.indexOf('\n') + 1
-    yield* [chunk.slice(0, end), chunk.slice(end)].filter(Boolean)
+    if (end > 0) yield chunk.slice(0, end)
+    if (end < chunk.length) yield chunk.slice(end)
   }
 }
 

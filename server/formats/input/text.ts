@@ -1,13 +1,23 @@
 import { getBOMEncoding, TextDecoder } from '@exodus/bytes/encoding-lite.js'
-import { byHead, type Chunks } from './bytes'
+import { asBuffer, byHead, type Chunks } from './bytes'
 
 export type TextChunks = AsyncIterable<string>
+
+const PIECE_BYTES = 16 * 1024
+const LINE_BREAK = 0x0a
+
+/** One letter outside ASCII makes V8 decode all that comes with it slowly, so a chunk is decoded a few lines at a time. */
+function* piecesOf(chunk: Uint8Array): Generator<Uint8Array> {
+  const bytes = asBuffer(chunk)
+  for (let start = 0; start < bytes.length; )
+    yield bytes.subarray(start, (start = bytes.indexOf(LINE_BREAK, start + PIECE_BYTES) + 1 || bytes.length))
+}
 
 /** Decodes as the WHATWG Encoding Standard does: UTF-8, unless a byte-order mark says UTF-16. */
 export const decodeChunks = (chunks: Chunks): TextChunks =>
   byHead(chunks, 3, async function* (head, whole) {
     const decoder = new TextDecoder(getBOMEncoding(head) ?? 'utf-8')
-    for await (const chunk of whole) yield decoder.decode(chunk, { stream: true })
+    for await (const chunk of whole) for (const piece of piecesOf(chunk)) yield decoder.decode(piece, { stream: true })
     yield decoder.decode()
   })
 

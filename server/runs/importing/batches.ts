@@ -18,7 +18,7 @@ import { identityOf, sourceKeyOf, type BareIdentity, type Identity } from '../id
 import { madeNow } from '../refresh/versions'
 import { lockNameOf, type RunFile } from '../run-file'
 import { unrelatedGroups, withCandidates, withKeptSources, type PlacedRun } from './novelty'
-import type { PackedLog, PackedRun } from './packed-run'
+import { joinHalves, packRecord, type PackedLog, type PackedRecord, type PackedRun } from './packed-run'
 import type { ImportThreads } from './threads'
 
 /*
@@ -62,6 +62,9 @@ const BATCH_MS = 500
 const LARGEST_PACKED_SOURCE = 32 * MB
 
 const isLog = (content: object): content is Log => 'events' in content
+
+/** One that takes seconds to pack. */
+const isLong = ({ events }: Log): boolean => events.length > 4000
 
 const sizeOf = ({ originals }: RunFile): number => sum(originals, ({ size }) => size)
 
@@ -123,7 +126,7 @@ export class RunBatches {
     const runs = this.#open
     this.#open = []
     this.#most = Math.min(2 * this.#most, BATCH_RUNS)
-    const raw = runs.flatMap((run) => (isLog(run.content) ? [{ run, log: run.content }] : []))
+    const raw = runs.flatMap((run) => (isLog(run.content) && !isLong(run.content) ? [{ run, log: run.content }] : []))
     const threads = raw.length > 0 ? this.threadsFor(raw.length) : undefined
     const packing = threads
       ?.pack({ runs: raw.map(({ run, log }) => ({ log, warnings: run.warnings })), prices: this.terms.prices })
@@ -186,13 +189,26 @@ export class RunBatches {
       const { file, content, arriving } = run
       if (await file.wasReadBefore(store, kept.has(file))) continue
       if (doubted.has(run) && (await file.match(store, whole(run)))) continue
-      const log = isLog(content)
-        ? await (await import('./packed-run')).packRecorded(content, arriving.warnings, terms.prices)
-        : content
+      const log = isLog(content) ? await this.#pack(arriving, content) : content
       // An export may mark a call as another run's, which this store need not have.
       if (log.callKeys.every(({ pays }) => pays)) fresh.set(run, log)
     }
     return fresh
+  }
+
+  /** A thread analyses a long log, while this one stores its texts and files. */
+  async #pack({ file, warnings }: ArrivingRun, log: Log): Promise<PackedLog> {
+    const { prices } = this.terms
+    const analysing = isLong(log) ? this.threadsFor(Infinity)?.analyse({ log, prices }) : undefined
+    const record = await packRecord(log, warnings)
+    if (analysing) await Promise.all([this.#writeAhead([record]), file.sourceIds(this.store, undefined)])
+    return joinHalves(record, (await analysing) ?? (await import('./packed-analysis')).packAnalysis(log, prices))
+  }
+
+  /** Stores texts and their words, to which nothing refers yet. Gives each log's entry for the search index. */
+  async #writeAhead(logs: readonly PackedRecord[]): Promise<string[]> {
+    await writeTexts(this.store, logs.flatMap(({ texts }) => texts))
+    return searchIndex.prepareAll(this.store, logs.map(({ searchTexts }) => searchTexts))
   }
 
   /** The ids of a file's sources. Those that are to be written with its runs are added to `packed`. */
@@ -214,9 +230,7 @@ export class RunBatches {
     const { store } = this
     const writes = new Map<Placed, NewRunWrite>()
     if (fresh.size === 0) return writes
-    const logs = [...fresh.values()]
-    await writeTexts(store, logs.flatMap(({ texts }) => texts))
-    const indexed = await searchIndex.prepareAll(store, logs.map(({ searchTexts }) => searchTexts))
+    const indexed = await this.#writeAhead([...fresh.values()])
     const sources = new Map<string, PackedSource>()
     const sourceIds = new Map<RunFile, string[]>()
     for (const [run, log] of fresh) {

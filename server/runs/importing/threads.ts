@@ -1,6 +1,7 @@
 import { availableParallelism } from 'node:os'
 import path from 'node:path'
 import { pathToFileURL } from 'node:url'
+import { setFlagsFromString } from 'node:v8'
 import Tinypool from 'tinypool'
 import type { PriceEntry } from '@/server/engine/analysis'
 import type { Log } from '@/server/engine/log'
@@ -8,7 +9,7 @@ import type { ReadOutcome } from '@/server/formats/read'
 import type { PackedSource } from '@/server/store/sources'
 import { packageRoot } from '@/server/system/folders'
 import type { ColumnMapping } from '../columns'
-import type { PackedRun } from './packed-run'
+import type { PackedAnalysis, PackedRun } from './packed-run'
 
 export interface LogInMemory {
   readonly format: string
@@ -24,6 +25,11 @@ export interface ReadTask {
 
 export interface PackTask {
   readonly runs: readonly { readonly log: Log; readonly warnings: readonly string[] }[]
+  readonly prices: readonly PriceEntry[]
+}
+
+export interface AnalysisTask {
+  readonly log: Log
   readonly prices: readonly PriceEntry[]
 }
 
@@ -47,16 +53,21 @@ export const importThreadCount = (): number => Math.min(MOST_THREADS, availableP
 export class ImportThreads {
   readonly #pool: Tinypool
 
-  constructor(readonly count: number) {
+  /** `atOnce` start now, and the others when those are busy. */
+  constructor(readonly count: number, atOnce = count) {
+    // Each thread compiles the same code anew, on cores that the threads need. Without inlining that takes half as
+    // long, and an import is too short for the better code to pay it back.
+    setFlagsFromString('--no-turbo-inlining')
     this.#pool = new Tinypool({
       filename: pathToFileURL(path.join(packageRoot(), 'dist', 'import-worker.js')).href,
-      minThreads: count,
+      minThreads: atOnce,
       maxThreads: count,
       // The import's own thread hands out tasks, and is often held up by a write.
       concurrentTasksPerWorker: 3,
       useAtomics: false,
+      idleTimeout: 10_000,
       // Most of what is parsed dies young, and a larger nursery lets it.
-      resourceLimits: { maxYoungGenerationSizeMb: 96 },
+      resourceLimits: { maxYoungGenerationSizeMb: 48 },
     })
   }
 
@@ -70,7 +81,12 @@ export class ImportThreads {
     return this.#pool.run(task, { name: 'pack' }).catch(() => [])
   }
 
+  analyse(task: AnalysisTask): Promise<PackedAnalysis | undefined> {
+    return this.#pool.run(task, { name: 'analyse' }).catch(() => undefined)
+  }
+
   close(): Promise<void> {
+    setFlagsFromString('--turbo-inlining')
     return this.#pool.destroy()
   }
 }

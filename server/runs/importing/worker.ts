@@ -1,14 +1,23 @@
 import { must } from '@/server/common/control'
+import type { PriceEntry } from '@/server/engine/analysis'
+import type { Log } from '@/server/engine/log'
 import type { Neighbours, SourceFile } from '@/server/formats/importer'
 import { bytesInMemory } from '@/server/formats/input/bytes'
 import { sourceFile } from '@/server/formats/input/source-file'
 import { readAlone } from '@/server/formats/read'
 import { IMPORTERS } from '@/server/formats/registry'
 import { packSource } from '@/server/store/sources'
+import { identityOf } from '../identity'
 import { RunWarnings } from '../run-warnings'
 import { isBare } from './bare'
-import { packRun, type PackedRun } from './packed-run'
-import type { LogInMemory, PackedReading, PackTask, ReadTask } from './threads'
+import { packAnalysis } from './packed-analysis'
+import { joinHalves, packRecord, type PackedAnalysis, type PackedRun } from './packed-run'
+import type { AnalysisTask, LogInMemory, PackedReading, PackTask, ReadTask } from './threads'
+
+async function packRun(log: Log, warnings: readonly string[], prices: readonly PriceEntry[]): Promise<PackedRun> {
+  const { trajectory, ...identity } = identityOf(log, warnings)
+  return { identity, log: joinHalves(await packRecord(trajectory, warnings), packAnalysis(trajectory, prices)) }
+}
 
 /** Nothing if it needs more than its own files, or holds a run that cannot be stored in a batch. */
 async function readLog(
@@ -49,3 +58,5 @@ export async function pack({ runs, prices }: PackTask): Promise<PackedRun[]> {
   for (const { log, warnings } of runs) packed.push(await packRun(log, warnings, prices))
   return packed
 }
+
+export const analyse = ({ log, prices }: AnalysisTask): PackedAnalysis => packAnalysis(log, prices)

@@ -41,6 +41,11 @@ function wordKind(word: string): FactKind | undefined {
 type Visit = (key: string, text: string, kind: FactKind) => void
 
 function readToken(token: string, visit: Visit): void {
+  // Most tokens are one word.
+  if (!SEPARATOR.test(token) && !NUMBER.test(token)) {
+    const kind = wordKind(token)
+    return kind && visit(token, token, kind)
+  }
   if (token.includes('://')) return visit(token, token, 'path')
   if (NUMBER.test(token))
     return token.length < 4 || ROUND.test(token) ? undefined : visit(token, token, 'number')
@@ -58,7 +63,9 @@ export const withoutNoise = (text: string): string => text.replace(NOISE, ' ')
 /** Calls back for each mention of a fact, in order. It is for texts whose facts are mostly of no interest. */
 export function visitFacts(text: string, visit: Visit): void {
   for (const token of withoutNoise(text).match(TOKEN) ?? []) {
-    if (token.length <= LONGEST) readToken(token.replace(PUNCTUATION, ''), visit)
+    if (token.length > LONGEST) continue
+    const isBare = token[0] !== '-' && !'.:?-'.includes(token[token.length - 1] ?? '')
+    readToken(isBare ? token : token.replace(PUNCTUATION, ''), visit)
   }
 }
 

@@ -35,9 +35,9 @@ const squeeze = (text: string): string => text.toLowerCase().replace(/[_-]/g, ''
 const stemOf = ({ key, kind }: Fact): string => squeeze(kind === 'path' ? key.replace(/\.\w+$/, '') : key)
 
 function without(facts: readonly Fact[], texts: readonly string[]): readonly Fact[] {
-  const left = facts.filter(({ key }) => !texts.some((text) => text.includes(key)))
-  const squeezed = left.length > 0 ? squeeze(texts.join('\n')) : ''
-  return left.filter((fact) => !squeezed.includes(stemOf(fact)))
+  if (facts.every(({ key }) => texts.some((text) => text.includes(key)))) return []
+  const squeezed = squeeze(texts.join('\n'))
+  return facts.filter((fact) => !squeezed.includes(stemOf(fact)))
 }
 
 /** What a summary names that was not in its range, and that was nowhere in view. */
@@ -83,7 +83,7 @@ function check(
   }
 }
 
-/** The texts in view when a summary was written, without the memory call, which holds the summary itself. */
+/** The texts in view outside a summary's range, without the memory call, which holds the summary itself. */
 interface Seen {
   readonly head: readonly string[]
   readonly steps: readonly string[]
@@ -111,14 +111,15 @@ function* unsupportedIn(subject: InspectedLog, from: number): Generator<Unsuppor
       const { slots, system, tools } = fold.lane(event.lane)
       const { by } = compaction.event
       const calling = (number: EntryNumber): boolean => by !== undefined && number >= by && number < position
+      const removed = compaction.removed.filter((number) => !calling(number))
+      const inRange = new Set<number>(removed)
       const visible = slots
         .flatMap(({ item }) => numbers.get(item.id) ?? [])
-        .filter((number) => !calling(number))
+        .filter((number) => !calling(number) && !inRange.has(number))
       const texts = (inHead: boolean): string[] =>
         visible
           .filter((number) => isHead(outline.steps.span(number)) === inHead)
           .map((number) => subject.text(number))
-      const removed = compaction.removed.filter((number) => !calling(number))
       const seen = { head: [JSON.stringify([system, tools]), ...texts(true)], steps: texts(false) }
       yield compare(subject, { ...compaction, removed }, summary, seen)
     }

@@ -8,8 +8,10 @@ const SUGGESTS_FROM = '2.0.70'
 /** Before this version, a turn that a command, a skill or an accepted plan began was sent with thinking off. */
 const KEEPS_THINKING_FROM = '2.1.38'
 
-const isBefore = (version: string, other: string): boolean =>
-  version.localeCompare(other, 'en', { numeric: true }) < 0
+/** One for all, since `localeCompare` makes a collator each time that it is given options. */
+const VERSIONS = new Intl.Collator('en', { numeric: true })
+
+const isBefore = (version: string, other: string): boolean => VERSIONS.compare(version, other) < 0
 
 /** What a session's lines show of the program that sent its requests, as far as that decides their cache hits. */
 export class ClientState {

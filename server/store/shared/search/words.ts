@@ -1,4 +1,4 @@
-import { partText, type Numbered, type Part } from '@/server/engine/log'
+import { numbering, partText, type Log, type Numbered, type Part } from '@/server/engine/log'
 
 /** Words that follow each other. With `prefix`, the last may go on. */
 export interface Phrase {
@@ -34,6 +34,11 @@ function rawText(entry: Numbered): string {
 
 /** What a search over all runs sees of a message, a summary, a system prompt or a failed call. */
 export const searchableText = (entry: Numbered): string => rawText(entry).replace(COLOUR_CODE, '').trim()
+
+/** One for each of a log's numbers. */
+export function* searchableTexts(log: Log): Generator<string> {
+  for (const entry of numbering(log)) yield searchableText(entry)
+}
 
 /** The text with its words set apart, as an index takes it. */
 export const spaced = (text: string): string => text.replace(UNSPACED, ' $& ')
