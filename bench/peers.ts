@@ -1,4 +1,5 @@
-// Pleat, Inspect View and Phoenix on the same runs, in one chromium. docs/performance.md has the method.
+// Pleat, Inspect View and Phoenix on the same runs, in one chromium; or, with --sessions, Pleat and agentsview
+// on a folder of Claude Code sessions. docs/performance.md has the method.
 // npm run build && npm run -s bench -- peers [--json] [--help]
 import { existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { tmpdir } from 'node:os'
@@ -11,9 +12,10 @@ import { messageOf, must } from '@/server/common/control'
 import { UNKNOWN, whole } from '@/server/common/figures'
 import { corpusPath } from '@/server/formats/testing/corpus'
 import { inspect } from './peers/inspect'
-import { MEASURES, Trial, type Conditions, type Measure } from './peers/measure'
+import { MEASURES, Trial, type Conditions } from './peers/measure'
 import { phoenix } from './peers/phoenix'
 import { pleat } from './peers/pleat'
+import { measureSessions, SESSION_MEASURES, SESSION_TOOLS } from './peers/sessions'
 import { generatedWork, realWork, type Work } from './peers/workloads'
 
 const TOOLS = { pleat, inspect, phoenix }
@@ -46,6 +48,7 @@ const options = new Command('bench -- peers')
     45,
   )
   .option('--log <file>', 'the real run', corpusPath('mini-swe-agent/django-13265-deepseek.traj.json'))
+  .option('--sessions <folder>', 'compare with agentsview on a folder laid out as ~/.claude/projects')
   .option('--keep <folder>', 'write the inputs there once, and use them again')
   .option('--json', 'print the medians as JSON; the spreads still go to standard error')
   .parse()
@@ -55,6 +58,7 @@ const options = new Command('bench -- peers')
     repeats: number
     limit: number
     log: string
+    sessions?: string
     keep?: string
     json?: true
   }>()
@@ -74,7 +78,7 @@ async function kept<T>(folder: string, fill: (folder: string) => T | Promise<T>)
   return JSON.parse(readFileSync(record, 'utf8')) as T
 }
 
-type Samples = ReadonlyMap<Measure, readonly number[]>
+type Samples = ReadonlyMap<string, readonly number[]>
 
 async function samplesOf(workName: WorkName, toolName: ToolName, conditions: Conditions): Promise<Samples> {
   const say = (news: string): void => console.error(`${workName}, ${toolName}: ${news}`)
@@ -105,29 +109,60 @@ function cellOf(samples: readonly number[] = []): string {
   return samples.length > 1 ? `${middle} (${least}–${most}, of ${samples.length})` : `${middle}`
 }
 
-// Nothing but this machine can be reached, whatever a page asks for.
-const args = ['--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1']
-const browser = await browserType.launch({ executablePath: must(await chromium(), 'chromium'), args })
-try {
-  const conditions = { browser, repeats: options.repeats, limitMs: options.limit * 1000 }
-  const medians = []
-  for (const work of options.work) {
-    const results = new Map<ToolName, Samples>()
-    for (const tool of options.tool) results.set(tool, await samplesOf(work, tool, conditions))
-    const print = options.json ? console.error : console.log
-    print(`\n| ${work} | ${TOOL_NAMES.join(' | ')} |\n| --- | --: | --: | --: |`)
-    for (const measure of MEASURES) {
-      const samples = TOOL_NAMES.map((tool) => results.get(tool)?.get(measure))
-      print(`| ${measure} | ${samples.map(cellOf).join(' | ')} |`)
-      const figures = samples.map((each, index) => [
-        TOOL_NAMES[index],
-        each ? rounded(must(median(each))) : null,
-      ])
-      medians.push({ work, measure, ...Object.fromEntries(figures) })
+/** Prints a workload's table, with a column for each tool, and gives its medians. */
+function report(
+  work: string,
+  measures: readonly string[],
+  tools: readonly string[],
+  results: ReadonlyMap<string, Samples>,
+): object[] {
+  const print = options.json ? console.error : console.log
+  print(`\n| ${work} | ${tools.join(' | ')} |\n| --- |${' --: |'.repeat(tools.length)}`)
+  return measures.map((measure) => {
+    const samples = tools.map((tool) => results.get(tool)?.get(measure))
+    print(`| ${measure} | ${samples.map(cellOf).join(' | ')} |`)
+    const figures = samples.map((each, index) => [tools[index], each ? rounded(must(median(each))) : null])
+    return { work, measure, ...Object.fromEntries(figures) }
+  })
+}
+
+/** The tools take turns, so that a change in the machine's load falls on both. */
+async function compareOnSessions(folder: string): Promise<object[]> {
+  const results = new Map(Object.keys(SESSION_TOOLS).map((name) => [name, new Map<string, number[]>()]))
+  for (let repeat = 0; repeat < options.repeats; repeat++) {
+    for (const [name, tool] of Object.entries(SESSION_TOOLS)) {
+      const samples = must(results.get(name))
+      await measureSessions(tool, folder, 5000 * options.limit, (measure, value) =>
+        samples.set(measure, [...(samples.get(measure) ?? []), value]),
+      ).catch((error: unknown) => console.error(`sessions, ${name}: ${messageOf(error)}`))
     }
   }
+  return report('sessions', SESSION_MEASURES, [...results.keys()], results)
+}
+
+async function compareInBrowser(): Promise<object[]> {
+  // Nothing but this machine can be reached, whatever a page asks for.
+  const args = ['--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1']
+  const browser = await browserType.launch({ executablePath: must(await chromium(), 'chromium'), args })
+  try {
+    const conditions = { browser, repeats: options.repeats, limitMs: options.limit * 1000 }
+    const medians = []
+    for (const work of options.work) {
+      const results = new Map<ToolName, Samples>()
+      for (const tool of options.tool) results.set(tool, await samplesOf(work, tool, conditions))
+      medians.push(...report(work, MEASURES, TOOL_NAMES, results))
+    }
+    return medians
+  } finally {
+    await browser.close()
+  }
+}
+
+try {
+  const medians = await (options.sessions
+    ? compareOnSessions(path.resolve(process.env.INIT_CWD ?? '', options.sessions))
+    : compareInBrowser())
   if (options.json) console.log(JSON.stringify(medians, null, 2))
 } finally {
-  await browser.close()
   if (!options.keep) rmSync(root, { recursive: true, force: true })
 }

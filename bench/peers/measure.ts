@@ -33,7 +33,7 @@ export interface Conditions {
 /** Starts from cold are repeated only until they have taken this long in all. */
 const COLD_BUDGET_MS = 10_000
 
-const diskMegabytes = (folder: string): number =>
+export const diskMegabytes = (folder: string): number =>
   sum(
     readdirSync(folder, { recursive: true, encoding: 'utf8' }),
     (name) => statSync(path.join(folder, name)).size,

@@ -2,6 +2,8 @@ import { expect, it } from 'vitest'
 import { moveJob } from '@/server/jobs/kinds/move'
 import { enqueue } from '@/server/jobs/queue'
 import { runOne } from '@/server/jobs/runner'
+import { memoryFiles } from '@/server/formats/testing'
+import { importFiles } from '@/server/runs/import'
 import { purgeSecret } from '@/server/purge/purge'
 import { branchOf, chat, importContent, summaryAfter } from '@/server/runs/testing/runs'
 import { claimJob, updateJob } from '@/server/store/job-claims'
@@ -35,6 +37,19 @@ it('an import quotes no piece of a purged secret, and still quotes a clean log',
   expect(JSON.stringify(report)).toContain('Killed by the harness')
   expect(JSON.stringify(report)).not.toContain(PIECE)
   expect(await tablesWith(store, PIECE)).toEqual([])
+})
+
+it('an import that is under way stores nothing of a secret that is purged meanwhile', async () => {
+  const store = await testStore()
+  const [leaky] = memoryFiles({ 'leaky.json': chat(2, SECRET) })
+  let purging: Promise<unknown> | undefined
+  // The file is first read once the import has seen that nothing was purged.
+  async function* raw(start?: number, end?: number) {
+    await (purging ??= purgeSecret(store, SECRET))
+    yield* leaky!.raw(start, end)
+  }
+  const { imported } = await importFiles(store, [{ ...leaky!, raw }])
+  expect([imported.length, purging !== undefined, await tablesWith(store, PIECE)]).toEqual([1, true, []])
 })
 
 it('a job keeps no purged secret in its row or its journal', async () => {

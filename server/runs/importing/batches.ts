@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util'
 import { sum } from 'd3-array'
 import { must } from '@/server/common/control'
 import type { PriceEntry } from '@/server/engine/analysis'
@@ -9,6 +10,7 @@ import { takeIfFree, type Unlock } from '@/server/store/locks'
 import { unpackLog } from '@/server/store/log-contents'
 import { commitNewRuns, type NewRunWrite } from '@/server/store/new-runs'
 import { readPrices } from '@/server/store/prices'
+import { countPurges } from '@/server/store/purged/history'
 import { searchIndex } from '@/server/store/search/search'
 import { packSource, type PackedSource } from '@/server/store/sources'
 import { newId, type Store } from '@/server/store/store'
@@ -95,7 +97,8 @@ export class RunBatches {
 
   async add(run: ArrivingRun): Promise<void> {
     if (this.#open.length === 0) [this.#openedAt, this.#bytes] = [Date.now(), 0]
-    if (this.#open.at(-1)?.file !== run.file && !run.file.hasSources) this.#bytes += Math.min(sizeOf(run.file), BATCH_BYTES / 2)
+    if (this.#open.at(-1)?.file !== run.file && !run.file.hasSources)
+      this.#bytes += Math.min(sizeOf(run.file), BATCH_BYTES / 2)
     this.#open.push(run)
     const isFull = this.#open.length >= this.#most || this.#bytes >= BATCH_BYTES
     if (isFull || Date.now() - this.#openedAt >= BATCH_MS) await this.#writeDownTo(this.#close())
@@ -126,10 +129,15 @@ export class RunBatches {
     const runs = this.#open
     this.#open = []
     this.#most = Math.min(2 * this.#most, BATCH_RUNS)
-    const raw = runs.flatMap((run) => (isLog(run.content) && !isLong(run.content) ? [{ run, log: run.content }] : []))
+    const raw = runs.flatMap((run) =>
+      isLog(run.content) && !isLong(run.content) ? [{ run, log: run.content }] : [],
+    )
     const threads = raw.length > 0 ? this.threadsFor(raw.length) : undefined
     const packing = threads
-      ?.pack({ runs: raw.map(({ run, log }) => ({ log, warnings: run.warnings })), prices: this.terms.prices })
+      ?.pack({
+        runs: raw.map(({ run, log }) => ({ log, warnings: run.warnings })),
+        prices: this.terms.prices,
+      })
       .then((packed) => new Map(raw.map(({ run }, index) => [run, packed[index]])))
     this.#closed.push({ runs, packing })
     return threads ? threads.count + 1 : 0
@@ -161,7 +169,10 @@ export class RunBatches {
 
   async #settle(runs: readonly NewRunWrite[]): Promise<void> {
     const sessions = runs.filter(({ callKeys }) => callKeys.length > 0)
-    const keys = await sharedKeysOf(this.store, sessions.map(({ id }) => id))
+    const keys = await sharedKeysOf(
+      this.store,
+      sessions.map(({ id }) => id),
+    )
     if (keys.length > 0) await (await import('../paid-once')).settleCalls(this.store, keys)
   }
 
@@ -183,7 +194,9 @@ export class RunBatches {
   async #newAmong(runs: readonly Placed[], kept: ReadonlySet<RunFile>): Promise<Map<Placed, PackedLog>> {
     const { store, terms } = this
     const fresh = new Map<Placed, PackedLog>()
-    if (JSON.stringify(await readPrices(store)) !== JSON.stringify(terms.prices)) return fresh
+    // Asked before any text is written, which a purge that has ended would leave behind.
+    const now = { purges: await countPurges(store.db), prices: await readPrices(store) }
+    if (!isDeepStrictEqual(now, terms)) return fresh
     const doubted = await withCandidates(store, runs)
     for (const run of runs) {
       const { file, content, arriving } = run
@@ -202,23 +215,38 @@ export class RunBatches {
     const analysing = isLong(log) ? this.threadsFor(Infinity)?.analyse({ log, prices }) : undefined
     const record = await packRecord(log, warnings)
     if (analysing) await Promise.all([this.#writeAhead([record]), file.sourceIds(this.store, undefined)])
-    return joinHalves(record, (await analysing) ?? (await import('./packed-analysis')).packAnalysis(log, prices))
+    return joinHalves(
+      record,
+      (await analysing) ?? (await import('./packed-analysis')).packAnalysis(log, prices),
+    )
   }
 
   /** Stores texts and their words, to which nothing refers yet. Gives each log's entry for the search index. */
   async #writeAhead(logs: readonly PackedRecord[]): Promise<string[]> {
-    await writeTexts(this.store, logs.flatMap(({ texts }) => texts))
-    return searchIndex.prepareAll(this.store, logs.map(({ searchTexts }) => searchTexts))
+    await writeTexts(
+      this.store,
+      logs.flatMap(({ texts }) => texts),
+    )
+    return searchIndex.prepareAll(
+      this.store,
+      logs.map(({ searchTexts }) => searchTexts),
+    )
   }
 
   /** The ids of a file's sources. Those that are to be written with its runs are added to `packed`. */
-  async #sourcesOf({ file, sources }: ArrivingRun, isKept: boolean, packed: Map<string, PackedSource>): Promise<string[]> {
-    if (isKept || file.hasSources || sizeOf(file) > LARGEST_PACKED_SOURCE) return file.sourceIds(this.store, undefined)
+  async #sourcesOf(
+    { file, sources }: ArrivingRun,
+    isKept: boolean,
+    packed: Map<string, PackedSource>,
+  ): Promise<string[]> {
+    if (isKept || file.hasSources || sizeOf(file) > LARGEST_PACKED_SOURCE)
+      return file.sourceIds(this.store, undefined)
     const ids = []
     for (const [index, original] of file.originals.entries()) {
       const source = sources?.[index] ?? (await packSource(original))
       // `storeRun` says so to the user.
-      if (source.sha256 !== (await sha256Of(original))) throw new Error('The file changed while it was being read.')
+      if (source.sha256 !== (await sha256Of(original)))
+        throw new Error('The file changed while it was being read.')
       const id = newId()
       packed.set(id, source)
       ids.push(id)
@@ -226,7 +254,10 @@ export class RunBatches {
     return ids
   }
 
-  async #commit(fresh: ReadonlyMap<Placed, PackedLog>, kept: ReadonlySet<RunFile>): Promise<Map<Placed, NewRunWrite>> {
+  async #commit(
+    fresh: ReadonlyMap<Placed, PackedLog>,
+    kept: ReadonlySet<RunFile>,
+  ): Promise<Map<Placed, NewRunWrite>> {
     const { store } = this
     const writes = new Map<Placed, NewRunWrite>()
     if (fresh.size === 0) return writes
@@ -247,7 +278,8 @@ export class RunBatches {
         sourceIds: ids,
       })
     }
-    if (!(await commitNewRuns(store, { runs: [...writes.values()], sources, purges: this.terms.purges }))) return new Map()
+    if (!(await commitNewRuns(store, { runs: [...writes.values()], sources, purges: this.terms.purges })))
+      return new Map()
     for (const [run, { id }] of writes) {
       run.file.holds(id, sourceIds.get(run.file))
       run.arriving.onImported(id, must(fresh.get(run)).name)

@@ -14,7 +14,11 @@ import type { PackedAnalysis, PackedRun } from './packed-run'
 export interface LogInMemory {
   readonly format: string
   /** The file, then its companions. */
-  readonly files: readonly { readonly path: string; readonly foundIn: string | undefined; readonly bytes: Uint8Array }[]
+  readonly files: readonly {
+    readonly path: string
+    readonly foundIn: string | undefined
+    readonly bytes: Uint8Array
+  }[]
 }
 
 export interface ReadTask {
@@ -36,13 +40,22 @@ export interface AnalysisTask {
 /** What a thread made of a log and its companions. */
 export interface PackedReading {
   readonly outcomes: (
-    Extract<ReadOutcome, { kind: 'warning' | 'failed' }> | { readonly kind: 'packed'; readonly run: PackedRun }
+    | Extract<ReadOutcome, { kind: 'warning' | 'failed' }>
+    | { readonly kind: 'packed'; readonly run: PackedRun }
   )[]
   readonly sources: readonly PackedSource[]
 }
 
 /** With more, they would wait for the one thread that writes. */
 const MOST_THREADS = 6
+
+/**
+ * Each thread optimises the same code anew, on cores that the threads need: 30% of an import's CPU time, and 12% with
+ * these flags. Node 20 alone has the second one, and later versions have a cheaper compiler.
+ */
+const [FRUGAL_COMPILER, USUAL_COMPILER] = process.versions.node.startsWith('20.')
+  ? ['--no-turbo-inlining --interrupt-budget=400000', '--turbo-inlining --interrupt-budget=67584']
+  : ['--no-turbo-inlining', '--turbo-inlining']
 
 export const importThreadCount = (): number => Math.min(MOST_THREADS, availableParallelism())
 
@@ -54,10 +67,11 @@ export class ImportThreads {
   readonly #pool: Tinypool
 
   /** `atOnce` start now, and the others when those are busy. */
-  constructor(readonly count: number, atOnce = count) {
-    // Each thread compiles the same code anew, on cores that the threads need. Without inlining that takes half as
-    // long, and an import is too short for the better code to pay it back.
-    setFlagsFromString('--no-turbo-inlining')
+  constructor(
+    readonly count: number,
+    atOnce = count,
+  ) {
+    setFlagsFromString(FRUGAL_COMPILER)
     this.#pool = new Tinypool({
       filename: pathToFileURL(path.join(packageRoot(), 'dist', 'import-worker.js')).href,
       minThreads: atOnce,
@@ -73,7 +87,9 @@ export class ImportThreads {
 
   /** The task's bytes are handed over, and are of no more use here. */
   read(task: ReadTask): Promise<readonly (PackedReading | undefined)[]> {
-    const transferList = task.logs.flatMap(({ files }) => files.map(({ bytes }) => bytes.buffer as ArrayBuffer))
+    const transferList = task.logs.flatMap(({ files }) =>
+      files.map(({ bytes }) => bytes.buffer as ArrayBuffer),
+    )
     return this.#pool.run(task, { name: 'read', transferList }).catch(() => [])
   }
 
@@ -86,7 +102,7 @@ export class ImportThreads {
   }
 
   close(): Promise<void> {
-    setFlagsFromString('--turbo-inlining')
+    setFlagsFromString(USUAL_COMPILER)
     return this.#pool.destroy()
   }
 }

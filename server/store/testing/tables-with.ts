@@ -1,17 +1,18 @@
-import { gunzipSync, inflateRawSync } from 'node:zlib'
+import { brotliDecompressSync, gunzipSync, inflateRawSync } from 'node:zlib'
 import { Prisma } from '../generated/client'
 import type { Store } from '../store'
 
+/** Every reading of it, since bytes of one codec may pass for another's. */
 function readable(value: unknown) {
   if (!(value instanceof Uint8Array)) return String(value)
-  for (const unpack of [gunzipSync, inflateRawSync]) {
+  const readings = [gunzipSync, brotliDecompressSync, inflateRawSync].map((unpack) => {
     try {
       return unpack(value).toString()
     } catch {
-      continue
+      return ''
     }
-  }
-  return Buffer.from(value).toString()
+  })
+  return readings.join('\n') + Buffer.from(value).toString()
 }
 
 /** The tables in which any column of any row holds a text. */
