@@ -28,7 +28,8 @@ const marksInView = (page: Page) =>
     [...(CSS.highlights.get('match') ?? [])].flatMap((range) => {
       const { left, top } = (range as Range).getClientRects()[0] ?? { left: -9, top: -9 }
       const isShown = document.elementFromPoint(left + 2, top + 4)?.closest('[data-sought=true]')
-      return isShown ? [String(range)] : []
+      const { backgroundColor } = getComputedStyle(range.startContainer.parentElement!, '::highlight(match)')
+      return isShown && backgroundColor === 'rgb(255, 229, 143)' ? [String(range)] : []
     }),
   )
 
@@ -77,7 +78,9 @@ test('all that match stay checked but one, the arrows cross pages, and groups ex
   await page.goto('/?group=model')
   await expect(rowsOf(page)).toHaveCount(2)
   const [download] = await Promise.all([page.waitForEvent('download'), button(page, 'Export CSV').click()])
-  expect(readFileSync(await download.path(), 'utf8')).toMatch(/^.model,runs,judged,.*\nodd,52,52,.*\neven,51,50,.*\n$/)
+  expect(readFileSync(await download.path(), 'utf8')).toMatch(
+    /^.model,runs,judged,.*\nodd,52,52,.*\neven,51,50,.*\n$/,
+  )
 })
 
 test('a link keeps its message as the log grows, and the page follows across a restart @firefox', async ({
@@ -135,8 +138,17 @@ test('at 1,024 pixels a run has room for its name and Find, and only the tabs th
   expect(await region(page, 'Runs table').evaluate(isCut)).toBe(false)
   await page.getByRole('link', { name }).click()
   expect(await page.getByRole('heading', { name }).evaluate(isCut)).toBe(false)
-  expect((await page.getByRole('textbox', { name: 'Find in this run' }).boundingBox())!.width).toBeGreaterThan(100)
-  await expect(page.getByRole('tab')).toHaveText(['Transcript', 'About', 'What the model saw', 'Edit', 'Grade', 'Replay'])
+  expect(
+    (await page.getByRole('textbox', { name: 'Find in this run' }).boundingBox())!.width,
+  ).toBeGreaterThan(100)
+  await expect(page.getByRole('tab')).toHaveText([
+    'Transcript',
+    'About',
+    'What the model saw',
+    'Edit',
+    'Grade',
+    'Replay',
+  ])
   await button(page, 'More of Context').click()
   await menuItem(page, 'Treemap').click()
   await expect(page.getByRole('tab', { name: 'Treemap', selected: true })).toBeVisible()
@@ -171,7 +183,7 @@ test('every page is under a top item, and ends with a next step @firefox', async
   await page.goto('/runs')
   const top = page.getByRole('navigation', { name: 'Pages' }).getByRole('link')
   await expect(top).toHaveText(['Overview', 'Runs', 'Compare', 'Review', 'Training'])
-  const next = page.getByRole('link', { name: /^Next:/ })
+  const next = page.getByRole('link', { name: /^Next step:/ })
   for (const address of [/compare\?view=sweep/, /compare\?view=tasks/, /datasets/]) {
     const from = await next.textContent()
     await next.click()

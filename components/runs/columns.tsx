@@ -107,7 +107,7 @@ export const COLUMNS: readonly RunColumn[] = [
     id: 'date',
     title: 'Date',
     hint: 'When it started or, in grey, when a log without times was imported',
-    width: 136,
+    width: 144,
     numeric: true,
     sortFirst: 'descending',
     cell: ({ startedAt, createdAt }) => (
@@ -145,7 +145,7 @@ export const COLUMNS: readonly RunColumn[] = [
   figure('cacheBreaks', 116, 'Calls that lost their cached prefix'),
   figure('compactions', 112, 'Times that part of the context was summarised or cut'),
   figure('findings', 88, 'Lost facts, re-reads, loops and other trouble'),
-  figure('cost', 96, 'In US dollars', (row) => dollars(row.cost, row.costSource)),
+  figure('cost', 100, 'In US dollars', (row) => dollars(row.cost, row.costSource)),
   {
     id: 'duration',
     title: 'Duration',
@@ -162,13 +162,23 @@ export const COLUMNS: readonly RunColumn[] = [
     id: 'sparkline',
     title: 'Context size',
     hint: 'Prompt tokens at each call, from zero to the run’s own peak',
-    width: 128,
+    width: 144,
     cell: ({ sparkline }) => <Sparkline sizes={sparkline} />,
   },
 ]
 
 /** The last are the first to go where the window is narrow. */
-const USUAL = ['date', 'cost', 'modelCalls', 'model', 'outcome', 'peakTokens', 'compactions', 'cacheHitRate', 'sparkline']
+const USUAL = [
+  'date',
+  'cost',
+  'modelCalls',
+  'model',
+  'outcome',
+  'peakTokens',
+  'compactions',
+  'cacheHitRate',
+  'sparkline',
+]
 /** A search gives the room to its snippets. */
 const IN_SEARCH = ['date', 'model', 'outcome', 'modelCalls']
 
@@ -177,7 +187,8 @@ const ROOM = { usual: 340, search: 720 }
 
 /** The usual columns that fit a width beside the name. An outcome that no row has goes first. */
 export function fittingColumns(width: number, isSearch: boolean, rows: readonly TableRow[]): string[] {
-  const isEmpty = (id: string): number => Number(id === 'outcome' && rows.every(({ outcomeSource }) => !outcomeSource))
+  const isEmpty = (id: string): number =>
+    Number(id === 'outcome' && rows.every(({ outcomeSource }) => !outcomeSource))
   let left = width - (isSearch ? ROOM.search : ROOM.usual)
   return (isSearch ? IN_SEARCH : USUAL)
     .toSorted((a, b) => isEmpty(a) - isEmpty(b))

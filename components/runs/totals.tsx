@@ -33,6 +33,9 @@ export const TOTALS: readonly TableColumn<RunTotals>[] = [
     over(percent(group.solvedRate), group.judged, group),
   ),
   total('modelCalls', 'Calls', 92, 'In all', (group) => whole(group.modelCalls)),
+  total('cost', 'Cost', 160, 'Of the runs whose cost is known', (group) =>
+    over(dollars(group.cost, sourceOf(group.estimatedCosts)), group.costed, group),
+  ),
   total('peakTokens', 'Peak tokens', 108, 'The largest prompt of any run', (group) =>
     whole(group.peakTokens, sourceOf(group.estimatedPrompts)),
   ),
@@ -44,29 +47,36 @@ export const TOTALS: readonly TableColumn<RunTotals>[] = [
   ),
   total('compactions', 'Compactions', 112, 'In all', (group) => whole(group.compactions)),
   total('findings', 'Findings', 88, 'In all', (group) => whole(group.findings)),
-  total('cost', 'Cost', 170, 'Of the runs whose cost is known', (group) =>
-    over(dollars(group.cost, sourceOf(group.estimatedCosts)), group.costed, group),
-  ),
 ]
-
 
 /** The cells of a table's last row, by the id of their column. `first` is that of the names. */
 export function totalsRow(totals: RunTotals, first: string): Record<string, ReactNode> {
   const { runs, costed, judged, cost, estimatedCosts, solvedRate } = totals
   return {
-    ...Object.fromEntries(TOTALS.map(({ id, hint, cell }) => [id, <span key={id} title={hint}>{cell(totals)}</span>])),
+    ...Object.fromEntries(
+      TOTALS.map(({ id, hint, cell }) => [
+        id,
+        <span key={id} title={hint}>
+          {cell(totals)}
+        </span>,
+      ]),
+    ),
     [first]: (
       <>
         Total of {counted(runs, 'run')}
         {costed > 0 && costed < runs && <span className="muted"> · {whole(costed)} have a known cost</span>}
       </>
     ),
-    outcome: judged > 0 && <span title={`Of the ${whole(judged)} whose outcome is known`}>{percent(solvedRate)} solved</span>,
+    outcome: judged > 0 && (
+      <span title={`Of the ${whole(judged)} whose outcome is known`}>{percent(solvedRate)} solved</span>
+    ),
     cost: dollars(cost, sourceOf(estimatedCosts)),
   }
 }
 
 /** The totals of all the runs that pass a filter, on every page. */
 export function useTotals({ project, filter }: RunsView): RunTotals | null | undefined {
-  return useQuery(useTRPC().table.totals.queryOptions({ project, filter }, { placeholderData: keepPreviousData })).data
+  return useQuery(
+    useTRPC().table.totals.queryOptions({ project, filter }, { placeholderData: keepPreviousData }),
+  ).data
 }

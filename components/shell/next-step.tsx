@@ -11,7 +11,7 @@ import { sectionOf } from './pages'
 export function NextStep({ href, children }: { href: string; children: ReactNode }): ReactNode {
   return (
     <Link href={href} prefetch={false} className={styles.link}>
-      <span className="muted">Next:</span> {children} <span aria-hidden>→</span>
+      <span className="muted">Next step:</span> {children} <span aria-hidden>→</span>
     </Link>
   )
 }
@@ -46,10 +46,13 @@ function afterCompare(query: URLSearchParams): Offer {
 export function PageFooter(): ReactNode {
   const [section, query] = [sectionOf(usePathname()), usePageQuery()]
   const isDone = section === '/bank' && query.get('tab') === 'trials'
-  const [href, words] = (section === '/compare' ? afterCompare(query) : isDone ? TO_DATA : STEPS[section]) ?? []
-  return href && (
-    <footer className={styles.footer}>
-      <NextStep href={href}>{words}</NextStep>
-    </footer>
+  const [href, words] =
+    (section === '/compare' ? afterCompare(query) : isDone ? TO_DATA : STEPS[section]) ?? []
+  return (
+    href && (
+      <footer className={styles.footer}>
+        <NextStep href={href}>{words}</NextStep>
+      </footer>
+    )
   )
 }

@@ -47,3 +47,5 @@ export const sectionOf = (pathname: string): string => `/${pathname.split('/')[1
 
 export const topItemAt = (section: string): TopItem | undefined =>
   TOP_ITEMS.find(({ pages }) => pages.some(({ href }) => href === section))
+
+export const PAGES = [...TOP_ITEMS.flatMap(({ pages }) => pages), ...OTHER_PAGES]

@@ -13,11 +13,9 @@ import { KeyHelp } from './commands/key-help'
 import { Palette } from './commands/palette'
 import { Connection } from './connection'
 import { usePageQuery } from './page-state'
-import { OTHER_PAGES, sectionOf, TOP_ITEMS, topItemAt } from './pages'
+import { OTHER_PAGES, PAGES, sectionOf, TOP_ITEMS, topItemAt } from './pages'
 import { ProjectMenu } from './project-menu'
 import styles from './top-bar.module.css'
-
-const PAGES = [...TOP_ITEMS.flatMap(({ pages }) => pages), ...OTHER_PAGES]
 
 /** These two show the same runs, so going from one to the other keeps the filter. */
 const FILTERED = ['/', '/runs']
