@@ -43,7 +43,14 @@ export function SessionBill(): ReactNode {
           ))}
         </tbody>
       </table>
-      <p>{savingSentence(bill)}</p>
+      <p>
+        {bill.setting && (
+          <>
+            Under <code>{bill.setting}</code>,{' '}
+          </>
+        )}
+        {savingSentence(bill)}
+      </p>
     </>
   )
 }

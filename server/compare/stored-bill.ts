@@ -1,5 +1,6 @@
 import { estimateTokens } from '@/server/common/tokens'
 import { measure, type Log } from '@/server/engine/log'
+import { record, str } from '@/server/formats/chat/json'
 import { askedLogOf } from '@/server/live/record/asked'
 import type { Store } from '@/server/store/store'
 import { ownOpsArm, recordedArm, simulatedArm, type BareLog } from './shared/arm'
@@ -30,6 +31,7 @@ function billOf(run: BareLog, asked: Log | undefined): LiveBill {
     predicted,
     isPriceAssumed: run.defaults.pricesFrom === 'constant',
     isEdited: asked !== undefined,
+    setting: str(record(asked?.header.extra?.live).setting),
     otherwise,
     saving: asked ? savingOf(predicted, otherwise) : savingOf(otherwise, predicted),
   }

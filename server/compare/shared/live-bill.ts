@@ -15,6 +15,8 @@ export interface LiveBill {
   readonly isPriceAssumed: boolean
   /** True if Pleat changed a request. */
   readonly isEdited: boolean
+  /** The strategy that did, as in `mask:keep=2`. */
+  readonly setting?: string | undefined
   /** The same simulation of the other course: without Pleat for an edited session, and else under `payback`. */
   readonly otherwise: number | null
   /** What Pleat's edits saved, or what `payback` would have. */
