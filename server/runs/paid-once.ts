@@ -22,7 +22,8 @@ const payerAmong = (holders: readonly CallHolder[]): CallHolder | undefined => l
 /** Where a log holds a call twice, the first row of its key is the one that stays. */
 export function rowsOf({ calls, rank }: CallClaims): CallKeyRow[] {
   const rows: CallKeyRow[] = []
-  for (const { keys, isCopy } of calls) for (const key of keys) rows.push({ key, rank: '', pays: Number(!isCopy) })
+  for (const { keys, isCopy } of calls)
+    for (const key of keys) rows.push({ key, rank: '', pays: Number(!isCopy) })
   const lowest = least(rows, ({ key }) => key)
   if (lowest) rows[rows.indexOf(lowest)] = { ...lowest, rank }
   return rows

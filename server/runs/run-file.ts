@@ -1,4 +1,5 @@
 import { resolve } from 'node:path'
+import { group } from 'd3-array'
 import { hashText } from '@/server/common/hash'
 import type { Log } from '@/server/engine/log'
 import {
@@ -8,7 +9,7 @@ import {
   type CandidateRun,
   type IdentityColumns,
 } from '@/server/store/identities'
-import { keepSource } from '@/server/store/sources'
+import { keepSource, pathOf, sourceRowsOf } from '@/server/store/sources'
 import type { Store } from '@/server/store/store'
 import { printsOf, sha256Of, type SizedFile } from './file-prints'
 import { copyOf, identityOf, type BareIdentity, type Identity } from './identity'
@@ -156,8 +157,13 @@ export class RunFile {
   async sourceIds(store: Store, extendedRunId: string | undefined): Promise<string[]> {
     if (this.#sourceIds) return this.#sourceIds
     const ids = []
-    for (const original of await keepable(store, this.originals))
-      ids.push(await keepSource(store, original, extendedRunId))
+    // Most files of a session with many sub-agents are as they were, and are found in one query.
+    const kept = group(extendedRunId ? await sourceRowsOf(store, extendedRunId) : [], ({ sha256 }) => sha256)
+    for (const original of await keepable(store, this.originals)) {
+      const equal = kept.size > 0 ? kept.get(await sha256Of(original)) : undefined
+      const same = equal?.find((source) => pathOf(source) === original.path)
+      ids.push(same?.id ?? (await keepSource(store, original, equal ? undefined : extendedRunId)))
+    }
     return (this.#sourceIds = ids)
   }
 }

@@ -29,7 +29,9 @@ function timesOf({ events }: Log): Pick<Summary, 'startedAt' | 'endedAt'> {
     note(event.time)
     if (event.kind === 'call') note(event.endTime)
   }
-  return first > last ? { startedAt: null, endedAt: null } : { startedAt: new Date(first), endedAt: new Date(last) }
+  return first > last
+    ? { startedAt: null, endedAt: null }
+    : { startedAt: new Date(first), endedAt: new Date(last) }
 }
 
 const cell = (text: string): string => columnText(text.slice(0, LONGEST_CELL))

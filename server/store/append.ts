@@ -1,8 +1,9 @@
 import { Readable } from 'node:stream'
 import { promisify } from 'node:util'
-import { gzip, gzipSync } from 'node:zlib'
+import { gzip } from 'node:zlib'
 import type { Numbered } from '@/server/engine/log'
 import { batches } from './bulk'
+import { packJson } from './codec'
 import { PAGE_LENGTH } from './log-packing'
 import { searchIndex } from './search/search'
 import { searchableText } from './shared/search/words'
@@ -52,10 +53,7 @@ export class StoredPages {
     unknown.forEach((entry, at) => ids.set(keyOf(entry), added[at]))
     this.#textIds = this.#textIds.slice(0, same).concat(changed.map((entry) => ids.get(keyOf(entry)) ?? ''))
     this.#entries = entries
-    const packed = []
-    // Copied, since a small result of zlib holds on to a buffer of 16 KB.
-    for (const page of pages) packed.push(new Uint8Array(gzipSync(page)))
-    return { firstPage, pages: packed, indexed: this.#textIds.join() }
+    return { firstPage, pages: pages.map(packJson), indexed: this.#textIds.join() }
   }
 }
 

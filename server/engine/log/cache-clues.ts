@@ -13,7 +13,10 @@ export class CacheClues {
   /** By lane: whether its latest message is a user's request. */
   readonly #asked = new Map<string, boolean>()
 
-  constructor(private readonly itemOf: (id: string | undefined) => Item | undefined, private readonly undo: UndoLog) {}
+  constructor(
+    private readonly itemOf: (id: string | undefined) => Item | undefined,
+    private readonly undo: UndoLog,
+  ) {}
 
   message({ lane, role, tag }: MessageEvent): void {
     this.undo.set(this.#asked, lane, role === 'user' && tag === undefined)

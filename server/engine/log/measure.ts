@@ -36,7 +36,11 @@ function renumbered(event: SkeletonEvent, first: number, by: number): SkeletonEv
 }
 
 /** Takes an earlier measuring back to the events that still hold. */
-function rewound(log: Log, shared: number, { measurer, events, model }: MeasuredEvents): SkeletonEvent[] | undefined {
+function rewound(
+  log: Log,
+  shared: number,
+  { measurer, events, model }: MeasuredEvents,
+): SkeletonEvent[] | undefined {
   // A call is sized by its reply.
   let from = shared
   for (let position = shared - 1; position >= 0; position--) {

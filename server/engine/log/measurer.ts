@@ -239,7 +239,12 @@ export class Measurer {
       const actions = this.memo.of(calledActions, item.parts)
       for (const action of actions) {
         const { shows, outdates } = this.#subjects.of(action)
-        this.undo.set(this.#toolCalls, `${action.callId}`, { tool: action.tool, reply: item.id, shows, outdates })
+        this.undo.set(this.#toolCalls, `${action.callId}`, {
+          tool: action.tool,
+          reply: item.id,
+          shows,
+          outdates,
+        })
       }
       this.undo.set(this.#lastReply, lane, item)
       return { tool: actions[0]?.tool }
@@ -248,7 +253,12 @@ export class Measurer {
     if (result?.callId !== undefined) {
       const call = this.#toolCalls.get(result.callId)
       if (!call) return { tool: result.name, answers: LOST_CALL }
-      return { tool: call.tool, answers: this.#number(call.reply), shows: call.shows, outdates: call.outdates }
+      return {
+        tool: call.tool,
+        answers: this.#number(call.reply),
+        shows: call.shows,
+        outdates: call.outdates,
+      }
     }
     const reply = item.tag === 'observation' ? this.#lastReply.get(lane) : undefined
     const action = reply && this.memo.of(writtenAction, reply.parts)

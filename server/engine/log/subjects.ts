@@ -52,7 +52,10 @@ function subjectOf(action: Action): { readonly subject: string; readonly use: Fi
 export class Subjects {
   readonly #keys = new Map<string, number>()
 
-  constructor(private readonly memo: LogMemo, private readonly undo: UndoLog) {}
+  constructor(
+    private readonly memo: LogMemo,
+    private readonly undo: UndoLog,
+  ) {}
 
   of(action: Action): Pick<SizedItem, 'shows' | 'outdates'> {
     const { subject, use } = this.memo.of(subjectOf, action)

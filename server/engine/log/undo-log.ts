@@ -20,7 +20,11 @@ export class UndoLog {
   /** False, with nothing done, if that event is too far back. */
   backTo(position: number): boolean {
     if (position < this.#first) return false
-    for (const undo of this.#steps.splice(position - this.#first).flat().reverse()) undo()
+    for (const undo of this.#steps
+      .splice(position - this.#first)
+      .flat()
+      .reverse())
+      undo()
     return true
   }
 }

@@ -1,5 +1,14 @@
 import { must } from '@/server/common/control'
-import { isSameValue, type CallDraft, type CallEvent, type EventDraft, type Lane, type LaneWriter, type MessageEvent, type PreambleEvent } from '@/server/engine/log'
+import {
+  isSameValue,
+  type CallDraft,
+  type CallEvent,
+  type EventDraft,
+  type Lane,
+  type LaneWriter,
+  type MessageEvent,
+  type PreambleEvent,
+} from '@/server/engine/log'
 import { CallLinker } from '../chat/call-linker'
 import { defined } from '../chat/json'
 

@@ -25,7 +25,8 @@ async function hasFollow(name: string) {
 /** Two whose importers have only `read`, and then every sample of a format that is read by the line. */
 const FOLLOWED = ['gemini-cli/checkpoints.jsonl', 'openhands/sdk.jsonl']
 for (const name of readdirSync(fixturePath(''), { recursive: true, encoding: 'utf8' }).sort())
-  if (name.endsWith('.jsonl') && !/subagents|agent-0/.test(name) && (await hasFollow(name))) FOLLOWED.push(name)
+  if (name.endsWith('.jsonl') && !/subagents|agent-0/.test(name) && (await hasFollow(name)))
+    FOLLOWED.push(name)
 
 describe('a log that is followed in random pieces is stored as one that is imported whole', () => {
   it('claude-code, with sub-agents', async () => {
@@ -34,7 +35,11 @@ describe('a log that is followed in random pieces is stored as one that is impor
   })
 
   it.for(FOLLOWED)('%s', async (log) => {
-    const { followed } = await followInPieces(filesOf(fixturePath(log)), { pieces: 10 * more, every: 2, seed })
+    const { followed } = await followInPieces(filesOf(fixturePath(log)), {
+      pieces: 10 * more,
+      every: 2,
+      seed,
+    })
     expect(followed).toBeGreaterThan(0)
   })
 

@@ -104,7 +104,10 @@ it('pays once for the calls that a followed copy of a session has too', async ()
   const copy = (...more: string[]) => claudeSession([...COMMANDS, ...more]).replaceAll(SESSION, other)
   const calls = async () => (await listRuns(store)).reduce((sum, run) => sum + run.modelCalls, 0)
   await folder.append(`${other}.jsonl`, copy())
-  for (const [more, total] of [[['a'], 4], [['a', 'b'], 5]] as const) {
+  for (const [more, total] of [
+    [['a'], 4],
+    [['a', 'b'], 5],
+  ] as const) {
     await folder.append(`${other}.jsonl`, copy(...more).slice(copy(...more.slice(0, -1)).length))
     expect(await calls()).toBe(total)
   }

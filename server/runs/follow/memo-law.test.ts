@@ -31,7 +31,8 @@ function expectSameWithMemo(versions: readonly Log[], count: CountTokens, every 
   for (const [index, version] of versions.entries()) {
     log = sharingWith(log, version).log
     const known = workOut(log, count, memo)
-    if ((versions.length - 1 - index) % every === 0) expect(known).toEqual(workOut(version, count, new LogMemo()))
+    if ((versions.length - 1 - index) % every === 0)
+      expect(known).toEqual(workOut(version, count, new LogMemo()))
     kinds = known.findings.map(({ kind }) => kind)
   }
   return kinds
@@ -53,6 +54,10 @@ it('finds the same in a real session that grows', { timeout: 120_000 }, async (c
   const { runs } = await readRuns(readFileSync(corpusPath('claude-code/two-compactions-2.1.14.jsonl')))
   const log = runs[0]!.trajectory
   const lengths = Array.from({ length: Math.ceil(log.events.length / 7) }, (_, index) => 7 * (index + 1))
-  const kinds = expectSameWithMemo(lengths.map((length) => upTo(log, length)), estimateTokens, 20)
+  const kinds = expectSameWithMemo(
+    lengths.map((length) => upTo(log, length)),
+    estimateTokens,
+    20,
+  )
   expect(kinds).toEqual(expect.arrayContaining(['re-read']))
 })

@@ -35,9 +35,16 @@ export class EarlierReadings {
     this.#settings = digestOf([columns, CURRENT.importers])
   }
 
-  static async of(store: Store, files: readonly SourceFile[], columns: ColumnMapping): Promise<EarlierReadings> {
+  static async of(
+    store: Store,
+    files: readonly SourceFile[],
+    columns: ColumnMapping,
+  ): Promise<EarlierReadings> {
     const readings = await readingsAt(store, files.filter(isRemembered).map(placeOf))
-    const names = await namesOfRuns(store, [...readings.values()].flatMap(({ runIds }) => runIds))
+    const names = await namesOfRuns(
+      store,
+      [...readings.values()].flatMap(({ runIds }) => runIds),
+    )
     return new EarlierReadings(store, columns, readings, names)
   }
 
@@ -75,15 +82,24 @@ export class EarlierReadings {
   async remember(read: ReadonlyMap<PlannedLog, readonly string[]>): Promise<void> {
     const isSettled = ({ stamp }: SourceFile): boolean =>
       stamp !== undefined && Math.abs(this.#startedAt - stamp.modifiedAt) > SETTLED_MS
-    const readings = [...read]
-      .filter(([{ file, companions }]) => isRemembered(file) && [file, ...companions].every(isSettled))
-      .map(([{ file, companions, importer }, runIds]) => ({
-        place: placeOf(file),
+    // A companion, and a log that may still change, get a stamp that matches nothing. It only shows that they are not new.
+    const readings = new Map<string, FileReading>()
+    for (const [{ file, companions, importer }, runIds] of read) {
+      if (!isRemembered(file)) continue
+      const all = [file, ...companions]
+      const known = { stamp: '', wholeStamp: '', format: importer.format, runIds: [] }
+      for (const place of all.map(placeOf))
+        if (!this.readings.has(place)) readings.set(place, { ...known, place })
+      if (!all.every(isSettled)) continue
+      const place = placeOf(file)
+      readings.set(place, {
+        ...known,
+        place,
         stamp: this.#stampOf([file]),
-        wholeStamp: this.#stampOf([file, ...companions]),
-        format: importer.format,
+        wholeStamp: this.#stampOf(all),
         runIds,
-      }))
-    await writeReadings(this.store, readings)
+      })
+    }
+    await writeReadings(this.store, [...readings.values()])
   }
 }
