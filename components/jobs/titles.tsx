@@ -12,6 +12,7 @@ const TITLES: Readonly<Record<string, string>> = {
   replaySet: 'Replay',
   evaluate: 'Evaluate on tasks',
   verify: 'Verify edits',
+  question: 'Ask every run',
   judge: 'Judge runs',
   extract: 'Extract lessons',
   trial: 'Try a bank on tasks',

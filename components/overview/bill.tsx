@@ -1,16 +1,25 @@
 import { sort } from 'd3-array'
 import type { ReactNode } from 'react'
 import { Swatch } from '@/components/ui/badge'
+import { UNKNOWN } from '@/server/common/figures'
 import type { Overview } from '@/server/usage/overview'
-import { BILL_CAUSES, CAUSE_WORDS } from '@/server/usage/shared/measures'
-import { addingUp } from '@/server/usage/shared/wording'
+import { BILL_CAUSES, CAUSE_WORDS, type BillCause } from '@/server/usage/shared/measures'
+import { addingUp, unbilledText } from '@/server/usage/shared/wording'
 import styles from './overview.module.css'
 import { Opens, Section, shareText } from './parts'
 import { CAUSE_COLOURS } from './titles'
 
-export function Bill({ overview: { causes }, total }: { overview: Overview; total: number }): ReactNode {
+export function Bill({
+  overview: { causes, unbilledSummaries },
+  total,
+}: {
+  overview: Overview
+  total: number
+}): ReactNode {
   const ranked = sort(BILL_CAUSES, (cause) => -causes[cause])
   const texts = addingUp(ranked.map((cause) => causes[cause]))
+  const isPartial = (cause: BillCause): boolean => cause === 'summarising' && unbilledSummaries > 0
+  const isUnknown = (cause: BillCause): boolean => isPartial(cause) && causes[cause] === 0
   return (
     <Section title="Where the money went">
       <div aria-hidden className={styles.stack}>
@@ -36,10 +45,12 @@ export function Bill({ overview: { causes }, total }: { overview: Overview; tota
                   <Swatch colour={CAUSE_COLOURS[cause]} />
                   <span className="truncate">{CAUSE_WORDS[cause].title}</span>
                 </Opens>
-                <small className="truncate">{CAUSE_WORDS[cause].meaning}</small>
+                <small className="truncate">
+                  {isPartial(cause) ? unbilledText(unbilledSummaries) : CAUSE_WORDS[cause].meaning}
+                </small>
               </th>
-              <td className="number">{texts.terms[index]}</td>
-              <td className="number muted">{shareText(causes[cause] / total)}</td>
+              <td className="number">{isUnknown(cause) ? UNKNOWN : texts.terms[index]}</td>
+              <td className="number muted">{!isUnknown(cause) && shareText(causes[cause] / total)}</td>
             </tr>
           ))}
         </tbody>

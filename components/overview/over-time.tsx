@@ -34,7 +34,7 @@ const METRICS: Readonly<Record<UsageChartParams['show'], ChartMetric>> = {
     of: 'cost',
     read: ({ total }) => total ?? 0,
     format: billText,
-    formatTick: (cost) => `$${cost < 1000 ? cost : compact(cost)}`,
+    formatTick: (cost) => (Number.isInteger(cost) ? `$${compact(cost)}` : billText(cost)),
   },
   tokens: {
     title: 'Tokens',
@@ -154,7 +154,7 @@ function CauseKey({ overview: { causes } }: { overview: Overview }): ReactNode {
         </tr>
       </thead>
       <tbody>
-        {BILL_CAUSES.map((cause) => (
+        {BILL_CAUSES.filter((cause) => causes[cause] > 0).map((cause) => (
           <tr key={cause}>
             <th scope="row">
               <Opens row figure={{ kind: 'bill', of: cause }}>

@@ -3,12 +3,16 @@
 import dynamic from 'next/dynamic'
 import type { ReactNode } from 'react'
 import { Needs } from '@/components/access/role'
+import { AskButton } from '@/components/questions/ask-button'
+import { QuestionBar } from '@/components/questions/question-bar'
+import { FilterBar } from '@/components/runs/filters/filter-bar'
 import { SearchBox } from '@/components/runs/filters/search-box'
 import { ImportControls } from '@/components/runs/import/import-controls'
 import { ImportList } from '@/components/runs/import/import-list'
 import { useImports } from '@/components/runs/import/use-imports'
 import { NoRows } from '@/components/runs/no-rows'
 import { isFiltered, pageSearch, type RunsView } from '@/components/runs/params'
+import { SweepStep } from '@/components/runs/sweep-step'
 import { useRunsView } from '@/components/runs/use-view'
 import { Welcome } from '@/components/runs/welcome'
 import { useProject } from '@/components/shell/project'
@@ -22,9 +26,9 @@ import { WorstCompactions } from './compactions'
 import { Findings } from './findings'
 import { Headline } from './headline'
 import { OverTime } from './over-time'
-import { OverviewFilters } from './overview-filters'
 import styles from './overview.module.css'
 import { useChartParams, useOpenFigure } from './params'
+import { RecentDays } from './recent-days'
 import { Remedies } from './remedies'
 import { useOverview } from './use-overview'
 import { Windows } from './windows'
@@ -60,6 +64,9 @@ function Sections({
           <WorstCompactions view={view} />
           <Findings overview={overview} />
         </div>
+        <footer>
+          <SweepStep view={view} />
+        </footer>
       </div>
       {figure && (
         <BehindDialog
@@ -88,12 +95,18 @@ export function OverviewPage(): ReactNode {
       <PageBar title="Overview">
         {!isNew && <SearchBox view={view} />}
         <span className="spacer" />
+        {!isNew && <AskButton view={view} />}
         <Needs role="teacher">
           <ImportControls imports={imports} />
         </Needs>
       </PageBar>
       <ImportList imports={imports} />
-      {!isNew && <OverviewFilters view={view} />}
+      {view.params.question && <QuestionBar view={view} />}
+      {!isNew && (
+        <FilterBar view={view}>
+          <RecentDays view={view} />
+        </FilterBar>
+      )}
       <ErrorNotice error={error} />
       {!data && !error && <Loading what="the overview" />}
       {data && data.staleRuns > 0 && (

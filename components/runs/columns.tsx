@@ -1,4 +1,5 @@
 import type { ReactNode } from 'react'
+import { ANSWER_COLUMN } from '@/components/questions/answer-column'
 import { Badge } from '@/components/ui/badge'
 import { Link } from '@/components/ui/link'
 import { timeText } from '@/components/ui/time'
@@ -195,10 +196,11 @@ export function fittingColumns(width: number, isSearch: boolean, rows: readonly 
     .filter((id) => (left -= COLUMNS.find((column) => column.id === id)?.width ?? 0) >= 0)
 }
 
-export function columnsFor(shown: readonly string[], isSearch: boolean): RunColumn[] {
+export function columnsFor(shown: readonly string[], isSearch: boolean, hasQuestion: boolean): RunColumn[] {
   const name = nameColumn(!shown.includes('tags'))
   return [
-    ...(isSearch ? [{ ...name, width: 280 }, MATCH] : [name]),
+    ...(isSearch ? [{ ...name, width: 280 }, MATCH] : [hasQuestion ? { ...name, width: 280 } : name]),
+    ...(hasQuestion ? [ANSWER_COLUMN] : []),
     ...COLUMNS.filter(({ id }) => shown.includes(id)),
   ]
 }

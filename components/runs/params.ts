@@ -51,6 +51,8 @@ const FILTERS = {
   ...forEachKey(FIGURES, parseAsRange),
   from: parseAsDay,
   to: parseAsDay,
+  question: parseAsString,
+  answer: parseAsNativeArrayOf(parseAsString),
   sample: parseAsInteger,
   seed: parseAsInteger.withDefault(1),
 }
@@ -83,7 +85,7 @@ export const viewSearch = createSerializer(VIEW)
 export const pageSearch = createSerializer(PARAMS)
 
 export function filterOf(params: RunsParams): RunFilter {
-  const { q, from, to, deleted, sample, seed } = params
+  const { q, from, to, question, answer, deleted, sample, seed } = params
   const facets = FACETS.filter((facet) => params[facet].length > 0)
   const figures = FIGURES.filter((figure) => params[figure] !== null)
   return {
@@ -91,6 +93,7 @@ export function filterOf(params: RunsParams): RunFilter {
     ...(q.trim() && { q: q.trim().slice(0, LONGEST_QUERY) }),
     ...(from && { from }),
     ...(to && { to }),
+    ...(question && { question, ...(answer.length > 0 && { answer }) }),
     ...(deleted && { deleted }),
     ...(sample !== null && sample > 0 && { sample: { size: Math.min(sample, LARGEST_SAMPLE), seed } }),
   }

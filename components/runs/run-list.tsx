@@ -51,10 +51,14 @@ export function RunList({ view, projects, welcome }: Props): ReactNode {
   const [isPurging, setPurging] = useState(false)
   const bulk = useBulk(project, selection)
   const isSearch = filter.q !== undefined
+  const hasQuestion = filter.question !== undefined
   const [measured, { width }] = useSize()
   const rows = data?.rows
-  const shown = useMemo(() => params.columns ?? fittingColumns(width, isSearch, rows ?? []), [params.columns, width, isSearch, rows])
-  const columns = useMemo(() => columnsFor(shown, isSearch), [shown, isSearch])
+  const shown = useMemo(
+    () => params.columns ?? fittingColumns(width, isSearch || hasQuestion, rows ?? []),
+    [params.columns, width, isSearch, hasQuestion, rows],
+  )
+  const columns = useMemo(() => columnsFor(shown, isSearch, hasQuestion), [shown, isSearch, hasQuestion])
   const isNew = data?.total === 0 && !isPlaceholderData && Object.keys(filter).length === 0
 
   return (
@@ -71,7 +75,11 @@ export function RunList({ view, projects, welcome }: Props): ReactNode {
           onPurge={() => setPurging(true)}
         />
       ) : (
-        !isNew && <FilterBar view={view}><TableControls view={view} columns={shown} /></FilterBar>
+        !isNew && (
+          <FilterBar view={view}>
+            <TableControls view={view} columns={shown} />
+          </FilterBar>
+        )
       )}
       <div ref={measured} />
       <ErrorNotice error={error} />

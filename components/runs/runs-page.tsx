@@ -3,6 +3,8 @@
 import { useQuery, useQueryClient } from '@tanstack/react-query'
 import { useEffect, useRef, type ReactNode } from 'react'
 import { Needs } from '@/components/access/role'
+import { AskButton } from '@/components/questions/ask-button'
+import { QuestionBar } from '@/components/questions/question-bar'
 import { useProject, useProjects } from '@/components/shell/project'
 import { useTRPC } from '@/components/trpc'
 import { PageBar } from '@/components/ui/pane'
@@ -31,6 +33,7 @@ function useLiveTable(project: string): void {
   useEffect(() => {
     if (seen.current !== undefined && !isError) {
       void queryClient.invalidateQueries(trpc.table.page.pathFilter())
+      void queryClient.invalidateQueries(trpc.questions.tally.pathFilter())
       void queryClient.invalidateQueries(trpc.table.groups.pathFilter())
       void queryClient.invalidateQueries(trpc.table.totals.pathFilter())
     }
@@ -59,11 +62,13 @@ export function RunsPage(): ReactNode {
         <ViewMenu view={view} />
         <SearchBox view={view} />
         <span className="spacer" />
+        <AskButton view={view} />
         <Needs role="teacher">
           <ImportControls imports={imports} />
         </Needs>
       </PageBar>
       <ImportList imports={imports} />
+      {params.question && <QuestionBar view={view} />}
       {params.group ? (
         <GroupList view={view} by={params.group} welcome={welcome} />
       ) : (

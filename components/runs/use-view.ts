@@ -4,7 +4,8 @@ import { filterOf, useParams, type RunsView } from './params'
 
 const TYPING_PAUSE_MS = 200
 
-function useSettled(text: string): string {
+/** A text as it was when the typing last paused. */
+export function useSettled(text: string): string {
   const [settled, setSettled] = useState(text)
   useEffect(() => {
     const timer = setTimeout(() => setSettled(text), TYPING_PAUSE_MS)

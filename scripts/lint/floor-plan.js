@@ -17,6 +17,7 @@ const FEATURES = [
   'live',
   'compare',
   'usage',
+  'questions',
   'evaluation',
   'datasets',
   'report',

@@ -8,6 +8,7 @@ import { examplesRouter } from './routers/examples'
 import { findingsRouter } from './routers/findings'
 import { gradesRouter } from './routers/grades'
 import { commentsRouter } from './routers/comments'
+import { questionsRouter } from './routers/questions'
 import { queuesRouter } from './routers/queues'
 import { rubricsRouter } from './routers/rubrics'
 import { runsRouter } from './routers/runs'
@@ -31,6 +32,7 @@ export const appRouter = router({
   runs: runsRouter,
   table: tableRouter,
   usage: usageRouter,
+  questions: questionsRouter,
   projects: projectsRouter,
   access: accessRouter,
   branches: branchesRouter,

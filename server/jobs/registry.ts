@@ -11,6 +11,7 @@ import { examplesJob } from './kinds/examples'
 import { importJob } from './kinds/import'
 import { moveJob } from './kinds/move'
 import { findSecretJob, purgeJob } from './kinds/purge'
+import { questionJob } from './kinds/question'
 import { refreshJob } from './kinds/refresh'
 import { remediesJob } from './kinds/remedies'
 import { replayJob } from './kinds/replay'
@@ -33,6 +34,7 @@ export const JOB_KINDS = {
   edit: editJob,
   download: downloadJob,
   teach: teachJob,
+  question: questionJob,
   judge: judgeJob,
   extract: extractJob,
   trial: trialJob,

@@ -37,6 +37,7 @@ export const SUMMARY_FIELDS = {
       rejected: list(z.object({ run: text, reason: text })).default([]),
     }),
   },
+  question: { input: ofRuns.extend({ rubric: text }), result: paid.extend({ answered: count, left: count }) },
   judge: { input: ofRuns, result: paid },
   extract: { input: ofBank.extend({ ids }), result: paid },
   trial: { input: ofBank.extend({ ids }), result: paid.extend({ trial: text }) },

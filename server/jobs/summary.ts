@@ -163,6 +163,13 @@ const SUMMARIES: Summaries = {
       ? [link('Open the proposals', '/proposals', { proposal: result.proposals[0].id })]
       : await names.runLinks(input.ids),
   }),
+  question: async ({ input, result }, names) => ({
+    subject: await names.runsOn(input.ids, input.endpoint),
+    said: result
+      ? `${counted(result.answered, 'run')} answered${result.left > 0 ? `, and ${whole(result.left)} left at the cost limit: ask again to go on` : ''}. ${costOf(result) ?? ''}`
+      : undefined,
+    links: [link('Open the answers', '/runs', { question: input.rubric })],
+  }),
   judge: async ({ input, result }, names) => ({
     subject: await names.runsOn(input.ids, input.endpoint),
     said: costOf(result),

@@ -1,5 +1,6 @@
 import { z } from 'zod'
 import { must, ok, refuse, type Result } from '@/server/common/control'
+import type { Log } from '@/server/engine/log'
 import { revisionFor, type GradeJudgement } from '@/server/grading/grades'
 import { backendFor } from '@/server/inference/backend-for'
 import { Caller, Stop } from '@/server/replay/caller'
@@ -12,7 +13,7 @@ import { changeGrade } from '@/server/store/grades'
 import { readOnce } from '@/server/store/log-contents'
 import { touchProject } from '@/server/store/projects'
 import { getRubric } from '@/server/store/rubrics'
-import { ask, type ModelTeacher } from '@/server/teaching/model/ask'
+import { ask, type AskedModel } from '@/server/teaching/model/ask'
 import { tagged } from '@/server/teaching/model/material'
 import { RunReading } from './reading'
 import { citationText, QUESTION_ANSWERS, questionIn, type QuestionOrder } from './shared/question'
@@ -20,15 +21,16 @@ import { unansweredRuns } from './store/unanswered'
 
 const MOST_CITED = 5
 
-async function answerOf(teacher: ModelTeacher, question: string): Promise<Result<GradeJudgement>> {
-  const reading = new RunReading(teacher.recorded)
+async function answerOf(teacher: AskedModel, log: Log, question: string): Promise<Result<GradeJudgement>> {
+  const reading = new RunReading(log)
   const { replies } = reading
   if (replies.length === 0) return refuse('Its main lane has no step.')
   const closing =
     'Long messages are cut. Give your reason, then the numbers of the steps that show it, then your answer. Answer Unclear if what you are shown does not tell.'
   return ask(teacher, {
     prompt: 'grade',
-    material: (limit) => [tagged('run', reading.text(limit)), tagged('question', question), closing].join('\n\n'),
+    material: (limit) =>
+      [tagged('run', reading.text(limit)), tagged('question', question), closing].join('\n\n'),
     schema: z.object({
       reason: z.string().max(400),
       steps: z.array(z.int().min(1).max(replies.length)).max(MOST_CITED),
@@ -36,7 +38,9 @@ async function answerOf(teacher: ModelTeacher, question: string): Promise<Result
     }),
     accept({ reason, steps, answer }, model) {
       if (answer === 'Yes' && steps.length === 0) return refuse('A Yes must cite at least one step.')
-      const cited = [...new Set(steps)].sort((a, b) => a - b).map((step) => ({ step, event: must(replies[step - 1]) }))
+      const cited = [...new Set(steps)]
+        .sort((a, b) => a - b)
+        .map((step) => ({ step, event: must(replies[step - 1]) }))
       return ok({ answers: { answer, steps: citationText(cited) }, reasons: { answer: reason }, model })
     },
   })
@@ -55,7 +59,13 @@ export interface QuestionReport {
 /** Each answer is stored as it comes. After a crash or a failure, it asks only the runs that still have none. */
 export async function answerRuns(
   { rubric: rubricId, ids, endpoint, costLimit }: QuestionOrder,
-  { id: job, store, journal, signal, progress }: Pick<SetContext, 'id' | 'store' | 'journal' | 'signal' | 'progress'>,
+  {
+    id: job,
+    store,
+    journal,
+    signal,
+    progress,
+  }: Pick<SetContext, 'id' | 'store' | 'journal' | 'signal' | 'progress'>,
 ): Promise<QuestionReport> {
   const rubric = await getRubric(store, rubricId)
   const question = questionIn(rubric) ?? rubric.name
@@ -69,10 +79,10 @@ export async function answerRuns(
   const report = (): void => progress({ done, total: ids.length, spent: ledger.spent })
 
   async function answerOne(id: string): Promise<void> {
-    const { trajectory: recorded } = await readOnce(store, id)
+    const { trajectory } = await readOnce(store, id)
     const line = { backend, journal, signal, scope: `${job}/question`, meter: new Meter(ledger, id) }
     const caller = new Caller(line, `${id}/${pass}`)
-    const answer = await answerOf({ store, backend: caller, seed: 0, pass, recorded, signal }, question)
+    const answer = await answerOf({ store, backend: caller, seed: 0, pass, signal }, trajectory, question)
     if (!answer.ok) return void failed.push({ run: id, reason: answer.reason })
     const log = { id, runId: id }
     const [grade, change] = revisionFor(store, log, rubric, {}, answer.value)
@@ -89,8 +99,10 @@ export async function answerRuns(
       } catch (error) {
         // The others hold some of the limit for their calls, so the last one to work may still get further.
         if (error instanceof Stop) return void waiting.unshift(run)
-        isBroken = !isNotFound(error)
-        if (isBroken) throw error
+        if (!isNotFound(error)) {
+          isBroken = true
+          throw error
+        }
       }
       done++
       report()

@@ -1,12 +1,14 @@
 import { setImmediate as breathe } from 'node:timers/promises'
 import { stringify } from 'csv-stringify/sync'
 import { HARMLESS_CSV } from '@/server/formats/csv'
+import type { RunAnswer } from '@/server/questions/shared/question'
 import { batches } from '@/server/store/bulk'
 import { readEntryOfEach } from '@/server/store/log-contents'
 import type { Matches } from '@/server/store/search/search'
 import { snippetsFor, type Snippet } from '@/server/store/shared/search/snippet'
 import { searchableText } from '@/server/store/shared/search/words'
 import type { Store } from '@/server/store/store'
+import { answersTo } from '@/server/store/table/answers'
 import { pageOfGroups, type RunGroup } from '@/server/store/table/groups'
 import { pageOfRuns, readLogs } from '@/server/store/table/page'
 import { isImageData, restoreTexts } from '@/server/store/texts'
@@ -16,6 +18,8 @@ import type { GroupQuery, RunQuery } from './shared/run-query'
 export interface TableRow extends RunRow {
   /** In a search: the run's first matching message. Absent if only its name, task or model matches. */
   readonly hit?: (Matches & Snippet) | undefined
+  /** To the filter's question. */
+  readonly answer?: RunAnswer | undefined
 }
 
 async function hitsOf(
@@ -43,7 +47,10 @@ export async function tablePage(store: Store, query: RunQuery): Promise<{ rows: 
   const { ids, total, matches } = await pageOfRuns(store, query)
   const hits = await hitsOf(store, ids, matches, query.filter.q ?? '')
   const logs = await readLogs(store, ids)
-  return { rows: logs.map((log) => ({ ...runRowOf(log), hit: hits.get(log.id) })), total }
+  const { question } = query.filter
+  const answers = question ? await answersTo(store, question, ids) : undefined
+  const rows = logs.map((log) => ({ ...runRowOf(log), hit: hits.get(log.id), answer: answers?.get(log.id) }))
+  return { rows, total }
 }
 
 const CSV_COLUMNS = [
@@ -93,7 +100,20 @@ export async function tableCsv(store: Store, query: Omit<RunQuery, 'page' | 'pag
 }
 
 const GROUP_COLUMNS = [
-  'runs', 'judged', 'solvedRate', 'modelCalls', 'peakTokens', 'promptTokens', 'cacheHitRate', 'compactions', 'findings', 'costed', 'cost', 'estimatedPrompts', 'estimatedHits', 'estimatedCosts',
+  'runs',
+  'judged',
+  'solvedRate',
+  'modelCalls',
+  'peakTokens',
+  'promptTokens',
+  'cacheHitRate',
+  'compactions',
+  'findings',
+  'costed',
+  'cost',
+  'estimatedPrompts',
+  'estimatedHits',
+  'estimatedCosts',
 ] satisfies (keyof RunGroup)[]
 
 /** The totals of every group, in the table's order. The first column is named for the facet. */

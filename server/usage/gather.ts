@@ -29,6 +29,8 @@ export interface FindingTotal {
 export interface UsageSummary extends UsageTotals {
   readonly costSource: FigureSource
   readonly tokenSource: FigureSource
+  /** The summaries whose calls the logs lack. Their cost is not known, and is not in `causes`. */
+  readonly unbilledSummaries: number
   /** Runs that an earlier version stored. They are in no other figure until they have been refreshed. */
   readonly staleRuns: number
   /** The largest of each list. `parts` is whole. */
@@ -57,12 +59,13 @@ export async function gatherUsage(
     costSource: 'recorded',
     tokenSource: 'recorded',
   }
-  let [runs, pendingRuns] = [0, 0]
+  let [runs, pendingRuns, unbilledSummaries] = [0, 0, 0]
 
   await eachRolledUp(store, ids, (rolledUp) => {
     const { id, format, folder, agent } = rolledUp
     const [run, bill, contents] = [{ id, folder, agent }, rolledUp.bill(), rolledUp.contents()]
     runs++
+    unbilledSummaries += contents.unbilledSummaries ?? 0
     for (const slice of bill) slices.push({ run, slice })
     const hasCost = bill.some(([, , calls, unpriced]) => calls > unpriced)
     if (hasCost && rolledUp.costSource === 'estimated') sources.costSource = 'estimated'
@@ -95,6 +98,7 @@ export async function gatherUsage(
     ...usageTotalsOf(slices),
     runs,
     ...sources,
+    unbilledSummaries,
     staleRuns: ids.length - runs,
     windows: Object.fromEntries(windows) as UsageSummary['windows'],
     findings: sort(

@@ -1,5 +1,5 @@
 import { sum } from 'd3-array'
-import { compact, counted, percent, whole } from '@/server/common/figures'
+import { compact, counted, percent, UNKNOWN, whole } from '@/server/common/figures'
 import { figure, type FigureCell, type FigureTable } from '@/server/compare/table'
 import { findingLabel } from '@/server/engine/findings'
 import type { UsageSummary } from './gather'
@@ -11,7 +11,7 @@ import {
   type FillList,
   type WindowPart,
 } from './shared/measures'
-import { addingUp, billText, FACTS_MEANING, SIMULATION_LIMIT } from './shared/wording'
+import { addingUp, billText, FACTS_MEANING, SIMULATION_LIMIT, unbilledText } from './shared/wording'
 import type { UsageGroup } from './totals'
 
 /** What `pleat usage` prints. */
@@ -30,7 +30,7 @@ const SHOWN_NAMES = 5
 
 const estimate = (cost: number | null): string => billText(cost, 'estimated')
 
-function causeTable({ total, causes }: UsageReport): FigureTable {
+function causeTable({ total, causes, unbilledSummaries }: UsageReport): FigureTable {
   const texts = addingUp(BILL_CAUSES.map((cause) => causes[cause]))
   const row = (title: string, value: number, text = ''): FigureCell[] => [
     title,
@@ -38,7 +38,9 @@ function causeTable({ total, causes }: UsageReport): FigureTable {
     figure(total ? value / total : null, percent),
   ]
   const rows = BILL_CAUSES.map((cause, index) =>
-    row(CAUSE_WORDS[cause].title, causes[cause], texts.terms[index]),
+    cause === 'summarising' && causes[cause] === 0 && unbilledSummaries > 0
+      ? [CAUSE_WORDS[cause].title, UNKNOWN, UNKNOWN]
+      : row(CAUSE_WORDS[cause].title, causes[cause], texts.terms[index]),
   )
   return {
     title: 'Where the money went',
@@ -113,10 +115,17 @@ export function usageLead(report: UsageReport): string {
   return total === null ? `${used}, at no known cost.` : `${used} cost ${billText(total, costSource)}.`
 }
 
-export function usageNotes({ unpricedCalls, pendingRuns, staleRuns, remedies }: UsageReport): string[] {
+export function usageNotes({
+  unpricedCalls,
+  unbilledSummaries,
+  pendingRuns,
+  staleRuns,
+  remedies,
+}: UsageReport): string[] {
   return [
     unpricedCalls > 0 &&
       `The cost leaves out ${counted(unpricedCalls, 'call')} with no price. Give prices under Settings.`,
+    unbilledSummaries > 0 && `${unbilledText(unbilledSummaries)}, so their cost is left out.`,
     staleRuns > 0 &&
       `Left out: ${counted(staleRuns, 'run')} that could not be refreshed. See \`pleat doctor\`.`,
     pendingRuns > 0 && `Not simulated: ${counted(pendingRuns, 'run')}.`,

@@ -245,6 +245,13 @@ test('a run with no price or date is counted, and never as costing nothing', asy
   expect(causes.output).toBeGreaterThan(0)
 })
 
+test('summaries whose calls the log lacks are counted, since their cost is unknown and not zero', async () => {
+  const store = await testStore()
+  await stored(store, pausedSession())
+  await stored(store, sketch('user a1 r1 replace(a1..r1 -> s1) a2 r2 replace(a2..r2) a3', { model: SONNET }))
+  expect(await overview(store)).toMatchObject({ unbilledSummaries: 1, causes: { summarising: 0.01 } })
+})
+
 test('a run from before roll-ups is left out and said to be, until it is refreshed', async () => {
   const store = await testStore()
   await stored(store, pausedSession())

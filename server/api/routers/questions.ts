@@ -1,4 +1,5 @@
 import { z } from 'zod'
+import { savedEndpointSchema } from '@/server/access/inputs'
 import { UserError } from '@/server/common/control'
 import { enqueue } from '@/server/jobs/queue'
 import { askedQuestions, questionId, quoteQuestion, tallyAnswers } from '@/server/questions/questions'
@@ -7,11 +8,11 @@ import { demandPrices, priceListOf } from '@/server/replay/ledger'
 import { runFilterSchema } from '@/server/runs/shared/run-query'
 import { findUnfinishedJob } from '@/server/store/jobs'
 import { saveRubric } from '@/server/store/rubrics'
-import { allow, idSchema, router, scope } from '../trpc'
+import { allow, router, scope } from '../trpc'
 
 const filtered = scope.extend({ filter: runFilterSchema.default({}) })
 const words = z.string().trim().max(LONGEST_QUESTION)
-const asking = filtered.extend({ question: words, endpoint: idSchema })
+const asking = filtered.extend({ question: words, endpoint: savedEndpointSchema })
 
 export const questionsRouter = router({
   list: allow('viewer')
@@ -35,7 +36,12 @@ export const questionsRouter = router({
 
   /** Without a `costLimit`, it has the quote's. */
   ask: allow('teacher')
-    .input(asking.extend({ question: words.min(1, 'Type a question.'), costLimit: z.number().positive().optional() }))
+    .input(
+      asking.extend({
+        question: words.min(1, 'Type a question.'),
+        costLimit: z.number().positive().optional(),
+      }),
+    )
     .mutation(async ({ ctx: { store }, input }) => {
       const { question, endpoint } = input
       const { ids, model, costLimit: usual } = await quoteQuestion(store, input)
@@ -44,7 +50,10 @@ export const questionsRouter = router({
       const { id: rubric } = await saveRubric(store, questionRubric(questionId(store, question), question))
       if (await findUnfinishedJob(store, 'question', { mentions: rubric }))
         throw new UserError('This question is being answered already. Wait for that job, or cancel it.')
-      const jobId = ids.length > 0 ? await enqueue(store, 'question', { rubric, ids: [...ids], endpoint, costLimit }) : null
+      const jobId =
+        ids.length > 0
+          ? await enqueue(store, 'question', { rubric, ids: [...ids], endpoint, costLimit })
+          : null
       return { question: rubric, jobId }
     }),
 })

@@ -92,6 +92,12 @@ export const runFilterSchema = z.strictObject({
     .optional()
     .describe('The first day, in UTC, on which a run started, or else was imported.'),
   to: z.iso.date().optional().describe('The last such day.'),
+  question: z.string().max(80).optional().describe('The rubric of a question. Alone, it leaves out no run.'),
+  answer: z
+    .array(z.string().max(20))
+    .max(4)
+    .optional()
+    .describe("A model's answer to it: Yes, No or Unclear."),
   deleted: z.boolean().optional().describe('The deleted runs, in place of the others.'),
   sample: z
     .object({ size: z.int().min(1).max(LARGEST_SAMPLE), seed: z.int() })

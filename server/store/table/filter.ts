@@ -6,6 +6,7 @@ import { Prisma } from '../generated/client'
 import { searchIndex, type Matches } from '../search/search'
 import { phrasesOf } from '../shared/search/words'
 import { columnText, type Store } from '../store'
+import { answersTo } from './answers'
 import { sampleOf } from './sample'
 
 const { sql, join, raw } = Prisma
@@ -68,6 +69,16 @@ function* conditionsOf(store: Store, filter: RunFilter): Generator<Prisma.Sql> {
   if (filter.to) yield sql`${RUN_DATE} <= ${new Date(`${filter.to}T23:59:59.999Z`)}`
 }
 
+async function hasAnswer(store: Store, question: string, wanted: readonly string[]): Promise<Prisma.Sql> {
+  const answers = [...(await answersTo(store, question))]
+  const having = (isWanted: boolean): Prisma.Sql =>
+    among(
+      store,
+      answers.flatMap(([id, { answer }]) => (wanted.includes(answer) === isWanted ? id : [])),
+    )
+  return wanted.includes(NONE) ? sql`NOT ${having(false)}` : having(true)
+}
+
 /** Newest first. */
 async function idsWhere(store: Store, where: Prisma.Sql): Promise<string[]> {
   const [row] = await store.db.$queryRaw<{ ids: string | null }[]>`
@@ -86,6 +97,8 @@ export interface Resolved {
 /** Does the search and draws the sample, so that any number of queries can use the result. */
 export async function resolveFilter(store: Store, filter: RunFilter): Promise<Resolved> {
   const conditions = [...conditionsOf(store, filter)]
+  if (filter.question && filter.answer?.length)
+    conditions.push(await hasAnswer(store, filter.question, filter.answer))
   const q = filter.q?.trim() ?? ''
   const matches = new Map<string, Matches>()
   const found: Prisma.Sql[] = []
@@ -99,7 +112,9 @@ export async function resolveFilter(store: Store, filter: RunFilter): Promise<Re
   }
   if (q) conditions.push(anyOf([among(store, matches.keys()), ...found]))
   const passing = join(conditions, ' AND ')
-  const where = filter.sample ? among(store, sampleOf(await idsWhere(store, passing), filter.sample)) : passing
+  const where = filter.sample
+    ? among(store, sampleOf(await idsWhere(store, passing), filter.sample))
+    : passing
   return { where: filter.except ? sql`${where} AND NOT ${among(store, filter.except)}` : where, matches }
 }
 

@@ -24,6 +24,9 @@ export interface ModelTeacher {
   readonly announce: (what: string) => void
 }
 
+/** The part of a teacher that one request needs. */
+export type AskedModel = Pick<ModelTeacher, 'store' | 'backend' | 'seed' | 'pass' | 'signal'>
+
 export interface TeacherQuestion<Reply, Value> {
   readonly prompt: PromptName
   /** What the model reads, with each message cut to this many characters. */
@@ -69,7 +72,7 @@ export function parseReply<Reply>(said: string, schema: z.ZodType<Reply>): Resul
 
 /** Asks for structured output, and again with the reason while it is invalid. Messages are cut shorter until the run fits. */
 export async function ask<Reply, Value>(
-  { store, backend, seed, pass, signal }: ModelTeacher,
+  { store, backend, seed, pass, signal }: AskedModel,
   question: TeacherQuestion<Reply, Value>,
 ): Promise<Result<Value>> {
   const [{ version, text }] = await versionsOf(store, question.prompt)

@@ -1,7 +1,7 @@
 import type { Header } from '@/server/engine/log'
 
-/** Claude Code gives each parallel session a worktree inside the repository that it works on. */
-const WORKTREE = /[/\\]\.claude[/\\]worktrees[/\\].*$/
+/** Parallel sessions get a worktree each, inside the repository that they work on. */
+const WORKTREE = /[/\\]\.(claude[/\\])?worktrees[/\\].*$/
 /** The id of a SWE-bench task: `owner__repository-123`. */
 const REPOSITORY_TASK = /^([\w.-]+)__([\w.-]+)-\d+$/
 

@@ -18,7 +18,7 @@ export const CAUSE_WORDS: Readonly<Record<BillCause, { readonly title: string; r
     },
     expiry: { title: 'Cache expiry', meaning: 'After a pause, the whole context is written anew' },
     otherBreaks: { title: 'Other cache breaks', meaning: 'A compaction, a new model or a changed prompt' },
-    summarising: { title: 'Summarising', meaning: 'Calls that wrote summaries, where the log has them' },
+    summarising: { title: 'Summarising', meaning: 'Calls that wrote summaries of the context' },
     output: { title: 'Output', meaning: 'Replies, tool calls and reasoning' },
   }
 

@@ -2,6 +2,7 @@ import { groups } from 'd3-array'
 import type { Analysis, CallAnalysis } from '@/server/engine/analysis'
 import type { Finding, FindingKind, InspectedLog } from '@/server/engine/findings'
 import type { Skeleton } from '@/server/engine/log'
+import { summariserLanes } from '@/server/engine/simulation'
 import { costSplitter } from './causes'
 import { DAY_MS } from './days'
 import { BILL_CAUSES } from './measures'
@@ -28,6 +29,8 @@ export type BillSlice = [
 export const storedDollars = (dollars: number): number => Math.round(dollars * 1e9) / 1e9
 
 export interface RunContents extends WindowFill {
+  /** The summaries that a model wrote in calls which the log lacks. Absent for none. */
+  readonly unbilledSummaries?: number | undefined
   readonly findings: readonly (readonly [kind: FindingKind, count: number, severe: number])[]
 }
 
@@ -76,9 +79,17 @@ export function billOf(skeleton: Skeleton, analysis: Analysis): string {
   return JSON.stringify([...slices.values()])
 }
 
+function unbilledSummariesOf({ skeleton, compactions }: InspectedLog, { calls }: Analysis): number {
+  const summarisers = summariserLanes(skeleton)
+  if (calls.some(({ event }) => summarisers.has(event.lane))) return 0
+  // A summary that the agent wrote in a memory call is part of its own output.
+  return compactions.filter(({ event }) => event.cause === 'summary' && event.by === undefined).length
+}
+
 export function rollUp(subject: InspectedLog, analysis: Analysis, findings: readonly Finding[]): UsageRollUp {
   const contents: RunContents = {
     ...windowFillOf(subject, analysis),
+    unbilledSummaries: unbilledSummariesOf(subject, analysis) || undefined,
     findings: groups(findings, ({ kind }) => kind).map(([kind, same]) => [
       kind,
       same.length,

@@ -1,11 +1,14 @@
 import { sort, sum } from 'd3-array'
-import { dollars, whole, type FigureSource } from '@/server/common/figures'
+import { counted, dollars, whole, type FigureSource } from '@/server/common/figures'
 
 /** `dollars`, with a separator for thousands and no cents where they would be noise. */
 export function billText(cost: number | null, source?: FigureSource): string {
   if (cost === null || Math.abs(cost) < 100) return dollars(cost, source)
   return whole(cost, source).replace(/\d/, '$$$&')
 }
+
+export const unbilledText = (summaries: number): string =>
+  `The logs lack the calls behind ${counted(summaries, 'summary', 'summaries')}`
 
 export const FACTS_MEANING =
   'A fact at risk is a path, name or number that the agent later used, and that would have been out of view.'
