@@ -34,7 +34,8 @@ export class LogBuilder {
 
   /** A lane with `forkAfter` starts from the context after that event, which must be written already. */
   addLane(lane: Lane): LaneWriter {
-    const length = this.events.findLastIndex((event) => event.id === lane.forkAfter) + 1
+    const length =
+      lane.forkAfter === undefined ? 0 : this.events.findLastIndex(({ id }) => id === lane.forkAfter) + 1
     const context =
       lane.forkAfter === undefined
         ? new Context<Full>()

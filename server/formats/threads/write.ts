@@ -24,7 +24,9 @@ function assignPaths(thread: Thread, lane: Lane, paths: Map<ThreadEntry, Path>):
     return branch
   }
   const trunk: Path = { lane, start: thread.start, forks: thread.forks }
-  for (const entry of branchTo(thread.head)) paths.set(entry, trunk)
+  const own = branchTo(thread.head)
+  for (const entry of own) paths.set(entry, trunk)
+  if (own.length === thread.entries.length && own.every((entry) => entry.thread === thread)) return
 
   const parents = new Set(thread.entries.map((entry) => entry.parent))
   for (const tip of thread.entries.filter((entry) => !parents.has(entry) && !paths.has(entry))) {

@@ -3,6 +3,7 @@ import { join } from 'node:path'
 import { expect, it } from 'vitest'
 import { claudeSession, SESSION } from '@/server/formats/testing/sessions'
 import { purgeSecret } from '@/server/purge/purge'
+import { marksOf } from '@/server/runs/marks'
 import { branchOf, summaryAfter } from '@/server/runs/testing/runs'
 import { loadLog } from '@/server/store/log-contents'
 import { getLog, listRuns } from '@/server/store/logs'
@@ -37,9 +38,11 @@ it.for([
   ['has a letter changed and grows', claudeSession([...COMMANDS, 'ls']).replace('ran make', 'ran cake'), 2],
 ] as const)('keeps every finished step of a log that %s', async ([, content, runs]) => {
   const { folder, store, id, rewrite } = await followedSession()
-  const before = await storedRun(store, id)
+  // Where both versions hold a call, either may come to pay for it.
+  const kept = async () => [marksOf(await loadLog(store, id)), (await storedRun(store, id)).sources]
+  const before = await kept()
   await rewrite(content)
-  expect(await storedRun(store, id)).toEqual(before)
+  expect(await kept()).toEqual(before)
   expect(await listRuns(store)).toHaveLength(runs)
   expect(folder.followed).toBe(1)
 })

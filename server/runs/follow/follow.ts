@@ -8,7 +8,7 @@ import { openPaths } from '@/server/formats/read'
 import { withForwardSlashes } from '@/server/formats/input/source-file'
 import type { Store } from '@/server/store/store'
 import type { Stored } from '../store-run'
-import { FollowedLog } from './followed-log'
+import { FollowedLog, runsAt } from './followed-log'
 import { FOLLOWED_BYTES, heldFor } from './held'
 
 /*
@@ -103,10 +103,12 @@ export async function beginFollowing(
     if (entry.kind !== 'log' || !left.has(file)) continue
     const all = [file, ...entry.companions]
     if (sum(all, ({ size }) => size) > FOLLOWED_BYTES) continue
+    const runs = await runsAt(store, entry)
+    if (runs.length === 0) continue
     const refused = refusals.get(key) ?? 0
     refusals.set(key, refused + 1)
     if (refused >= FIRST_TRIES && refused % LATER_TRIES > 0) continue
-    const [log, result] = (await FollowedLog.begin(store, entry).catch(unlessUnreadable)) ?? []
+    const [log, result] = (await FollowedLog.begin(store, entry, runs).catch(unlessUnreadable)) ?? []
     if (!log || !result) continue
     refusals.delete(key)
     hold(store, log)

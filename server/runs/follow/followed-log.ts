@@ -40,7 +40,7 @@ function warningsOf(reading: FollowedReading): string[] {
 }
 
 /** The runs that this version of the importer read from the file's path, and that can grow in place. */
-async function runsAt(store: Store, { file, importer }: PlannedLog): Promise<GrowingRun[]> {
+export async function runsAt(store: Store, { file, importer }: PlannedLog): Promise<GrowingRun[]> {
   // A folder that is watched by its full path was first imported by the path that the user typed.
   const paths = [file.path, withForwardSlashes(relative('.', file.path))]
   const runs = []
@@ -74,13 +74,15 @@ export class FollowedLog {
   ) {}
 
   /**
-   * Reads a log whole and stores it, if it is the one run of some files that have only been added to since they were
+   * Reads a log whole and stores it, if it is among `runs` and is the one run of some files that have only been added to since they were
    * imported. Any other is left to an import.
    */
-  static async begin(store: Store, planned: PlannedLog): Promise<[FollowedLog, Stored] | undefined> {
+  static async begin(
+    store: Store,
+    planned: PlannedLog,
+    runs: readonly GrowingRun[],
+  ): Promise<[FollowedLog, Stored] | undefined> {
     const { file, companions, importer } = planned
-    const runs = await runsAt(store, planned)
-    if (runs.length === 0) return undefined
     const { log: whole, ties, relatives, parts } = await reunite(store, planned)
     const isAllHere = whole.file === file && whole.companions.every((other) => companions.includes(other))
     if (!isAllHere || parts.length > 0) return undefined
