@@ -29,7 +29,9 @@ import { packageRoot } from '@/server/system/folders'
 import { endOf, enqueue } from './queue'
 import { testRunner } from './testing/test-runner'
 
-const RUNS = 40
+/** Enough for several batches. */
+const RUNS = 160
+const FEW_RUNS = 40
 const STEPS = 10
 const CHATS = Array.from({ length: RUNS }, (_, index) =>
   JSON.stringify(chat(STEPS, `bug ${index}`, { task_id: `task ${index >> 1}`, resolved: index % 2 === 0 })),
@@ -126,7 +128,7 @@ it('keeps every grade that was acknowledged before a kill', async () => {
 
 it('leaves nothing that passes for whole when an export or a build is killed', async () => {
   const { folder, store } = await rig()
-  await importContent(store, { 'chats.jsonl': CHATS })
+  await importContent(store, { 'chats.jsonl': CHATS.split('\n', FEW_RUNS).join('\n') })
   const { id } = await storeSketch(store, 'user a1 r1:400000 a2')
   const whole = await exportRun(store, id, EXPORTERS.pleat)
   // Nobody reads on, so it is still writing.
@@ -150,7 +152,7 @@ it('leaves nothing that passes for whole when an export or a build is killed', a
   expect([await readBuilds(store), existsSync(path.join(folder, 'out'))]).toEqual([[], false])
   expect(JSON.parse((await pleat(folder, build)).stdout)).toMatchObject({
     build: { number: 1 },
-    kept: { examples: RUNS },
+    kept: { examples: FEW_RUNS },
   })
 })
 
