@@ -81,7 +81,7 @@ export class ImportThreads {
       useAtomics: false,
       idleTimeout: 10_000,
       // Most of what is parsed dies young, and a larger nursery lets it.
-      resourceLimits: { maxYoungGenerationSizeMb: 48 },
+      resourceLimits: { maxYoungGenerationSizeMb: 96 },
     })
   }
 
