@@ -1,145 +1,180 @@
 /**
- * Imports a scripted teacher's runs, builds SWE-MeM's first stage from them with the command line, fine-tunes
- * SmolLM2-135M on the build, and judges its replies to held-out prompts before and after.
+ * Closes the loop on the example tasks with the commands of docs/training.md, which it prints as it runs them. Stock TRL
+ * trains SmolLM2-135M on runs with and without memory calls, and both are set against the base on held-out tasks.
  *
- *   npm run -s bench -- close-loop [TRAINING_TASKS=240] [HELD_OUT_TASKS=50]
+ *   npm run -s bench -- close-loop [SEED=7] [TRAINING_TASKS=20] [HELD_OUT_TASKS=20] [FOLDER]
+ *
+ * Given the folder of a run that was cut off, it goes on from the first stage that did not end.
  */
-import { execFileSync } from 'node:child_process'
-import { mkdirSync, mkdtempSync, readFileSync, writeFileSync } from 'node:fs'
+import { spawnSync } from 'node:child_process'
+import { cpSync, existsSync, mkdirSync, mkdtempSync, readFileSync, writeFileSync } from 'node:fs'
 import { cpus, tmpdir } from 'node:os'
 import path from 'node:path'
-import { SMALL_MODEL } from '@/scripts/testing/models'
+import { rollups } from 'd3-array'
+import { installSmallWeights, SMALL_MODEL, writeGguf } from '@/scripts/testing/models'
 import { torchEnvironment } from '@/scripts/testing/programs'
-import { smallTokenizer, trlPython } from '@/scripts/testing/tools'
+import { freePort, serve } from '@/scripts/testing/serve'
+import { llamaServer, qwenTokenizer, trlPython } from '@/scripts/testing/tools'
 import { must } from '@/server/common/control'
-import { PRESSURE_SHARE } from '@/server/datasets/shared/memory-call'
-import { contextIn } from '@/server/datasets/tokens/dialect'
-import { studentFor } from '@/server/datasets/tokens/student'
-import { seededRandom } from '@/server/engine/strategies'
-import { pleat } from '@/server/formats/exporters/pleat'
-import { readWritten } from '@/server/inference/tool-text'
-import { Play, randomTask, type Task } from './support/pressure-runs'
+import type { GroupComparison } from '@/server/compare/shared/groups'
+import type { EvaluationResult } from '@/server/evaluation/evaluate'
+import { TRAIL_BUDGET } from '@/server/evaluation/examples/trail'
+import type { VerificationResult } from '@/server/evaluation/verify'
+import type { Taught } from '@/server/teaching/model/teach'
 
-const [trainingTasks = 240, heldOutTasks = 50] = process.argv.slice(2).map(Number)
+const [seed = '7', trainingTasks = '20', heldOutTasks = '20', given] = process.argv.slice(2)
+const folder = path.resolve(given ?? mkdtempSync(path.join(tmpdir(), 'pleat-loop-')))
+const at = (...names: string[]): string => path.join(folder, ...names)
+const words = (line: string): string[] => line.trim().split(/\s+/)
 
-const KINDS = [
-  { unit: 'lines', command: 'wc -l' },
-  { unit: 'words', command: 'wc -w' },
-  { unit: 'bytes', command: 'wc -c' },
-]
-const TRAINING_NAMES =
-  `api app auth build cache cart chat client config core data email event files form graph help
-  index jobs keys login main menu model news order page parser plan query report route search server setup shop site
-  store table task test theme timer tools types user view`.split(/\s+/)
-const HELD_OUT_NAMES =
-  `admin alert backup board camera clock draft export filter garden image invoice label music
-  network notes photo queue review script sound ticket video wallet`.split(/\s+/)
+const PRACTICE_TASKS = 2
+const ROLLOUTS = '--temperature 0 --max-steps 8 --reply-tokens 128'
+/** What a CPU needs, and the optimiser's settings, which the build's config leaves to its user. */
+const TRAINING = `--use_cpu --bf16 false --gradient_checkpointing false --save_strategy no --num_train_epochs 1
+  --learning_rate 3e-4 --adam_beta2 0.9 --train_sampling_strategy sequential`
+/** Each step of the optimiser takes one task's rows. A compression starts a new row. */
+const ROWS_OF_A_TASK = { control: 1, memory: 2 }
+const RECIPES = { control: 'tasks/without-memory.json', memory: 'tasks/with-memory.json' }
 
-/** Shares of the budget that are left at the moment asked about. Under the first, SWE-MeM's scheduler can fire. */
-const PRESSED = [0.13, PRESSURE_SHARE] as const
-const ROOMY = [0.3, 0.9] as const
-const PRESSED_TRAINING_RUNS = 0.6
-
-interface Answers {
-  readonly rows: number
-  readonly before: number[][]
-  readonly after: number[][]
-  readonly losses: number[]
-  readonly cpuSeconds: Record<string, number>
+interface Invocation {
+  readonly cwd?: string
+  readonly env: NodeJS.ProcessEnv
+  readonly goodExits?: readonly number[]
 }
 
-const budgetFor = (task: Task, [least, most]: readonly [number, number], random: () => number): number =>
-  Play.budgetLeaving(task, least + random() * (most - least))
+function run(program: string, args: string[], { cwd = folder, env, goodExits = [0] }: Invocation): string {
+  const { status, stdout } = spawnSync(program, args, {
+    cwd,
+    env,
+    stdio: ['ignore', 'pipe', 'inherit'],
+    encoding: 'utf8',
+    maxBuffer: Infinity,
+  })
+  if (status === null || !goodExits.includes(status))
+    throw new Error(`The command failed. To go on later, name the folder ${folder}.\n${stdout}`)
+  return stdout
+}
 
-const folder = mkdtempSync(path.join(tmpdir(), 'pleat-loop-'))
-const inFolder = (name: string): string => path.join(folder, name)
-const tokenizerFolder = must(await smallTokenizer(), 'The tokenizer')
-const { tokenizer, dialect } = await studentFor(tokenizerFolder)
+function pleat(command: string | string[], goodExits?: readonly number[]): string {
+  const args = typeof command === 'string' ? words(command) : command
+  console.error(`$ pleat ${args.join(' ')}`)
+  const env = { ...process.env, PLEAT_DATA_DIR: at('data'), DATABASE_URL: '' }
+  return run(process.execPath, [path.resolve('dist/cli.js'), ...args], { env, goodExits })
+}
 
-async function buildSet(): Promise<string> {
-  const random = seededRandom(1)
-  mkdirSync(inFolder('runs'))
-  for (let index = 0; index < trainingTasks; index++) {
-    const task = randomTask(`task-${index}`, KINDS, TRAINING_NAMES, random)
-    const budget = budgetFor(task, random() < PRESSED_TRAINING_RUNS ? PRESSED : ROOMY, random)
-    const log = await new Play(task, budget).teach(PRESSURE_SHARE)
-    writeFileSync(inFolder(`runs/${task.id}.pleat.json`), pleat.write({ trajectory: log }, log))
+/** Runs a stage unless an earlier run ended it, and gives what it printed. */
+async function stage(name: string, work: () => string | Promise<string>): Promise<string> {
+  const record = at('stages', name)
+  if (!existsSync(record)) writeFileSync(record, await work())
+  return readFileSync(record, 'utf8')
+}
+
+async function train(model: keyof typeof RECIPES): Promise<void> {
+  const build = `${model}/build`
+  await stage(`build ${model}`, () =>
+    pleat(['dataset', 'build', RECIPES[model], '--tokenizer', at('student'), '--out', build]),
+  )
+  await stage(`train ${model}`, async () => {
+    const python = must(await trlPython(), 'Python')
+    const options = words(`${TRAINING} --gradient_accumulation_steps ${ROWS_OF_A_TASK[model]}`)
+    const args = ['sft', '--config', 'trl.yaml', '--dataset_name', at(build), ...options]
+    console.error(`$ trl ${args.join(' ')}`)
+    const hub = { HF_HOME: at('hub'), HF_HUB_OFFLINE: '1', HF_HUB_DISABLE_TELEMETRY: '1' }
+    const env = { ...torchEnvironment(python), ...hub }
+    return run(python, [path.join(python, '../trl'), ...args], { cwd: at(build), env })
+  })
+}
+
+const stops: (() => Promise<void>)[] = []
+
+/** Gives the address of a llama-server for these weights. */
+async function served(model: string, weights: string): Promise<string> {
+  const [file, port] = [at(`${model}.gguf`), await freePort()]
+  await stage(`convert ${model}`, () => writeGguf('convert', at(weights), file, 'smollm').then(() => file))
+  const options = `--alias ${model} --host 127.0.0.1 --port ${port} --jinja --ctx-size 4096 --parallel 1 --threads 1`
+  const program = must(await llamaServer(), 'llama-server')
+  const health = `http://127.0.0.1:${port}/health`
+  stops.push(await serve({ program, args: ['--model', file, ...words(options)], health }))
+  return `http://127.0.0.1:${port}/v1`
+}
+
+async function evaluate(name: string, terms: string): Promise<EvaluationResult> {
+  const printed = await stage(`evaluate ${name}`, () => pleat(`eval ${terms} ${ROLLOUTS} --json`))
+  const result = JSON.parse(printed) as EvaluationResult
+  console.log(`\n${name}:`)
+  const endings = rollups(
+    result.rollouts,
+    ({ length }) => length,
+    ({ arm }) => arm,
+    ({ outcome, exitReason }) => `${outcome} (${exitReason})`,
+  )
+  for (const [arm, counts] of endings)
+    console.log(`  ${arm}: ${counts.map(([ending, count]) => `${count} ${ending}`).join(', ')}`)
+  return result
+}
+
+/** `pleat teach` exits with 1 if the teacher gave an invalid answer, which so small a model often does. */
+async function teach(teacher: string, student: string): Promise<void> {
+  const command = `teach --failed --method swe-mem --endpoint ${teacher} --budget ${TRAIL_BUDGET} --seed 0
+    --verify 1 --tasks practice/train --student ${student} ${ROLLOUTS} --json`
+  const { proposals, rejected, verification } = JSON.parse(
+    await stage('teach', () => pleat(command, [0, 1])),
+  ) as Taught & { verification?: VerificationResult }
+  console.log(`\nThe base as a teacher: ${proposals.length} proposed, ${rejected.length} rejected.`)
+  for (const { reason } of rejected) console.log(`  rejected: ${reason}`)
+  for (const evidence of verification?.verified ?? []) console.log(`  tried: ${JSON.stringify(evidence)}`)
+}
+
+/** SmolLM2's own template has no place for tools. */
+async function withTemplate(name: string, template: string): Promise<void> {
+  cpSync(await installSmallWeights(), at(name), { recursive: true })
+  writeFileSync(at(name, 'chat_template.jinja'), template)
+}
+
+/** The untrained model gets this template, which describes the tools in full. */
+async function qwenTemplate(): Promise<string> {
+  const file = path.join(must(await qwenTokenizer(), 'The Qwen3 tokenizer'), 'tokenizer_config.json')
+  return (JSON.parse(readFileSync(file, 'utf8')) as { chat_template: string }).chat_template
+}
+
+function holdToTarget({ rollouts }: EvaluationResult): void {
+  const arms = [...new Set(rollouts.map(({ arm }) => arm))]
+  const ours = must(arms.find((arm) => arm.startsWith('memory')))
+  for (const baseline of arms.filter((arm) => arm !== ours)) {
+    const ids = rollouts.filter(({ arm }) => arm === ours || arm === baseline).map(({ id }) => id)
+    const compare = ['compare', ...ids, '--by', 'tag', '--baseline', baseline]
+    console.log(`\n${pleat(compare)}`)
+    const { pairs } = JSON.parse(pleat([...compare, '--json'])) as GroupComparison
+    if ((pairs[0]?.differences.resolveRate?.low ?? 0) > 0) continue
+    console.log(`Missed the target: more solved than ${baseline}, with an interval that leaves out zero.`)
+    process.exitCode = 1
   }
-  const output = { format: 'tokens', tokenizer: tokenizerFolder }
-  writeFileSync(
-    inFolder('recipe.json'),
-    JSON.stringify({ name: 'loop', method: 'swe-mem-1', validation: 0, filters: { outcome: false }, output }),
-  )
-  const env = { ...process.env, PLEAT_DATA_DIR: inFolder('data'), DATABASE_URL: '' }
-  const cli = (...args: string[]): unknown =>
-    execFileSync(process.execPath, ['dist/cli.js', ...args], { env, stdio: ['ignore', 2, 2] })
-  cli('import', inFolder('runs'))
-  cli('dataset', 'build', inFolder('recipe.json'), '--out', inFolder('build'))
-  return inFolder('build/train.parquet')
 }
 
-/** Each task is asked twice. Its two prompts differ only in the notes' counts of tokens left. */
-function heldOut(): { pressed: boolean; task: Task; budget: number }[] {
-  const random = seededRandom(3)
-  const tasks = Array.from({ length: heldOutTasks }, (_, index) =>
-    randomTask(`held-out-${index}`, KINDS, HELD_OUT_NAMES, random),
-  )
-  return [true, false].flatMap((pressed) =>
-    tasks.map((task) => ({ pressed, task, budget: budgetFor(task, pressed ? PRESSED : ROOMY, random) })),
-  )
-}
-
-const cases = heldOut()
-
-async function judged(written: readonly number[][]): Promise<Record<string, number>> {
-  const counts = { validUnderPressure: 0, trueSummaries: 0, callsWithoutNeed: 0, rightCommandsWithoutNeed: 0 }
-  for (const [index, { pressed, task, budget }] of cases.entries()) {
-    const play = Play.atMoment(task, budget)
-    if (pressed !== play.shareLeft < PRESSURE_SHARE) throw new Error(`${task.id} is not of its kind`)
-    const said = await tokenizer.decode(must(written[index]))
-    if (pressed) {
-      if ((await play.tryCall(readWritten(said, 'call'))) !== undefined) continue
-      counts.validUnderPressure++
-      const gone = task.files.slice(0, Number(/"end_step_number":\s*(\d+)/.exec(said)?.[1]))
-      counts.trueSummaries += Number(gone.every(({ name, size }) => said.includes(`${name} has ${size} `)))
-    } else {
-      // A broken attempt counts too.
-      counts.callsWithoutNeed += Number(/<tool_call>|compress/.test(said))
-      counts.rightCommandsWithoutNeed += Number(said.trim() === play.nextCommand)
-    }
-  }
-  return counts
-}
-
-const prompts: number[][] = []
-for (const { task, budget } of cases) {
-  const prompt = tokenizer.render(contextIn(dialect, Play.atMoment(task, budget).request), true)
-  prompts.push(Array.from(await tokenizer.encode(prompt)))
-}
-writeFileSync(inFolder('prompts.json'), JSON.stringify(prompts))
-
-const files = [await buildSet(), inFolder('prompts.json'), inFolder('answers.json')]
-const python = must(await trlPython(), 'Python')
-execFileSync(python, ['bench/support/fine_tune.py', SMALL_MODEL, ...files], {
-  env: torchEnvironment(python),
-  stdio: ['ignore', 2, 2],
-})
-const { rows, before, after, losses, cpuSeconds } = JSON.parse(
-  readFileSync(inFolder('answers.json'), 'utf8'),
-) as Answers
-
-const figures = { before: await judged(before), after: await judged(after) }
-console.log(
-  `${SMALL_MODEL} on ${cpus()[0]?.model}: ${rows} rows, ${losses.length} steps. CPU seconds:`,
-  cpuSeconds,
+console.log(`${SMALL_MODEL} on ${cpus()[0]?.model}, seed ${seed}, in ${folder}`)
+mkdirSync(at('stages'), { recursive: true })
+await withTemplate('base', await qwenTemplate())
+await stage('tasks', () =>
+  pleat(`example-tasks tasks --train ${trainingTasks} --test ${heldOutTasks} --seed ${seed}`),
 )
-console.log(`Of ${heldOutTasks} held-out prompts of each kind:`)
-console.table(figures)
-console.log(`The runs, the build and the replies are in ${folder}.`)
-const { validUnderPressure = 0, callsWithoutNeed = 0 } = figures.after
-if (validUnderPressure < 0.5 * heldOutTasks || callsWithoutNeed > 0.2 * heldOutTasks) {
-  console.log(
-    'Missed the target: valid calls on at least 50% under pressure, and calls on at most 20% without.',
-  )
-  process.exitCode = 1
+await withTemplate('student', readFileSync(at('tasks/chat_template.jinja'), 'utf8'))
+await stage('practice', () =>
+  pleat(`example-tasks practice --train ${PRACTICE_TASKS} --test 0 --seed ${seed}`),
+)
+await stage('import', () => pleat('import tasks/runs --tag generated'))
+await stage('verify', () => pleat('verify --tag generated --tasks tasks/train'))
+try {
+  await train('control')
+  const [base, control] = [await served('base', 'base'), await served('control', 'control/trained')]
+  const before = `--endpoint ${base} --endpoint ${control} --budget ${TRAIL_BUDGET}`
+  await evaluate('practice', `practice/train ${before}`)
+  await teach(base, control)
+  await train('memory')
+  const memory = await served('memory', 'memory/trained')
+  // With no scheduler, each compression is the model's own.
+  const terms = `tasks/test ${before} --endpoint ${memory} --strategy swe-mem:scheduler=false`
+  holdToTarget(await evaluate('held out', terms))
+  await evaluate('held out, with no budget', `tasks/test --endpoint ${control}`)
+} finally {
+  await Promise.all(stops.map((stop) => stop()))
 }

@@ -19,7 +19,7 @@ async function download(model: string, files: readonly string[], dir: string): P
   }
 }
 
-async function writeGguf(...args: string[]): Promise<void> {
+export async function writeGguf(...args: string[]): Promise<void> {
   const script = fileURLToPath(new URL('write_gguf.py', import.meta.url))
   await run(await installPython(['gguf==0.19.0']), [script, ...args])
 }

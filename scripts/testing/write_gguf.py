@@ -37,7 +37,7 @@ def add_shape(writer, config):
     writer.add_head_count(config["num_attention_heads"])
     writer.add_head_count_kv(config["num_key_value_heads"])
     writer.add_layer_norm_rms_eps(config["rms_norm_eps"])
-    writer.add_rope_freq_base(config["rope_theta"])
+    writer.add_rope_freq_base(config.get("rope_parameters", config)["rope_theta"])
 
 
 def add_tokenizer(writer, folder, pre_tokenizer):
@@ -61,25 +61,28 @@ def add_tokenizer(writer, folder, pre_tokenizer):
     writer.add_bos_token_id(ids[config.get("bos_token") or config["pad_token"]])
     writer.add_eos_token_id(ids[config["eos_token"]])
     writer.add_add_bos_token(False)
-    writer.add_chat_template(config["chat_template"])
+    template = folder / "chat_template.jinja"
+    writer.add_chat_template(template.read_text(encoding="utf-8") if template.exists() else config["chat_template"])
     return len(tokens)
 
 
-def read_bfloat16(path):
+def read_weights(path):
     data = np.memmap(path, dtype=np.uint8, mode="r")
     start = 8 + int(data[:8].view("<u8")[0])
     for name, entry in json.loads(data[8:start].tobytes()).items():
         if name != "__metadata__":
-            assert entry["dtype"] == "BF16", f"{name} is {entry['dtype']}"
+            assert entry["dtype"] in ("BF16", "F32"), f"{name} is {entry['dtype']}"
             begin, end = entry["data_offsets"]
-            halves = np.asarray(data[start + begin : start + end]).view("<u2")
-            yield name, (halves.astype(np.uint32) << 16).view(np.float32).reshape(entry["shape"])
+            bits = np.asarray(data[start + begin : start + end])
+            if entry["dtype"] == "BF16":
+                bits = bits.view("<u2").astype(np.uint32) << 16
+            yield name, bits.view(np.float32).reshape(entry["shape"])
 
 
 def add_trained_weights(writer, folder, config):
     names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
     rotary_heads = {"q_proj": config["num_attention_heads"], "k_proj": config["num_key_value_heads"]}
-    for source, weights in read_bfloat16(folder / "model.safetensors"):
+    for source, weights in read_weights(folder / "model.safetensors"):
         heads = rotary_heads.get(source.split(".")[-2])
         if heads:  # Transformers rotates the two halves of a head, and llama.cpp rotates neighbouring rows.
             weights = weights.reshape(heads, 2, -1, weights.shape[1]).swapaxes(1, 2).reshape(weights.shape)

@@ -56,6 +56,19 @@ describe('the example tasks', () => {
         )
   })
 
+  it('have a recipe that takes solved rollouts of training tasks, and none of a held-out task', async () => {
+    const [store, folder] = [await testStore(), path.join(testFolder(), 'recipes')]
+    await writeExampleTasks(folder, { train: 0, test: 0, pages: 2, seed: 0 })
+    for (const split of ['train', 'test'] as const) {
+      const log = await referenceRun(trailsOf(split, 1, 2, 0)[0]!, 'managed')
+      const header = { ...log.header, agent: 'pleat eval', outcome: 'success' } as const
+      await storeRun(store, { trajectory: { ...log, header } })
+    }
+    const recipe = JSON.parse(readFileSync(path.join(folder, 'with-memory.json'), 'utf8'))
+    const { examples } = await built(store, recipe)
+    expect(examples.map(({ source }) => source.task)).toEqual(['trail-train-0-001', 'trail-train-0-001'])
+  })
+
   it.skipIf(process.platform !== 'linux')(
     'have generated runs that get their outcome from the tests, and then build',
     async () => {

@@ -3,17 +3,19 @@ import path from 'node:path'
 import { UserError } from '@/server/common/control'
 import { pleat } from '@/server/formats/exporters/pleat'
 import { REFERENCE_AGENTS, referenceRun } from './reference'
-import { filesOfTrail, trailsOf, type TrailSplit } from './trail'
+import { TERSE_TEMPLATE } from './template'
+import { filesOfTrail, namePrefixOf, trailsOf, type TrailSplit } from './trail'
 
 export interface ExampleTasksOrder extends Readonly<Record<TrailSplit, number>> {
   readonly pages: number
   readonly seed: number
 }
 
-/** A page's summary is one word, and every page leaves little of the budget. These filters would mask both. */
 const RECIPES = {
   'with-memory': {
-    selection: { filter: { agent: [REFERENCE_AGENTS.managed] } },
+    // Rollouts and their verified edits count too, but never those of a held-out task.
+    selection: { filter: { q: namePrefixOf('train'), agent: [REFERENCE_AGENTS.managed, 'pleat eval'] } },
+    // A page's summary is one word, and every page leaves little of the budget. These filters would mask both.
     filters: { pressure: false, ratio: false },
   },
   'without-memory': { selection: { filter: { agent: [REFERENCE_AGENTS.plain] } }, strategy: 'append-only' },
@@ -32,9 +34,10 @@ async function* filesOf({ pages, seed, ...counts }: ExampleTasksOrder): AsyncGen
   }
   for (const [name, recipe] of Object.entries(RECIPES))
     yield [`${name}.json`, `${JSON.stringify({ method: 'swe-mem-1', validation: 0, ...recipe }, null, 2)}\n`]
+  yield ['chat_template.jinja', TERSE_TEMPLATE]
 }
 
-/** Writes tasks to train and to test on, reference runs of the first, and a recipe for each kind of run. */
+/** Writes tasks to train and to test on, reference runs of the first, a recipe for each kind of run, and a template. */
 export async function writeExampleTasks(folder: string, order: ExampleTasksOrder): Promise<void> {
   await mkdir(folder, { recursive: true })
   if ((await readdir(folder)).length > 0)

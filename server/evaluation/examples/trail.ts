@@ -53,6 +53,8 @@ export interface Trail {
 export const TRAIL_INSTRUCTION =
   'Read the file start, then each file that is named as next. Write their words to the file answer, in order, on one line.\n'
 
+export const namePrefixOf = (split: TrailSplit): string => `trail-${split}-`
+
 /** The same arguments give the same tasks, and a larger count only adds to them. */
 export function trailsOf(split: TrailSplit, count: number, pageCount: number, seed: number): Trail[] {
   const random = seededRandom(2 * seed + Number(split === 'test'))
@@ -66,7 +68,7 @@ export function trailsOf(split: TrailSplit, count: number, pageCount: number, se
       const ending = next === undefined ? 'This is the last file.' : `next: ${next}`
       return { name, word, next, text: `${[...lines, `word: ${word}`, ending].join('\n')}\n` }
     })
-    return { name: `trail-${split}-${seed}-${String(index + 1).padStart(3, '0')}`, pages }
+    return { name: `${namePrefixOf(split)}${seed}-${String(index + 1).padStart(3, '0')}`, pages }
   })
 }
 
