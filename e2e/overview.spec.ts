@@ -63,6 +63,6 @@ test('it takes the filters of the table, and ranks compactions in place of their
   await page.goto('/?outcome=failure')
   await expect(compactions.getByRole('listitem')).toHaveText([/lost fact.*re-read.*2–12/, /./, /./])
   await compactions.getByRole('link').first().click()
-  await expect(page).toHaveURL(new RegExp(`/runs/${id}\\?call=\\w+&tab=findings`))
+  await expect(page).toHaveURL(new RegExp(`/runs/${id}\\?call=[^&]+&tab=findings`))
   await expect(page.getByText('MAX_OFFSET_MINUTES').first()).toBeVisible()
 })

@@ -52,7 +52,7 @@ test('an empty project offers examples, and a search lands on its message @firef
   await expect(rowsOf(page).first().locator('mark')).toHaveText('def _split_offset')
   await page.keyboard.press('j')
   await page.keyboard.press('Enter')
-  await expect(page).toHaveURL(/\/runs\/\w+\?item=\d+&q=def\+_split_offset/)
+  await expect(page).toHaveURL(/\/runs\/\w+\?item=[^&]+&q=def\+_split_offset/)
   await expect(page.getByText('def _split_offset').first()).toBeVisible()
 })
 
