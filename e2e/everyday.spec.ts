@@ -33,7 +33,7 @@ const marksInView = (page: Page) =>
     }),
   )
 
-test('keys go to the palette or the menu that is open, and not to the page @firefox', async ({ page }) => {
+test('keys go to the palette or the menu that is open, and not to the page', async ({ page }) => {
   await importRows(page, 3)
   await page.goto('/runs?model=odd')
   await expect(rowsOf(page)).toHaveCount(2)
@@ -83,7 +83,7 @@ test('all that match stay checked but one, the arrows cross pages, and groups ex
   )
 })
 
-test('a link keeps its message as the log grows, and the page follows across a restart @firefox', async ({
+test('a link keeps its message as the log grows, and the page follows across a restart', async ({
   page,
   pleat,
 }) => {
@@ -106,7 +106,7 @@ test('a link keeps its message as the log grows, and the page follows across a r
   await expect(page.locator('[data-sought=true]')).toContainText('s1 s1')
 })
 
-test('a search result is marked and in view, across Markdown and with any accents @firefox', async ({
+test('a search result is marked and in view, across Markdown and with any accents', async ({
   page,
   pleat,
 }) => {
@@ -125,7 +125,7 @@ test('a search result is marked and in view, across Markdown and with any accent
   await expect.poll(() => marksInView(page)).toEqual(['The **cafe\u0301** `serves'])
 })
 
-test('at 1,024 pixels a run has room for its name and Find, and only the tabs that apply @firefox', async ({
+test('at 1,024 pixels a run has room for its name and Find, and only the tabs that apply', async ({
   page,
   pleat,
 }) => {
@@ -178,7 +178,7 @@ test('a deleted run says so and can be restored, and a log dropped on its page i
   await expect(rowsOf(page)).toHaveText([/pear/, /apple/])
 })
 
-test('every page is under a top item, and ends with a next step @firefox', async ({ page, pleat }) => {
+test('every page is under a top item, and ends with a next step', async ({ page, pleat }) => {
   await importLog(pleat, sketch(`user ${steps(1, 3)}`, { name: 'apple' }))
   await page.goto('/runs')
   const top = page.getByRole('navigation', { name: 'Pages' }).getByRole('link')

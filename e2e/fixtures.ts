@@ -3,10 +3,11 @@ import path from 'node:path'
 import AxeBuilder from '@axe-core/playwright'
 import { expect, test as base, type Page } from '@playwright/test'
 import type { Log } from '@/server/engine/log'
-import { embeddingModel, firefox, headlessChromium } from '../scripts/testing/tools'
+import { embeddingModel, headlessChromium } from '../scripts/testing/tools'
 import { PleatServer } from './pleat-server'
 import { emptied, importInServer } from './reuse'
 
+const executablePath = await headlessChromium()
 // For every server, since one that a test leaves may serve the next.
 process.env.PLEAT_EMBEDDER_DIR ??= (await embeddingModel()) ?? ''
 
@@ -16,14 +17,8 @@ process.env.PLEAT_EMBEDDER_DIR ??= (await embeddingModel()) ?? ''
  */
 export const test = base.extend<{ pleat: PleatServer }, { spares: PleatServer[] }>({
   launchOptions: [
-    async ({ launchOptions, browserName }, use) => {
-      const isFirefox = browserName === 'firefox'
-      const executablePath = await (isFirefox ? firefox() : headlessChromium())
-      base.skip(!executablePath, `${browserName} is not installed`)
-      await use({ ...launchOptions, executablePath, args: isFirefox ? [] : ['--disable-gpu'] })
-    },
-    // Long enough to install the browser.
-    { scope: 'worker', timeout: 600_000 },
+    ({ launchOptions }, use) => use({ ...launchOptions, executablePath, args: ['--disable-gpu'] }),
+    { scope: 'worker' },
   ],
   spares: [
     async ({ browserName: _ }, use) => {
@@ -55,6 +50,11 @@ export const test = base.extend<{ pleat: PleatServer }, { spares: PleatServer[] 
     await use(page)
     expect(faults).toEqual([])
   },
+  ...(executablePath
+    ? {}
+    : {
+        browser: [({ browserName: _ }) => base.skip(true, 'chromium is not installed'), { scope: 'worker' }],
+      }),
 })
 
 export { expect }

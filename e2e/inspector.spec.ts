@@ -40,10 +40,7 @@ async function press(page: Page, ...keys: string[]) {
   for (const key of keys) await page.keyboard.press(key)
 }
 
-test('the keyboard moves one selection, and a link brings the view back @firefox', async ({
-  page,
-  pleat,
-}) => {
+test('the keyboard moves one selection, and a link brings the view back', async ({ page, pleat }) => {
   await page.goto(`/runs/${await importLog(pleat, NESTED)}`)
   await expect(chart(page)).toHaveAccessibleName(/20 calls, .* 2 compactions, 2 cache breaks/)
   await press(page, ']')
@@ -117,10 +114,7 @@ test('the diff, the request and the picture show the selected call', async ({ pa
   expect(await save('PNG')).toMatch(/^.PNG/s)
 })
 
-test('find reaches folded and off-screen text, and a selected string is traced @firefox', async ({
-  page,
-  pleat,
-}) => {
+test('find reaches folded and off-screen text, and a selected string is traced', async ({ page, pleat }) => {
   const results = Array.from({ length: 300 }, (_, index) =>
     text(`${'filler line\n'.repeat(index === 280 ? 5000 : 1)}marker_${index + 1}_end`),
   )

@@ -39,7 +39,7 @@ async function inNewProject(page: Page) {
   return name
 }
 
-test('an empty project offers examples, and a search lands on its message @firefox', async ({ page }) => {
+test('an empty project offers examples, and a search lands on its message', async ({ page }) => {
   await inNewProject(page)
   await expect(page.getByText('Drop logs or folders anywhere')).toBeVisible()
   await expectAccessible(page)
@@ -188,7 +188,7 @@ test('sorts, filters, groups and columns are in the URL, and can be saved', asyn
   expect(readFileSync(await (await download).path(), 'utf8')).toMatch(/^.id,name,.*\n\w+,pear,.*\n$/)
 })
 
-test('checked runs are tagged, deleted, restored and moved @firefox', async ({ page }) => {
+test('checked runs are tagged, deleted, restored and moved', async ({ page }) => {
   const other = await inNewProject(page)
   await inNewProject(page)
   await page.getByLabel('Log files').setInputFiles(file('three.jsonl', THREE))

@@ -72,12 +72,6 @@ export async function installHeadlessChromium(): Promise<string> {
   return onPath(shell) ?? installChromium()
 }
 
-/** Playwright drives an ordinary Firefox through WebDriver BiDi, so it needs no build of Playwright's own. */
-export async function installFirefox(): Promise<string> {
-  const found = onPath('firefox', 'firefox-esr')
-  return found ?? path.join(await cached('firefox', (dir) => condaCreate(dir, ['firefox'])), 'bin', 'firefox')
-}
-
 /** A shim can be on the PATH and still not run, so each candidate is asked for its version. */
 async function systemPython(version: string | undefined): Promise<string | undefined> {
   for (const name of version ? [`python${version}`, 'python3'] : ['python3', 'python']) {

@@ -13,7 +13,6 @@ import {
 } from './models'
 import {
   installChromium,
-  installFirefox,
   installHeadlessChromium,
   installLlamaServer,
   installPostgres,
@@ -40,8 +39,6 @@ const NEEDS_CHROMIUM = 'Run `apt-get install chromium`, or set PLEAT_CHROMIUM to
 export const chromium = (): Found => optional('chromium', NEEDS_CHROMIUM, installChromium)
 
 export const headlessChromium = (): Found => optional('chromium', NEEDS_CHROMIUM, installHeadlessChromium)
-
-export const firefox = (): Found => optional('Firefox', 'Put it or micromamba on the PATH.', installFirefox)
 
 export const tmux = (): Found =>
   optional('tmux', 'Run `apt-get install tmux`.', () => installSystemProgram('tmux'))
