@@ -44,6 +44,7 @@ test('a laptop’s work becomes a team’s: first admin, invitation, roles, a to
   await expectAccessible(page)
   await createAccount(page, 'Owner')
 
+  await page.goto('/runs')
   // The top bar is in the HTML, and this is drawn by the scripts that also listen for keys.
   await expect(page.getByRole('link', { name: 'Private run' })).toBeVisible()
   await page.keyboard.type('ga')
@@ -54,6 +55,7 @@ test('a laptop’s work becomes a team’s: first admin, invitation, roles, a to
   const guest = await (await browser.newContext({ baseURL: pleat.url })).newPage()
   await guest.goto(link)
   await createAccount(guest, 'Guest')
+  await guest.goto('/runs')
   await expect(guest.getByRole('link', { name: 'Private run' })).toBeVisible()
   await expect(guest.getByRole('button', { name: 'Import files' })).toBeHidden()
   await guest.goto(run)
