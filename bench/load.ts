@@ -1,4 +1,4 @@
-// 50 teachers grade in one queue, over HTTP, while 100 MB of runs are uploaded and imported.
+// 50 teachers grade in one queue, over HTTP and signed in, while 100 MB of runs are uploaded and imported.
 // npm run build && npm run -s bench -- load [--only sqlite|postgres] [--seconds 30] [--pause 5] [--teachers 50] [--megabytes 100]
 import { execFile } from 'node:child_process'
 import { appendFileSync, mkdtempSync, rmSync, statSync, writeFileSync } from 'node:fs'
@@ -12,6 +12,7 @@ import { randomLcg } from 'd3-random'
 import { PleatServer } from '@/e2e/pleat-server'
 import { Postgres } from '@/scripts/testing/postgres'
 import type { AppRouter } from '@/server/api/root'
+import { Browser } from '@/server/api/testing/browser'
 import { messageOf, must } from '@/server/common/control'
 import { readGradedSubjects } from '@/server/store/grades'
 import { listRuns } from '@/server/store/logs'
@@ -21,6 +22,7 @@ import { SUMMARIES, summarisedRun } from './support/summarised-runs'
 import { startWorker } from './support/workers'
 
 const OVERLAP = 5
+const PASSWORD = 'correct horse battery'
 const RUBRIC = { id: 'compression-quality', version: 1 }
 const ANSWERS = { moment: 4, range: 3, keeps: 5, plan: 2 }
 
@@ -38,10 +40,18 @@ const [lengthMs, pauseMs] = [Number(values.seconds) * 1000, Number(values.pause)
 /** Enough that nobody runs out of items. */
 const RUNS = Math.ceil((TEACHERS * (lengthMs / pauseMs + 5)) / OVERLAP / SUMMARIES)
 
-const clientOf = (url: string, name: string): TRPCClient<AppRouter> =>
-  createTRPCClient({
-    links: [httpLink({ url: `${url}/api/trpc`, headers: { cookie: `pleat-name=${name}` } })],
-  })
+/** As a page, which names its project. */
+const clientOf = (url: string, cookie: string): TRPCClient<AppRouter> =>
+  createTRPCClient({ links: [httpLink({ url: `${url}/api/trpc?project=default`, headers: { cookie } })] })
+
+/** Makes an account from a link, and gives its session's cookie. */
+async function join(url: string, link: string, name: string): Promise<string> {
+  const browser = new Browser(url)
+  const secret = /#(\S+)/.exec(link)?.[1]
+  const { status, error } = await browser.auth('join', { secret, name, email: `${name}@example.com`, password: PASSWORD })
+  if (status !== 200) throw new Error(error)
+  return [...browser.cookies].map((pair) => pair.join('=')).join('; ')
+}
 
 class Tally {
   readonly saves: number[] = []
@@ -68,8 +78,7 @@ class Tally {
 type Teacher = (times: number[]) => Promise<void>
 
 /** Opens the grading page. */
-async function teacher(url: string, id: string, index: number, tally: Tally): Promise<Teacher> {
-  const api = clientOf(url, `teacher-${index}`)
+async function teacher(api: TRPCClient<AppRouter>, id: string, index: number, tally: Tally): Promise<Teacher> {
   const shown = new Set<number>()
   let positions: number[] = []
   async function refresh(): Promise<void> {
@@ -90,11 +99,13 @@ async function teacher(url: string, id: string, index: number, tally: Tally): Pr
 }
 
 /** By another process, so that sending it does not delay the teachers' clocks. */
-async function upload(url: string, file: string): Promise<string> {
+async function upload(url: string, cookie: string, file: string): Promise<string> {
   const { stdout } = await promisify(execFile)('curl', [
     '-sSf',
     '--noproxy',
     '*',
+    '-b',
+    cookie,
     '-F',
     `file=@${file}`,
     `${url}/api/uploads`,
@@ -111,12 +122,17 @@ async function measure(
   let stopWorker: (() => Promise<unknown>) | undefined
   try {
     await pleat.import(files.graded)
-    await pleat.start(...(databaseUrl ? ['--no-jobs'] : []))
+    await pleat.start('--accounts', ...(databaseUrl ? ['--no-jobs'] : []))
     if (databaseUrl) stopWorker = await startWorker(databaseUrl)
-    const api = clientOf(pleat.url, 'admin')
+    const admin = await join(pleat.url, pleat.output, 'admin')
+    const api = clientOf(pleat.url, admin)
     const id = await api.queues.create.mutate({ name: 'Load', rubric: RUBRIC.id, overlap: OVERLAP })
     const teachers = []
-    for (let index = 0; index < TEACHERS; index++) teachers.push(await teacher(pleat.url, id, index, tally))
+    for (let index = 0; index < TEACHERS; index++) {
+      const { link } = await api.access.invite.mutate({ role: 'teacher' })
+      const cookie = await join(pleat.url, link, `teacher-${index}`)
+      teachers.push(await teacher(clientOf(pleat.url, cookie), id, index, tally))
+    }
     // One stream for all, since those of neighbouring seeds move in step.
     const random = randomLcg(1)
     const steps = teachers.map((grade) => async () => {
@@ -130,7 +146,7 @@ async function measure(
       await tally.timed(tally.pings, async () => (await fetch(`${pleat.url}/api/health`)).text())
     }
     const [jobId] = await Promise.all([
-      upload(pleat.url, files.large),
+      upload(pleat.url, admin, files.large),
       ...[ping, ...steps].map((step) => tally.repeat(step)),
     ])
     await Promise.all(
@@ -157,7 +173,7 @@ async function measure(
       'a save, median, ms': ms(quantile(tally.saves, 0.5)),
       'a save, 95th percentile, ms (target 200)': ms(quantile(tally.saves, 0.95)),
       'a save, slowest, ms': ms(max(tally.saves)),
-      'all saving in one instant, 95th percentile, ms': ms(quantile(tally.burst, 0.95)),
+      'all saving in one instant, 95th percentile, ms (target 300)': ms(quantile(tally.burst, 0.95)),
       '/api/health, slowest, ms': ms(max(tally.pings)),
       'runs imported meanwhile': imported,
       'the import at the end': job.status,

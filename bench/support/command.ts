@@ -10,13 +10,14 @@ export interface Measured {
 }
 
 /** Runs the bundled command line on a data folder, and throws if it fails. */
-export function measuredPleat(folder: string, args: readonly string[]): Measured {
+export function measuredPleat(folder: string, args: readonly string[], input = ''): Measured {
   const started = performance.now()
   const { status, stdout, stderr } = spawnSync(
     process.execPath,
     ['--import', USAGE_HOOK, 'dist/cli.js', ...args],
     {
       env: { ...process.env, PLEAT_DATA_DIR: folder, DATABASE_URL: '' },
+      input,
       encoding: 'utf8',
       maxBuffer: Infinity,
     },

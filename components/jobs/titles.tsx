@@ -28,28 +28,22 @@ const TITLES: Readonly<Record<string, string>> = {
   teach: 'Ask the model teacher',
   sweep: 'Sweep settings',
   purge: 'Purge',
-  clues: 'Trace facts',
   examples: 'Load the examples',
   dataset: 'Build a data set',
-  credit: 'Work out GRPO masks',
-  prospects: 'Check an edit against the recipes',
   importChanges: 'Import from a watched folder',
 } satisfies Partial<Record<JobName, string>>
 
-/** Short and many, so they are listed only until they are done. */
-export const ROUTINE = [
+const SHORT = [
   'edit',
-  'clues',
   'remedies',
-  'bill',
-  'simulation',
   'download',
-  'credit',
-  'prospects',
   'receiveTraces',
   'buildTraces',
   'importChanges',
 ] satisfies JobName[]
+
+/** Short and many, so they are listed only until they are done. The last five are only in older stores. */
+export const ROUTINE = [...SHORT, 'clues', 'bill', 'simulation', 'credit', 'prospects']
 
 /** What these kinds were given is dropped when they end, so they cannot be retried. Each says what to do instead. */
 export const NO_RETRY: Readonly<Record<string, string>> = {

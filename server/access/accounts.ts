@@ -1,11 +1,13 @@
+import { hash as digest } from 'node:crypto'
 import { getIP, isAPIError } from 'better-auth/api'
 import { hashPassword } from 'better-auth/crypto'
+import { LRUCache } from 'lru-cache'
 import { UserError } from '@/server/common/control'
 import { Refused, TooManyAttempts } from '@/server/store/rights'
 import type { Store } from '@/server/store/store'
 import { createAuth, type Auth } from './auth'
 import type { AccessSettings } from './settings'
-import { asAccount, asStranger, getAccount, OIDC } from './store/accounts'
+import { asSession, asStranger, getAccount, OIDC } from './store/accounts'
 import {
   countAttempt,
   forAddress,
@@ -29,6 +31,8 @@ const codeOf = (error: unknown): string | undefined => (isAPIError(error) ? erro
 /** A server's accounts. Methods that sign in or out answer with the headers that set the cookie. */
 export class Accounts {
   readonly #auth: Auth
+  /** By a digest of the cookies. The library's check of them takes longer than most requests. */
+  readonly #sessions = new LRUCache<string, string>({ max: 5000 })
   readonly stranger: Store
 
   /** `origin` is the address that people open. */
@@ -47,13 +51,22 @@ export class Accounts {
   async identify(headers: Headers): Promise<Store> {
     const token = /^Bearer +(pleat_\S+)$/i.exec(headers.get('Authorization') ?? '')?.[1]
     if (token !== undefined) return asToken(this.stranger, token)
-    if (!headers.has('Cookie')) return this.stranger
-    const session = await this.#auth.api.getSession({ headers, query: { disableRefresh: true } })
+    const session = await this.#sessionOf(headers)
+    const sender = session === undefined ? this.stranger : await asSession(this.stranger, session)
     // A page names the account that it was loaded for. Its writes must not go under one that has signed in since.
-    const id = session?.user.id
-    return id !== undefined && id === (headers.get('X-Pleat-Account') ?? id)
-      ? asAccount(this.stranger, id)
-      : this.stranger
+    return sender.actor.id === (headers.get('X-Pleat-Account') ?? sender.actor.id) ? sender : this.stranger
+  }
+
+  /** The id of the session that the cookies name, which may have ended since the library first checked them. */
+  async #sessionOf(headers: Headers): Promise<string | undefined> {
+    const cookies = headers.get('Cookie')
+    if (cookies === null) return undefined
+    const key = digest('sha256', cookies)
+    const id =
+      this.#sessions.get(key) ??
+      (await this.#auth.api.getSession({ headers, query: { disableRefresh: true } }))?.session.id
+    this.#sessions.set(key, id)
+    return id
   }
 
   /** Lengthens a session that is over a day old. */

@@ -1,24 +1,32 @@
 import { initTRPC, TRPCError } from '@trpc/server'
 import { z } from 'zod'
 import type { Rule } from '@/server/access/shared/roles'
-import { isUserError } from '@/server/common/control'
+import { isUserError, UserError } from '@/server/common/control'
 import { describeFailure } from '@/server/store/failure'
 import { inProject, storeHolding } from '@/server/store/projects'
 import { demand, refusalStatus } from '@/server/store/rights'
 import type { Store } from '@/server/store/store'
+import { senderIn, servedAside } from './aside/served'
+import type { Slowness } from './aside/slowness'
 
 interface TrpcContext {
   readonly store: Store
 }
 
-function messageFor(error: TRPCError): string {
+export function messageFor(error: TRPCError): string {
   if (error.cause instanceof z.ZodError) return z.prettifyError(error.cause)
   return error.code === 'INTERNAL_SERVER_ERROR' ? describeFailure(error.cause ?? error) : error.message
 }
 
+/** Prints an error that is Pleat's own fault. */
+export function reportFault(error: TRPCError, path: string | undefined): void {
+  if (error.code === 'INTERNAL_SERVER_ERROR' && !isUserError(error.cause))
+    console.error(`${path}:`, error.cause ?? error)
+}
+
 const t = initTRPC
   .context<TrpcContext>()
-  .meta<{ rule: Rule }>()
+  .meta<{ rule: Rule; slow?: Slowness | undefined }>()
   .create({
     isDev: false, // Otherwise tRPC sends stacks.
     errorFormatter: ({ shape, error }) => ({ ...shape, message: messageFor(error) }),
@@ -28,7 +36,8 @@ const t = initTRPC
 export const router = t.router
 
 const named = z.string().optional().catch(undefined)
-const subject = z.object({ project: named, id: named, parent: named }).catch({})
+const position = z.int32().optional().catch(undefined)
+const subject = z.object({ project: named, id: named, parent: named, position }).catch({})
 
 /**
  * The store of the project that an input names, or that holds the run, the branch or the job that it names.
@@ -53,16 +62,26 @@ export const procedure = t.procedure
   .use(async ({ next }) => {
     const result = await next()
     const cause = result.ok ? undefined : result.error.cause
-    if (!isUserError(cause)) return result
+    if (result.ok || result.error.code !== 'INTERNAL_SERVER_ERROR' || !isUserError(cause)) return result
     throw new TRPCError({ code: CODES[refusalStatus(cause) ?? 400], message: cause.message, cause })
   })
   .use(async ({ ctx, meta, getRawInput, next }) => {
     if (meta?.rule !== 'anyone') demand(ctx.store, 'member')
     return next({ ctx: { store: await admit(ctx.store, meta?.rule, await getRawInput()) } })
   })
+  .use(async ({ ctx: { store }, meta, path, getRawInput, next }) => {
+    const [aside, input] = [servedAside(), await getRawInput()]
+    if (!aside || !(await meta?.slow?.(store, subject.parse(input)))) return next()
+    const answer = await aside.procedure({ sender: senderIn(store), path, input })
+    if ('data' in answer) return { ok: true, data: answer.data } as Awaited<ReturnType<typeof next>>
+    throw new TRPCError({ ...answer.failure, cause: new UserError(answer.failure.message) })
+  })
 
-/** A procedure for those whom the rule lets in, which is checked in the project of its `project` or its `id`. */
-export const allow = (rule: Rule): typeof procedure => procedure.meta({ rule })
+/**
+ * A procedure for those whom the rule lets in, which is checked in the project of its `project` or its `id`.
+ * A request that `slow` picks out is answered off the web thread.
+ */
+export const allow = (rule: Rule, slow?: Slowness): typeof procedure => procedure.meta({ rule, slow })
 
 export const idSchema = z.string().min(1).max(200)
 /** Puts a procedure in another project than its request's, by id or by name. */

@@ -2,6 +2,8 @@ import type { RequestListener } from 'node:http'
 import { isIPv6 } from 'node:net'
 import { setupLink } from '@/server/access/links'
 import { accessSettings, type AccessOptions } from '@/server/access/settings'
+import { provideAside } from '@/server/api/aside/served'
+import { asideThreads } from '@/server/api/aside/threads'
 import { openFront } from '@/server/api/http/front'
 import { listen } from '@/server/api/http/server'
 import { queueRefreshes } from '@/server/jobs/kinds/refresh'
@@ -38,6 +40,7 @@ export async function serve(paths: readonly string[], options: ServeOptions): Pr
 
   const store = await openStore(location)
   const { hasSignIn, around } = await openFront(store, origin, settings)
+  provideAside(asideThreads())
   await sweepSources(store)
   // Before the import, so that nothing written meanwhile is missed.
   const openLatest = options.watch ? await (await import('./watch')).follow(store, paths) : undefined

@@ -4,6 +4,7 @@ import { createRequire } from 'node:module'
 import path from 'node:path'
 import type Next from 'next'
 import { withAssets } from '@/server/api/http/assets'
+import { withProcedures } from '@/server/api/http/procedures'
 import { UserError } from '@/server/common/control'
 import { packageRoot } from '@/server/system/folders'
 
@@ -29,5 +30,5 @@ export async function loadWebApp(options: WebAppOptions): Promise<RequestListene
   await app.prepare()
   const handle = app.getRequestHandler()
   const listener: RequestListener = (request, response) => void handle(request, response)
-  return dev ? listener : withAssets(path.join(dir, '.next', 'static'), listener)
+  return dev ? listener : withAssets(path.join(dir, '.next', 'static'), withProcedures(listener))
 }

@@ -17,12 +17,6 @@ const chosen = {
     .describe('US dollars for a million tokens, for every model.'),
 }
 
-export const simulationOrderSchema = z.object({
-  id: z.string(),
-  ...chosen,
-  settings: z.array(settingSchema),
-  optimumKeep: z.int().min(0).optional(),
-})
 
 export const sweepOrderSchema = selectionSchema.extend({ ...chosen, grid: gridSchema })
 

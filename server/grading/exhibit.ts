@@ -1,3 +1,4 @@
+import { LRUCache } from 'lru-cache'
 import type { Picture } from '@/server/charts/svg'
 import { timelineModel } from '@/server/charts/timeline/model'
 import { sceneOf } from '@/server/charts/timeline/scene'
@@ -5,7 +6,7 @@ import { callFor, profiled } from '@/server/engine/analysis'
 import { findingLabel, type Finding } from '@/server/engine/findings'
 import { isObservation, MAIN_LANE, type EntryNumber, type EventNumber } from '@/server/engine/log'
 import { contentsOf, type ShownPart } from '@/server/runs/contents'
-import { loadSkeleton, readPart } from '@/server/store/log-contents'
+import { loadSkeleton, logVersionOf, readPart } from '@/server/store/log-contents'
 import { getLog } from '@/server/store/logs'
 import type { Store } from '@/server/store/store'
 import {
@@ -65,10 +66,24 @@ export async function textsOf(
   )
 }
 
-export const loadRun = async (store: Store, id: string): Promise<Labelled> => ({
-  ...profiled(await loadSkeleton(store, id)),
-  labels: await readPart(store, id, 'labels'),
+/** A queue's items come run by run, and each goes to several people. Sized in events. */
+const recent = new LRUCache<string, Labelled>({
+  maxSize: 50_000,
+  sizeCalculation: ({ skeleton }) => skeleton.events.length + 1,
+  ttl: 60_000,
+  ttlAutopurge: true,
 })
+
+/** The result is shared with other callers: do not change it. */
+export async function loadRun(store: Store, id: string): Promise<Labelled> {
+  const version = await logVersionOf(store, id)
+  const run = recent.get(version) ?? {
+    ...profiled(await loadSkeleton(store, id)),
+    labels: await readPart(store, id, 'labels'),
+  }
+  recent.set(version, run)
+  return run
+}
 
 export type BareExhibit = Omit<Exhibit, 'run' | 'texts'>
 

@@ -1,8 +1,6 @@
 import type { JobKind } from './kind'
 import { embedBankJob, extractJob, importBankJob, judgeJob, trialJob } from './kinds/bank'
-import { billJob } from './kinds/bill'
-import { cluesJob } from './kinds/clues'
-import { creditJob, datasetJob, prospectsJob } from './kinds/dataset'
+import { datasetJob } from './kinds/dataset'
 import { downloadJob } from './kinds/download'
 import { editJob } from './kinds/edit'
 import { checkEndpointJob, downloadModelJob } from './kinds/endpoints'
@@ -18,7 +16,6 @@ import { replayJob } from './kinds/replay'
 import { replaySetJob } from './kinds/replay-set'
 import { exactJob } from './kinds/exact'
 import { repriceJob } from './kinds/reprice'
-import { simulationJob } from './kinds/simulation'
 import { summariesJob } from './kinds/summaries'
 import { sweepJob } from './kinds/sweep'
 import { teachJob } from './kinds/teach'
@@ -50,14 +47,9 @@ export const JOB_KINDS = {
   refresh: refreshJob,
   reprice: repriceJob,
   summaries: summariesJob,
-  clues: cluesJob,
-  bill: billJob,
-  simulation: simulationJob,
   sweep: sweepJob,
   remedies: remediesJob,
   dataset: datasetJob,
-  credit: creditJob,
-  prospects: prospectsJob,
   examples: examplesJob,
   receiveTraces: receiveTracesJob,
   buildTraces: buildTracesJob,

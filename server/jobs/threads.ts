@@ -21,6 +21,7 @@ const THREADS: readonly (readonly Queue[])[] = [
 ]
 const POLL_MS = 1000
 const RESTART_MS = 2000
+const IDLE_MS = 60_000
 /** A thread that is too busy to answer by then leaves its jobs to be taken over. */
 const STOP_MS = 5000
 
@@ -29,15 +30,19 @@ export interface JobThreads {
   readonly ready: Promise<unknown>
   /** Hands their jobs back to the queue. End the process next. */
   stop(): Promise<void>
+  /** They take no more jobs, and end with the last that they have. */
+  retire(): Promise<void>
 }
 
 const says = (worker: Worker, word: string): Promise<void> =>
   new Promise((resolve) => worker.on('message', (message) => message === word && resolve()))
 
-/** Runs a database's jobs in worker threads, for as long as the process lives. */
+/** Runs a database's jobs in worker threads. One that fails is started again. */
 export function startJobThreads(location: string, scope: RunnerScope = {}): JobThreads {
   const workers = new Set<Worker>()
+  let isRetired = false
   function keepRunning(queues: readonly Queue[], onReady: () => void): void {
+    if (isRetired) return
     const workerData: WorkerOrders = { location, queues, ...scope }
     const worker = new Worker(path.join(packageRoot(), 'dist', 'worker.js'), { workerData })
     workers.add(worker)
@@ -63,16 +68,26 @@ export function startJobThreads(location: string, scope: RunnerScope = {}): JobT
       // Only now, since a thread that halts may hold the lock that another needs to hand its jobs back.
       await tellAll('halt', 'halted')
     },
+    retire() {
+      isRetired = true
+      return tellAll('retire', 'retiring')
+    },
   }
 }
 
-/** Starts the threads with the first job. They take a third of the server's memory, and reading runs does not need them. */
-export async function startJobThreadsOnDemand(store: Store, scope: RunnerScope): Promise<void> {
-  const changes = new JobChanges()
-  let isWanted = false
-  // If the table cannot be read, the threads start, and report the cause.
-  while (!isWanted)
-    isWanted = (await hasUnfinishedJob(store).catch(() => true)) || (await changes.next(POLL_MS))
-  changes.close()
-  startJobThreads(store.location, scope)
+/**
+ * Has threads only while there are jobs, and for a while after. They take a third of the server's memory, and more
+ * once they have imported, and reading runs does not need them.
+ */
+export async function startJobThreadsOnDemand(store: Store, scope: RunnerScope): Promise<never> {
+  for (;;) {
+    const changes = new JobChanges()
+    // If the table cannot be read, the threads start, and report the cause.
+    const hasJob = (): Promise<boolean> => hasUnfinishedJob(store).catch(() => true)
+    while (!((await hasJob()) || (await changes.next(POLL_MS))));
+    const threads = startJobThreads(store.location, scope)
+    while ((await changes.next(IDLE_MS)) || (await hasJob()));
+    changes.close()
+    await threads.retire()
+  }
 }

@@ -1,7 +1,7 @@
 import { once } from 'node:events'
 import { parentPort, workerData } from 'node:worker_threads'
 import { must } from '@/server/common/control'
-import { openStore } from '@/server/store/open'
+import { closeStore, openStore } from '@/server/store/open'
 import { runQueues } from './dispatch'
 import { JOB_KINDS } from './registry'
 import { handBackJobs } from './runner'
@@ -14,8 +14,14 @@ const store = await openStore(location)
 
 const working = runQueues(store, JOB_KINDS, scope, stop.signal)
 port.postMessage('ready')
-await Promise.race([working, once(port, 'message')])
+const order = await Promise.race([working, once(port, 'message').then(([word]) => String(word))])
 stop.abort()
+if (order === 'retire') {
+  port.postMessage('retiring')
+  await working
+  await closeStore(store)
+  process.exit()
+}
 await handBackJobs()
 port.postMessage('stopped')
 

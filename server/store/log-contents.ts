@@ -156,8 +156,14 @@ interface Loaded {
   readonly size: number
 }
 
-/** Sized in characters. A log too large for it is read anew each time. */
-const loaded = new LRUCache<string, Loaded>({ maxSize: 160e6, sizeCalculation: ({ size }) => size })
+/** Sized in characters. A log too large for it is read anew each time, and one that is not used is let go. */
+const loaded = new LRUCache<string, Loaded>({
+  maxSize: 160e6,
+  sizeCalculation: ({ size }) => size,
+  ttl: 60_000,
+  ttlAutopurge: true,
+  updateAgeOnGet: true,
+})
 
 /** Each key typed into the find box asks for the log, and they all wait for one reading. */
 const reading = new Map<string, Promise<Loaded | undefined>>()
@@ -179,15 +185,17 @@ async function readLog(store: Store, logId: string): Promise<Loaded> {
   return { trajectory: { header: extra ? { ...header, extra } : header, lanes, events }, size }
 }
 
-async function versionOf(store: Store, id: string): Promise<string> {
-  const { revision, updatedAt } = await getLog(store, id)
-  return `${id} ${revision} ${updatedAt.getTime()}`
+/** A key for what is kept of a log. It changes with the log's contents. */
+export async function logVersionOf({ db, projectId }: Store, id: string): Promise<string> {
+  const log = await db.log.findFirst({ where: { id, projectId }, select: { revision: true, updatedAt: true } })
+  if (!log) throw missingLog(id)
+  return `${id} ${log.revision} ${log.updatedAt.getTime()}`
 }
 
 /** Nothing if the log changed meanwhile: reading it takes several queries, which could mix two revisions. */
 async function readAndKeep(store: Store, id: string, version: string): Promise<Loaded | undefined> {
   const log = await readLog(store, id)
-  if (version !== (await versionOf(store, id))) return undefined
+  if (version !== (await logVersionOf(store, id))) return undefined
   loaded.set(version, log)
   return log
 }
@@ -195,7 +203,7 @@ async function readAndKeep(store: Store, id: string, version: string): Promise<L
 /** The whole log of a run or a branch. The result is shared with other callers: do not change it. */
 export async function loadLog(store: Store, id: string): Promise<Log> {
   for (;;) {
-    const version = await versionOf(store, id)
+    const version = await logVersionOf(store, id)
     if (!loaded.has(version) && !reading.has(version))
       reading.set(
         version,
@@ -209,8 +217,8 @@ export async function loadLog(store: Store, id: string): Promise<Log> {
 /** A log and its skeleton, of one revision. It is not kept, so a pass over many logs holds one at a time. */
 export async function readOnce(store: Store, id: string): Promise<{ trajectory: Log; skeleton: Skeleton }> {
   for (;;) {
-    const version = await versionOf(store, id)
+    const version = await logVersionOf(store, id)
     const [{ trajectory }, skeleton] = [await readLog(store, id), await loadSkeleton(store, id)]
-    if (version === (await versionOf(store, id))) return { trajectory, skeleton }
+    if (version === (await logVersionOf(store, id))) return { trajectory, skeleton }
   }
 }

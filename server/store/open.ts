@@ -10,10 +10,11 @@ import { LOCAL_USER } from './people'
 import { createPrivately, makePrivate } from './private'
 import { storeHolding } from './projects'
 import { SqliteAdapter } from './sqlite-adapter'
-import type { Actor, Database, Store } from './store'
+import type { Actor, ClientOptions, Database, Store } from './store'
 
 const DEFAULT_PROJECT = 'default'
-const TRANSACTIONS = { maxWait: 60_000, timeout: 120_000 }
+/** With any other format, Prisma captures a stack for every query. */
+const OPTIONS: ClientOptions = { errorFormat: 'minimal', transactionOptions: { maxWait: 60_000, timeout: 120_000 } }
 
 /** The account's name, so that work from two laptops has two authors when their files meet. */
 function localName(): string {
@@ -41,7 +42,7 @@ async function openFile(file: string): Promise<Database> {
   await migrate(file)
   // Only once it is known to be Pleat's.
   makePrivate(file)
-  const db = new PrismaClient({ adapter: new SqliteAdapter(file), transactionOptions: TRANSACTIONS })
+  const db = new PrismaClient({ adapter: new SqliteAdapter(file), ...OPTIONS })
   return { db, location: file, locks: threadLocks() }
 }
 
@@ -58,7 +59,7 @@ const cannotOpen = (location: string, error: unknown): UserError =>
 export async function openStore(location = databaseLocation()): Promise<Store> {
   try {
     const database = isPostgres(location)
-      ? await (await import('./postgres/open')).openPostgres(location, TRANSACTIONS)
+      ? await (await import('./postgres/open')).openPostgres(location, OPTIONS)
       : await openFile(location)
     return { ...database, projectId: DEFAULT_PROJECT, actor: await localActor(database.db) }
   } catch (error) {

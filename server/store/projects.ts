@@ -29,6 +29,7 @@ export async function findProject(store: Store, key: string): Promise<Project | 
 
 /** The same person's store in another project. With accounts, the refusal does not say whether it exists. */
 export async function inProject(store: Store, key: string): Promise<Store> {
+  if (store.rights?.roles.has(key)) return { ...store, projectId: key }
   const project = await findProject(store, key)
   if (project) return { ...store, projectId: project.id }
   throw store.rights && !store.rights.owner

@@ -16,10 +16,7 @@ export interface Database {
   readonly locks: Locks
 }
 
-export interface TransactionOptions {
-  readonly maxWait: number
-  readonly timeout: number
-}
+export type ClientOptions = Pick<Prisma.PrismaClientOptions, 'errorFormat' | 'transactionOptions'>
 
 /**
  * The database as one person sees it in one project: the first argument of every store function.

@@ -1,6 +1,8 @@
 import { UserError } from '@/server/common/control'
 import { NotFound } from '@/server/store/failure'
+import { Prisma } from '@/server/store/generated/client'
 import { IS_ACCOUNT } from '@/server/store/people'
+import { listProjects } from '@/server/store/projects'
 import type { Rights } from '@/server/store/rights'
 import { columnText, newId, type Actor, type Store, type Transaction } from '@/server/store/store'
 import type { MemberRole } from '../shared/roles'
@@ -64,28 +66,37 @@ export const asStranger = (store: Store): Store => ({
   rights: NOBODY,
 })
 
-/** The store of an account that has signed in, in the first of its projects. A disabled one is a stranger. */
-export async function asAccount(store: Store, id: string): Promise<Store> {
-  const { db } = store
-  const user = await db.user.findFirst({ where: { id, disabled: false, ...IS_ACCOUNT } })
-  if (!user) return asStranger(store)
-  const orderBy = { createdAt: 'asc' } as const
+interface Standing {
+  readonly id: string
+  readonly name: string
+  readonly owner: boolean
+  readonly projectId: string | null
+  readonly role: MemberRole | null
+}
+
+/** Every request asks this, so it is one query. `which` picks the user `u`. */
+async function asUser(store: Store, which: Prisma.Sql): Promise<Store> {
+  const rows = await store.db.$queryRaw<Standing[]>`
+    SELECT u."id", u."name", u."owner", m."projectId", m."role"
+    FROM "User" u LEFT JOIN "Membership" m ON m."userId" = u."id"
+    WHERE ${which} AND NOT u."disabled" AND u."email" IS NOT NULL ORDER BY m."createdAt"`
+  if (!rows[0]) return asStranger(store)
+  const { id, name, owner } = rows[0]
   const roles = new Map<string, MemberRole>(
-    user.owner
-      ? (await db.project.findMany({ select: { id: true }, orderBy })).map(({ id }) => [id, 'admin'])
-      : (await db.membership.findMany({ where: { userId: id }, orderBy })).map((row) => [
-          row.projectId,
-          row.role as MemberRole,
-        ]),
+    owner
+      ? (await listProjects(store)).map((project) => [project.id, 'admin'])
+      : rows.flatMap(({ projectId, role }) => (projectId !== null && role !== null ? [[projectId, role]] : [])),
   )
   const [projectId = ''] = roles.keys()
-  return {
-    ...store,
-    projectId,
-    actor: { id, name: user.name },
-    rights: { proof: 'session', roles, owner: user.owner },
-  }
+  return { ...store, projectId, actor: { id, name }, rights: { proof: 'session', roles, owner } }
 }
+
+/** The store of an account that has signed in, in the first of its projects. A disabled one is a stranger. */
+export const asAccount = (store: Store, id: string): Promise<Store> => asUser(store, Prisma.sql`u."id" = ${id}`)
+
+/** The same for the account of a session. One that has ended is a stranger's. */
+export const asSession = (store: Store, id: string): Promise<Store> =>
+  asUser(store, Prisma.sql`u."id" = (SELECT "userId" FROM "Session" WHERE "id" = ${id} AND "expiresAt" > ${new Date()})`)
 
 /** Ends all of the account's sessions. */
 export async function writePassword(db: Transaction, userId: string, password: string): Promise<void> {

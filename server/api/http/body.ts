@@ -1,7 +1,7 @@
 import { UserError } from '@/server/common/control'
 import { streamOf } from '@/server/common/stream'
 
-const LARGEST_BODY_MB = 32
+export const LARGEST_BODY_MB = 32
 const DRAIN_MS = 10_000
 
 export class BodyTooLarge extends UserError {}
@@ -34,7 +34,8 @@ export async function* limitedBody(
 /** The same request, whose body has a limit where it is read whole. As a stream, which is how uploads are read, it has none. */
 export function withBodyLimit(request: Request): Request {
   const { url, method, headers, signal, body } = request
-  if (!body) return request
+  // The server reads no further than a declared length.
+  if (!body || Number(headers.get('Content-Length') ?? Infinity) <= LARGEST_BODY_MB << 20) return request
   const init = { method, headers, signal, body, duplex: 'half' }
   const copy = new Request(url, init)
   const refusal = `The request is larger than ${LARGEST_BODY_MB} MB.`

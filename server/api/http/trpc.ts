@@ -1,7 +1,7 @@
 import { fetchRequestHandler } from '@trpc/server/adapters/fetch'
-import { isUserError } from '@/server/common/control'
 import { appRouter } from '../root'
-import type { Handler } from './route'
+import { reportFault } from '../trpc'
+import { route, type Handler } from './route'
 
 export const answerTrpc: Handler = (store, request) =>
   fetchRequestHandler({
@@ -11,8 +11,8 @@ export const answerTrpc: Handler = (store, request) =>
     createContext: () => ({ store }),
     // A query with a long input may come as a POST.
     allowMethodOverride: true,
-    onError: ({ error, path }) => {
-      if (error.code !== 'INTERNAL_SERVER_ERROR' || isUserError(error.cause)) return
-      console.error(`${path}:`, error.cause ?? error)
-    },
+    onError: ({ error, path }) => reportFault(error, path),
   })
+
+/** Each procedure has a rule of its own. */
+export const trpcRoute = route(answerTrpc, 'anyone')

@@ -23,6 +23,7 @@ import { judgeRecord, overrule } from '@/server/bank/verdicts'
 import { enqueue } from '@/server/jobs/queue'
 import { selectionSchema, type Selection } from '@/server/runs/selection'
 import type { Store } from '@/server/store/store'
+import { ALWAYS_SLOW } from '../aside/slowness'
 import { allow, byId, idSchema, router, scope } from '../trpc'
 
 const inBank = scope.extend({ bank: extractOrderSchema.shape.bank })
@@ -92,7 +93,7 @@ export const bankRouter = router({
       twinsOf(store, await getBank(store, input.bank), await itemsBy(store, 'id', input.ids)),
     ),
 
-  duplicates: allow('viewer')
+  duplicates: allow('viewer', ALWAYS_SLOW)
     .input(inBank.extend({ least: cosine }))
     .query(({ ctx, input }) => findDuplicates(ctx.store, input.bank, input.least)),
 

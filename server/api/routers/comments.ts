@@ -1,6 +1,7 @@
 import { z } from 'zod'
 import { addComment, listComments, removeComment } from '@/server/grading/comments'
 import { LONGEST_NOTE } from '@/server/grading/shared/rubrics'
+import { IF_LARGE_LOG } from '../aside/slowness'
 import { allow, byId, idSchema, router } from '../trpc'
 
 const one = byId.extend({ comment: idSchema })
@@ -13,10 +14,10 @@ const draftSchema = one.extend({
 })
 
 export const commentsRouter = router({
-  list: allow('viewer')
+  list: allow('viewer', IF_LARGE_LOG)
     .input(byId)
     .query(({ ctx, input }) => listComments(ctx.store, input.id)),
-  add: allow('teacher')
+  add: allow('teacher', IF_LARGE_LOG)
     .input(draftSchema)
     .mutation(({ ctx, input }) => addComment(ctx.store, input)),
   remove: allow('teacher')

@@ -7,33 +7,22 @@ import { settingsOf } from '@/server/compare/shared/sweep'
 import { storedClues, storedDefaults } from '@/server/compare/stored'
 import { storedBill } from '@/server/compare/stored-bill'
 import { configure } from '@/server/engine/strategies'
-import { enqueue, runJob, type JobResult } from '@/server/jobs/queue'
+import { enqueue, type JobResult } from '@/server/jobs/queue'
 import { jobInputOf } from '@/server/store/job-input'
 import { getJob, type JobState } from '@/server/store/jobs'
-import { getLog } from '@/server/store/logs'
+import { ALWAYS_SLOW, IF_LARGE_LOG } from '../aside/slowness'
 import { allow, byId, router } from '../trpc'
-
-/** The text of a longer run is read in a job's thread, so that other requests do not wait for it. */
-const MOST_CALLS_IN_REQUEST = 200
 
 export const compareRouter = router({
   /** What the browser needs beside a skeleton to simulate. `revision` is only a key for its cache. */
-  clues: allow('viewer')
+  clues: allow('viewer', IF_LARGE_LOG)
     .input(byId.extend({ revision: z.number().optional() }))
-    .query(async ({ ctx: { store }, input: { id } }) =>
-      (await getLog(store, id)).modelCalls > MOST_CALLS_IN_REQUEST
-        ? runJob(store, 'clues', { id })
-        : storedClues(store, id),
-    ),
+    .query(({ ctx, input }) => storedClues(ctx.store, input.id)),
 
   /** A live session's recorded and predicted bill. */
-  bill: allow('viewer')
+  bill: allow('viewer', IF_LARGE_LOG)
     .input(byId.extend({ revision: z.number().optional() }))
-    .query(async ({ ctx: { store }, input: { id } }) =>
-      (await getLog(store, id)).modelCalls > MOST_CALLS_IN_REQUEST
-        ? runJob(store, 'bill', { id })
-        : storedBill(store, id),
-    ),
+    .query(({ ctx, input }) => storedBill(ctx.store, input.id)),
 
   /** The window, cache profile and prices that a what-if on this log starts from. */
   defaults: allow('viewer')
@@ -44,11 +33,11 @@ export const compareRouter = router({
     .input(byId)
     .query(({ ctx, input }) => runsOfSameTask(ctx.store, input.id)),
 
-  groups: allow('viewer')
+  groups: allow('viewer', ALWAYS_SLOW)
     .input(groupingSchema)
     .query(({ ctx, input }) => compareStored(ctx.store, input)),
 
-  export: allow('viewer')
+  export: allow('viewer', ALWAYS_SLOW)
     .input(groupingSchema.extend({ format: z.enum(EXPORT_FORMATS) }))
     .query(async ({ ctx, input }) => exportComparison(await compareStored(ctx.store, input), input.format)),
 

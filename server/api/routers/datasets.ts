@@ -1,17 +1,20 @@
 import { z } from 'zod'
 import { demandEndpoint, demandTokenizer } from '@/server/access/inputs'
 import { droppedBy, previewOf, withNames } from '@/server/datasets/browse'
+import { creditOf } from '@/server/datasets/credit'
 import { getDataset, listDatasets } from '@/server/datasets/datasets'
 import { recipeForm } from '@/server/datasets/form'
 import { readExampleRows } from '@/server/datasets/lists'
+import { prospectsOf } from '@/server/datasets/prospects'
 import { datasetNameSchema, parseRecipe } from '@/server/datasets/recipe'
 import { FILTER_IDS } from '@/server/datasets/shared/filters'
 import { readDataset, removeDataset, writeDataset } from '@/server/datasets/store/datasets'
 import { filesOf } from '@/server/datasets/stored-files'
-import { creditOrderSchema, prospectOrderSchema } from '@/server/jobs/kinds/dataset'
-import { enqueue, runJob } from '@/server/jobs/queue'
+import { editDraftSchema } from '@/server/engine/edits'
+import { enqueue } from '@/server/jobs/queue'
 import { findUnfinishedJob } from '@/server/store/jobs'
 import { newId } from '@/server/store/store'
+import { ALWAYS_SLOW } from '../aside/slowness'
 import { allow, byId, idSchema, router, scope } from '../trpc'
 
 const count = z.int32().nonnegative()
@@ -71,7 +74,7 @@ export const datasetsRouter = router({
     .input(paged.extend({ filter: z.enum(FILTER_IDS) }))
     .query(({ ctx, input }) => droppedBy(ctx.store, input.id, input.filter, input.page)),
 
-  preview: allow('viewer')
+  preview: allow('viewer', ALWAYS_SLOW)
     .input(byId.extend({ index: count, sequence: count.default(0) }))
     .query(({ ctx, input }) => previewOf(ctx.store, input.id, input.index, input.sequence)),
 
@@ -84,15 +87,15 @@ export const datasetsRouter = router({
     }),
 
   /** `revision` is there for the browser's cache. */
-  credit: allow('viewer')
-    .input(creditOrderSchema.extend({ revision: z.int().optional() }))
+  credit: allow('viewer', ALWAYS_SLOW)
+    .input(byId.extend({ budget: z.int().min(1).optional(), buildId: idSchema.optional(), revision: z.int().optional() }))
     .query(async ({ ctx: { store }, input }) => {
-      const credit = await runJob(store, 'credit', input)
+      const credit = await creditOf(store, input)
       return { ...credit, group: await withNames(store, credit.group, ({ id }) => id) }
     }),
 
   /** It changes nothing. It is a mutation because a draft is too long for an address. */
-  prospects: allow('teacher')
-    .input(prospectOrderSchema)
-    .mutation(({ ctx, input }) => runJob(ctx.store, 'prospects', input)),
+  prospects: allow('teacher', ALWAYS_SLOW)
+    .input(byId.extend({ draft: editDraftSchema.optional() }))
+    .mutation(({ ctx, input }) => prospectsOf(ctx.store, input)),
 })

@@ -4,11 +4,12 @@ import { checkDraft, editDraftSchema, originalOf, styleOf } from '@/server/engin
 import { announceJobChange } from '@/server/jobs/signal'
 import { loadLog } from '@/server/store/log-contents'
 import { getLog } from '@/server/store/logs'
+import { IF_LARGE_LOG } from '../aside/slowness'
 import { allow, byId, router } from '../trpc'
 
 /** What the editor needs that takes a log's text. */
 export const draftsRouter = router({
-  style: allow('viewer')
+  style: allow('viewer', IF_LARGE_LOG)
     .input(byId.extend({ lane: z.string() }))
     .query(async ({ ctx, input }) => {
       // An editor has opened. Saving is a job, which should not have to wait for the job threads to start.
@@ -16,12 +17,12 @@ export const draftsRouter = router({
       return styleOf(await loadLog(ctx.store, input.id), input.lane, (position) => position)
     }),
 
-  original: allow('viewer')
+  original: allow('viewer', IF_LARGE_LOG)
     .input(byId.extend({ target: z.int().nonnegative() }))
     .query(async ({ ctx, input }) => unwrap(originalOf(await loadLog(ctx.store, input.id), input.target))),
 
   /** It changes nothing. It is a mutation because a draft is too long for an address. */
-  check: allow('viewer')
+  check: allow('viewer', IF_LARGE_LOG)
     .input(byId.extend({ draft: editDraftSchema }))
     .mutation(async ({ ctx: { store }, input: { id, draft } }) => {
       const { runId } = await getLog(store, id)

@@ -4,6 +4,7 @@ import { evidenceOnBranch, evidenceOnProposal } from '@/server/evaluation/eviden
 import { evaluationOrderSchema, MOST_ARMS, verificationOrderSchema } from '@/server/evaluation/order'
 import { planEvaluation, planVerification } from '@/server/evaluation/plan'
 import { enqueue } from '@/server/jobs/queue'
+import { IF_LARGE_LOG } from '../aside/slowness'
 import { allow, byId, router, scope } from '../trpc'
 
 const pageOrderSchema = evaluationOrderSchema.extend({
@@ -28,7 +29,7 @@ export const evaluationRouter = router({
     .mutation(async ({ ctx, input: { project, ...order } }) => ({
       jobId: await enqueue(ctx.store, 'evaluate', { ...order, strategyFiles: [] }),
     })),
-  planVerification: allow('teacher')
+  planVerification: allow('teacher', IF_LARGE_LOG)
     .input(branchOrderSchema)
     .mutation(({ ctx, input }) => planVerification(ctx.store, { ...input, ids: [input.id], proposals: [] })),
   verify: allow('teacher')

@@ -5,6 +5,7 @@ import { anchorAt, countWithheld, listGrades, orConflict, saveGrade } from '@/se
 import { LABELS, setLabel } from '@/server/grading/labels'
 import { answersSchema } from '@/server/grading/shared/rubric-schema'
 import { LONGEST_NOTE } from '@/server/grading/shared/rubrics'
+import { IF_LARGE_LOG } from '../aside/slowness'
 import { allow, byId, idSchema, router } from '../trpc'
 
 /** The schema of a person's grade. Only a job can write a model-labelled one. */
@@ -30,7 +31,7 @@ export const atRevision = byId.extend({ revision: z.int().optional() })
 export const gradesRouter = router({
   /** The name that the caller's work goes under. */
   author: allow('member').query(({ ctx }) => ctx.store.actor.name),
-  list: allow('viewer')
+  list: allow('viewer', IF_LARGE_LOG)
     .input(atRevision)
     .query(({ ctx, input }) => listGrades(ctx.store, input.id)),
   withheld: allow('viewer')
@@ -39,10 +40,10 @@ export const gradesRouter = router({
   anchor: allow('viewer')
     .input(byId.extend({ revision: z.int(), target: z.int32().nonnegative() }))
     .query(({ ctx, input }) => anchorAt(ctx.store, input.id, input.revision, input.target)),
-  earlier: allow('viewer')
+  earlier: allow('viewer', IF_LARGE_LOG)
     .input(atRevision)
     .query(({ ctx, input }) => earlierVersions(ctx.store, input.id)),
-  label: allow('teacher')
+  label: allow('teacher', IF_LARGE_LOG)
     .input(
       byId.extend({
         rubric: z.enum(LABELS),
@@ -52,7 +53,7 @@ export const gradesRouter = router({
       }),
     )
     .mutation(({ ctx, input }) => setLabel(ctx.store, input)),
-  save: allow('teacher')
+  save: allow('teacher', IF_LARGE_LOG)
     .input(draftSchema)
     .mutation(({ ctx, input }) => orConflict(saveGrade(ctx.store, input))),
 })

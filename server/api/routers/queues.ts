@@ -8,6 +8,7 @@ import { ITEM_STATES, queueDraftSchema } from '@/server/grading/shared/queue'
 import { LONGEST_NOTE } from '@/server/grading/shared/rubrics'
 import { deleteQueue, getQueue } from '@/server/grading/store/queues'
 import { clearTurns, leaseItems, passItem, unflagItem } from '@/server/grading/store/turns'
+import { ALWAYS_SLOW, IF_LARGE_ITEM } from '../aside/slowness'
 import { allow, byId, router, scope } from '../trpc'
 import { judgementSchema } from './grades'
 
@@ -20,7 +21,7 @@ export const queuesRouter = router({
     .input(scope)
     .query(({ ctx }) => listQueues(ctx.store)),
 
-  create: allow('teacher')
+  create: allow('teacher', ALWAYS_SLOW)
     .input(queueDraftSchema.extend(scope.shape))
     .mutation(({ ctx, input }) => createQueue(ctx.store, input)),
 
@@ -60,7 +61,7 @@ export const queuesRouter = router({
       clearTurns(store, await getQueue(store, input.id), input.state),
     ),
 
-  exhibit: allow('viewer')
+  exhibit: allow('viewer', IF_LARGE_ITEM)
     .input(byItem.extend({ width: count.min(400).max(8000) }))
     .query(({ ctx, input }) => exhibitOf(ctx.store, input)),
 

@@ -13,6 +13,7 @@ import { isBilled, sandboxName } from '@/server/sandbox/providers'
 import { libraryTasks } from '@/server/sandbox/task'
 import { findUnfinishedJob } from '@/server/store/jobs'
 import type { Store } from '@/server/store/store'
+import { ALWAYS_SLOW, IF_LARGE_LOG } from '../aside/slowness'
 import { allow, byId, idSchema, router, scope } from '../trpc'
 
 const pageOrderSchema = setOrderSchema.extend({
@@ -32,7 +33,7 @@ async function orderOf(store: Store, input: z.infer<typeof pageOrderSchema>): Pr
 
 export const replayRouter = router({
   /** `revision` is only a key for the browser's cache. */
-  preview: allow('viewer')
+  preview: allow('viewer', IF_LARGE_LOG)
     .input(placeSchema.extend({ revision: z.number().optional() }))
     .query(({ ctx, input }) => previewReplay(ctx.store, input.id, input)),
   start: allow('teacher')
@@ -41,7 +42,7 @@ export const replayRouter = router({
       demandEndpoint(ctx.store, input.endpointId)
       return { jobId: await enqueue(ctx.store, 'replay', input) }
     }),
-  estimate: allow('teacher')
+  estimate: allow('teacher', ALWAYS_SLOW)
     .input(pageOrderSchema)
     .mutation(async ({ ctx, input }) =>
       estimateOrder(ctx.store, await orderOf(ctx.store, input), BANK_LESSONS),

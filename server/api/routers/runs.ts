@@ -8,6 +8,7 @@ import { outcomeChoiceSchema, setOutcomes } from '@/server/runs/outcomes'
 import { runRows, versionOf, viewRun } from '@/server/runs/read'
 import { laneWindows } from '@/server/runs/window'
 import { loadLog, loadSkeleton, readPart } from '@/server/store/log-contents'
+import { IF_LARGE_LOG } from '../aside/slowness'
 import { allow, byId, router } from '../trpc'
 
 const count = z.int32().nonnegative()
@@ -41,19 +42,19 @@ export const runsRouter = router({
     .input(byId)
     .query(({ ctx, input }) => readPart(ctx.store, input.id, 'metadata')),
 
-  find: allow('viewer')
+  find: allow('viewer', IF_LARGE_LOG)
     .input(sought)
     .query(({ ctx, input }) => findInRun(ctx.store, input.id, input.query)),
 
-  seek: allow('viewer')
+  seek: allow('viewer', IF_LARGE_LOG)
     .input(sought)
     .query(({ ctx, input }) => seekInRun(ctx.store, input.id, input.query)),
 
-  request: allow('viewer')
+  request: allow('viewer', IF_LARGE_LOG)
     .input(byId.extend({ call: count }))
     .query(async ({ ctx, input }) => requestAt(await loadLog(ctx.store, input.id), input.call)),
 
-  recalls: allow('viewer')
+  recalls: allow('viewer', IF_LARGE_LOG)
     .input(byId)
     .query(async ({ ctx, input }) => recallsOf(await loadLog(ctx.store, input.id))),
 

@@ -16,6 +16,7 @@ import { changeTags } from '@/server/store/table/changes'
 import { matchingRunIds } from '@/server/store/table/filter'
 import { pageOfGroups, totalsOfRuns } from '@/server/store/table/groups'
 import { listViews, removeView, saveView } from '@/server/store/table/views'
+import { ALWAYS_SLOW } from '../aside/slowness'
 import { allow, idSchema, router, scope } from '../trpc'
 
 const matching = scope.extend({ filter: runFilterSchema })
@@ -41,7 +42,7 @@ export const tableRouter = router({
     .query(({ ctx }) => projectEdition(ctx.store)),
 
   /** A mutation, so that a long list of ids travels in the body. */
-  csv: allow('viewer')
+  csv: allow('viewer', ALWAYS_SLOW)
     .input(runQuerySchema.extend(scope.shape))
     .mutation(({ ctx, input }) => tableCsv(ctx.store, input)),
 

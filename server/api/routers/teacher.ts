@@ -9,6 +9,7 @@ import { teachingOrderSchema } from '@/server/teaching/model/order'
 import { savePrompt, versionsOf } from '@/server/teaching/model/prompts'
 import { openProposals } from '@/server/teaching/model/review'
 import { adoptGrade, setRejected } from '@/server/teaching/model/verdicts'
+import { IF_LARGE_LOG, IF_LARGE_PROPOSAL } from '../aside/slowness'
 import { allow, byId, router, scope } from '../trpc'
 import { atRevision, judgementSchema } from './grades'
 
@@ -21,7 +22,7 @@ export const teacherRouter = router({
       return { jobId: await enqueue(ctx.store, 'teach', input) }
     }),
 
-  proposals: allow('viewer')
+  proposals: allow('viewer', IF_LARGE_LOG)
     .input(atRevision)
     .query(({ ctx, input }) => openProposals(ctx.store, input.id)),
 
@@ -35,12 +36,12 @@ export const teacherRouter = router({
     .query(({ ctx, input }) => textsOf(ctx.store, input.id, input.numbers, input.whole)),
 
   /** This and the next two take a proposal's `id`. */
-  item: allow('viewer')
+  item: allow('viewer', IF_LARGE_PROPOSAL)
     .input(byId.extend({ width: z.int().min(400).max(8000) }))
     .query(({ ctx, input }) => inboxItem(ctx.store, input.id, input.width)),
 
   /** An edit is taken up by `branches.create` or `addEdit`. */
-  adoptGrade: allow('teacher')
+  adoptGrade: allow('teacher', IF_LARGE_PROPOSAL)
     .input(byId.extend(judgementSchema.shape))
     .mutation(({ ctx, input }) => orConflict(adoptGrade(ctx.store, input.id, input))),
 

@@ -3,7 +3,9 @@ import type { Rule } from '@/server/access/shared/roles'
 import { checked } from '@/server/common/checked'
 import { isUserError, UserError } from '@/server/common/control'
 import type { Store } from '@/server/store/store'
-import { route, type Route } from '../http/route'
+import { senderIn, servedAside } from '../aside/served'
+import type { Slowness } from '../aside/slowness'
+import { route, type Handler, type Route } from '../http/route'
 
 /** The `{names}` of a path. Of these, only `id` says which project a request is in. */
 type Params = Readonly<Record<string, string> & { id: string }>
@@ -20,6 +22,8 @@ interface Described<Query> {
   /** Under /api/v1, as OpenAPI writes it. */
   readonly path: string
   readonly rule: Rule
+  /** A request that it picks out is answered off the web thread. */
+  readonly slow?: Slowness
   readonly summary: string
   readonly query?: z.ZodType<Query> & z.ZodObject
   /** The schema of what is sent, by its media type. */
@@ -30,6 +34,8 @@ interface Described<Query> {
 export interface Operation extends Described<unknown> {
   readonly name: string
   readonly answer: z.ZodType | { readonly mediaTypes: readonly string[] }
+  /** Answers in the calling thread, for a sender who has been let in. */
+  readonly handle: Handler<object>
   readonly route: Route<object>
 }
 
@@ -62,16 +68,16 @@ export function download<Query>(
   send: (call: ApiCall<Query>) => Promise<Response>,
 ): Operation {
   const { mediaTypes, ...fields } = described
-  return {
-    ...fields,
-    name,
-    answer: { mediaTypes },
-    route: route(
-      (store, request, params) =>
-        send({ store, request, params: params as Params, query: queryOf(described, request) }),
-      described.rule,
-    ),
+  const handle: Handler<object> = async (store, request, params) =>
+    send({ store, request, params: params as Params, query: queryOf(described, request) })
+  const dispatch: Handler<object> = async (store, request, params) => {
+    const aside = servedAside()
+    if (!aside || !(await described.slow?.(store, { ...params }))) return handle(store, request, params)
+    const sent = { url: request.url, body: request.body && (await request.text()), params: { ...params } }
+    const { body, ...init } = await aside.operation({ sender: senderIn(store), name, ...sent })
+    return new Response(body, init)
   }
+  return { ...fields, name, answer: { mediaTypes }, handle, route: route(dispatch, described.rule) }
 }
 
 /** An operation that answers with JSON. Only the fields that its schema names are sent. */

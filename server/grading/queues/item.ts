@@ -1,7 +1,6 @@
 import { createHash } from 'node:crypto'
 import type { Anchor } from '@/server/engine/edits'
 import { readGrades, visibleGrades } from '@/server/store/grades'
-import { getLog } from '@/server/store/logs'
 import { getRubric } from '@/server/store/rubrics'
 import type { Store } from '@/server/store/store'
 import { orConflict, recordGrade, type GradeJudgement, type Saved } from '../grades'
@@ -9,7 +8,7 @@ import { kindOf, subjectKey } from '../shared/grade'
 import type { Grade } from '../shared/grade-schema'
 import { mirrored, type Answers, type Rubric } from '../shared/rubrics'
 import { partsOfSubject } from '../shared/subject-parts'
-import { getItem, getQueue, type QueueItemRow, type QueueRow } from '../store/queues'
+import { getItem, type QueueItemRow, type QueueRow } from '../store/queues'
 import { readFlags, type Flag } from '../store/turns'
 
 export interface ItemKey {
@@ -28,9 +27,7 @@ export interface OpenItem {
 }
 
 export async function openItem(store: Store, { id, position }: ItemKey): Promise<OpenItem> {
-  const queue = await getQueue(store, id)
-  const row = await getItem(store, queue, position)
-  await getLog(store, row.logId)
+  const { queue, row } = await getItem(store, id, position)
   const draw = createHash('sha256')
     .update(`${queue.secret} ${position} ${store.actor.name}`)
     .digest()

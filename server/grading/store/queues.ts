@@ -2,6 +2,7 @@ import { GRADES } from '@/server/store/blind-grading'
 import { insertRows } from '@/server/store/bulk'
 import { NotFound } from '@/server/store/failure'
 import { Prisma, type Queue, type QueueItem } from '@/server/store/generated/client'
+import { missingLog } from '@/server/store/logs'
 import { columnText, newId, ownerOf, type Store } from '@/server/store/store'
 import type { QueueDraft } from '../shared/queue'
 
@@ -50,10 +51,23 @@ export async function deleteQueue({ db, projectId }: Store, id: string): Promise
   await db.queue.deleteMany({ where: { id: columnText(id), projectId } })
 }
 
-export async function getItem({ db }: Store, queue: QueueRow, position: number): Promise<QueueItemRow> {
-  const item = await db.queueItem.findUnique({ where: { queueId_position: { queueId: queue.id, position } } })
-  if (!item) throw new NotFound(`The queue "${queue.name}" has no item ${position + 1}.`)
-  return item
+/** In one query, since every grade needs it. An item whose run has left the project is not found. */
+export async function getItem(store: Store, id: string, position: number): Promise<{ queue: QueueRow; row: QueueItemRow }> {
+  const [found] = await store.db.$queryRaw<(QueueRow & QueueItemRow & { holder: string | null })[]>`
+    SELECT q.*, i.*, l."projectId" AS "holder"
+    FROM "Queue" q JOIN "QueueItem" i ON i."queueId" = q."id" LEFT JOIN "Log" l ON l."id" = i."logId"
+    WHERE q."id" = ${columnText(id)} AND q."projectId" = ${store.projectId} AND i."position" = ${position}`
+  if (!found) throw new NotFound(`The queue "${(await getQueue(store, id)).name}" has no item ${position + 1}.`)
+  if (found.holder !== store.projectId) throw missingLog(found.logId)
+  const whole = { ...found, position, overlap: Number(found.overlap), rubricVersion: Number(found.rubricVersion) }
+  return { queue: whole, row: whole }
+}
+
+/** Undefined if the queue has no such item. */
+export async function logOfItem({ db }: Store, id: string, position: number): Promise<string | undefined> {
+  const [item] = await db.$queryRaw<{ logId: string }[]>`
+    SELECT "logId" FROM "QueueItem" WHERE "queueId" = ${columnText(id)} AND "position" = ${position}`
+  return item?.logId
 }
 
 export interface ListedItem extends Pick<QueueItemRow, 'position' | 'logId' | 'subject'> {

@@ -1,5 +1,6 @@
 import { numbering } from '@/server/engine/log'
 import { loadLog } from '../log-contents'
+import { touchProject } from '../projects'
 import { searchableText } from '../shared/search/words'
 import type { Store } from '../store'
 import { searchIndex } from './search'
@@ -14,5 +15,6 @@ export async function rebuildIndex(store: Store): Promise<void> {
     const holder = { ...store, projectId }
     const texts = numbering(await loadLog(holder, id)).map(searchableText)
     await searchIndex.link(holder, store.db, id, await searchIndex.prepare(holder, texts))
+    await touchProject(holder, store.db)
   }
 }

@@ -22,7 +22,7 @@ export interface SearchIndex {
   /** Makes the run findable, in place of its earlier version. */
   link(store: Store, tx: Transaction, runId: string, prepared: string): Promise<void>
   /** By run id: the project's runs, deleted ones too, in which one text holds all the phrases. */
-  find(store: Store, phrases: readonly Phrase[]): Promise<Map<string, Matches>>
+  find(store: Store, phrases: readonly Phrase[]): Promise<ReadonlyMap<string, Matches>>
 }
 
 export const searchIndex: SearchIndex = textSearch

@@ -1,7 +1,9 @@
 import { setImmediate as breathe } from 'node:timers/promises'
+import { LRUCache } from 'lru-cache'
 import { must } from '@/server/common/control'
 import { insertRows } from '../bulk'
 import { either, joined, listOf, textsIn } from '../dialect'
+import { projectEdition } from '../projects'
 import type { Phrase } from '../shared/search/words'
 import type { Store, Transaction } from '../store'
 import { transactionOn } from '../transactions'
@@ -151,7 +153,7 @@ async function* entriesOf(store: Store): AsyncGenerator<string[][]> {
   }
 }
 
-async function find(store: Store, phrases: readonly Phrase[]): Promise<Map<string, Matches>> {
+async function scan(store: Store, phrases: readonly Phrase[]): Promise<Map<string, Matches>> {
   const found = new Map<string, Matches>()
   const marks = phrases.length > 0 && (await matchingTexts(store, phrases))
   if (!marks) return found
@@ -161,6 +163,18 @@ async function find(store: Store, phrases: readonly Phrase[]): Promise<Map<strin
       if (matches.count > 0) found.set(runId, matches)
     }
   }
+  return found
+}
+
+/** One page asks for a search several times: for its rows, its totals and its groups, and again for each sort. */
+const recent = new LRUCache<string, Promise<ReadonlyMap<string, Matches>>>({ max: 8, ttl: 60_000, ttlAutopurge: true })
+
+async function find(store: Store, phrases: readonly Phrase[]): Promise<ReadonlyMap<string, Matches>> {
+  // Whatever changes a project's runs gives it a new edition, in the same transaction.
+  const key = JSON.stringify([store.location, store.projectId, await projectEdition(store), phrases])
+  const found = recent.get(key) ?? scan(store, phrases)
+  recent.set(key, found, { noUpdateTTL: true })
+  found.catch(() => recent.delete(key))
   return found
 }
 

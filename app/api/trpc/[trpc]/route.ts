@@ -1,6 +1,5 @@
-import { route } from '@/server/api/http/route'
-import { answerTrpc } from '@/server/api/http/trpc'
+import { trpcRoute } from '@/server/api/http/trpc'
 
-// Each procedure has a rule of its own.
-export const GET = route(answerTrpc, 'anyone')
-export const POST = GET
+// For `npm run dev`, which reloads what Next serves. A build is answered by server/api/http/procedures.ts.
+export const GET = trpcRoute
+export const POST = trpcRoute

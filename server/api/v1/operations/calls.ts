@@ -3,6 +3,7 @@ import { analyse } from '@/server/engine/analysis'
 import { assumptionsSchema, loadUnder } from '@/server/runs/assumptions'
 import { CALL_TABLE_FORMATS, callTableOf } from '@/server/runs/call-table'
 import { downloadHeaders } from '../../http/download'
+import { IF_LARGE_LOG } from '../../aside/slowness'
 import { download } from '../operation'
 
 export const exportCalls = download(
@@ -11,6 +12,7 @@ export const exportCalls = download(
     method: 'GET',
     path: '/runs/{id}/calls',
     rule: 'viewer',
+    slow: IF_LARGE_LOG,
     summary: "A table of a run's calls: time, tokens, cache, cost and the cause of each break",
     query: assumptionsSchema
       .pick({ profile: true })

@@ -6,6 +6,7 @@ import { readChanges } from '@/server/store/changes'
 import { loadLog } from '@/server/store/log-contents'
 import { getLog } from '@/server/store/logs'
 import { newId } from '@/server/store/store'
+import { IF_LARGE_LOG } from '../../aside/slowness'
 import { bodyOf, json, type Operation } from '../operation'
 
 const revision = z
@@ -22,6 +23,7 @@ export const listTargets = json(
     method: 'GET',
     path: '/runs/{id}/targets',
     rule: 'viewer',
+    slow: IF_LARGE_LOG,
     summary: 'The steps and memory calls, with the numbers by which edits and grades name them',
     answer: z.object({
       revision: z.int(),
@@ -48,6 +50,7 @@ export const checkEdit = json(
     method: 'POST',
     path: '/runs/{id}/check',
     rule: 'viewer',
+    slow: IF_LARGE_LOG,
     summary: "The editor's checks of a draft. Nothing is saved",
     body: { 'application/json': withDraft },
     answer: z.object({

@@ -6,6 +6,7 @@ import { answersSchema, rubricSchema } from '@/server/grading/shared/rubric-sche
 import { LONGEST_NOTE } from '@/server/grading/shared/rubrics'
 import { pageOfGrades } from '@/server/grading/store/grade-pages'
 import { readRubrics } from '@/server/store/rubrics'
+import { IF_LARGE_LOG } from '../../aside/slowness'
 import { bodyOf, json } from '../operation'
 import { pageFields } from './runs'
 
@@ -56,6 +57,7 @@ export const gradeRun = json(
     method: 'POST',
     path: '/runs/{id}/grades',
     rule: 'teacher',
+    slow: IF_LARGE_LOG,
     summary:
       'Grades a memory call, a step or the run. An earlier grade by the same author goes into its history',
     body: { 'application/json': grading },

@@ -10,6 +10,7 @@ import type { Report } from '@/server/runs/shared/report'
 import { LONGEST_QUERY, RUN_SORTS, runQuerySchema } from '@/server/runs/shared/run-query'
 import { tablePage } from '@/server/runs/table'
 import { sendExport } from '../../http/export'
+import { IF_LARGE_LOG } from '../../aside/slowness'
 import { download, json, repeatable } from '../operation'
 
 const source = z.enum(['recorded', 'exact', 'estimated'])
@@ -156,6 +157,7 @@ export const getReport = json(
     method: 'GET',
     path: '/runs/{id}/report',
     rule: 'viewer',
+    slow: IF_LARGE_LOG,
     summary: "A run's totals, calls and findings, as `pleat inspect --json` gives them",
     query: assumptionsSchema,
     answer: report,

@@ -7,14 +7,10 @@ import { parseFlatPrice, PRICE_FORM } from '@/server/engine/analysis'
 import { PROFILE_NAMES } from '@/server/engine/cache'
 import { BUDGET_SOURCES, PRICE_SOURCES, PROFILE_SOURCES } from '@/server/engine/simulation'
 import { configure, parseSetting, STRATEGIES } from '@/server/engine/strategies'
-import { runJob } from '@/server/jobs/queue'
-import { getLog } from '@/server/store/logs'
+import { ALWAYS_SLOW } from '../../aside/slowness'
 import { json, repeatable } from '../operation'
 
 const MOST_STRATEGIES = 50
-
-/** A longer run is simulated in a job's thread, so that other requests do not wait for its optimum. */
-const MOST_CALLS_IN_REQUEST = 50
 
 const change = z.object({ dollars: z.number(), share: z.number() }).nullable()
 
@@ -74,6 +70,7 @@ export const simulateRun = json(
     method: 'GET',
     path: '/runs/{id}/simulation',
     rule: 'viewer',
+    slow: ALWAYS_SLOW,
     summary: 'Strategies simulated on a run, and the best of them, as `pleat compare --json` gives them',
     query: z.object({
       strategy: repeatable(z.string().max(1000)).describe('As in mask:keep=4,every=8. The default is all.'),
@@ -97,10 +94,6 @@ export const simulateRun = json(
     // A `+` that is typed into a URL arrives as a space.
     const settings = strategy.map((text) => parseSetting(text.replace(/^([\w-]+) /, '$1+')))
     for (const setting of settings) configure(setting)
-    const { id, modelCalls } = await getLog(store, params.id)
-    const order = { id, settings, price, ...rest }
-    return modelCalls > MOST_CALLS_IN_REQUEST
-      ? runJob(store, 'simulation', order)
-      : sideBySide([await withoutText(store, id)], order)
+    return sideBySide([await withoutText(store, params.id)], { settings, price, ...rest })
   },
 )

@@ -1,0 +1,48 @@
+import { expect, it, onTestFinished, vi } from 'vitest'
+import { steps } from '@/server/engine/testing/sketch'
+import { GRADE, storeSketch } from '@/server/runs/testing/runs'
+import { summarised } from '../testing/graders'
+import { team } from '../testing/team'
+import { provideAside } from './served'
+import { asideThreads } from './threads'
+
+it('answers for a large log in a thread, as the web thread would, and for a small one in place', async () => {
+  const { store, owner, member } = await team()
+  const { id } = await storeSketch(store, `system user ${steps(1, 350, 5, 5)} replace(a1..r340 -> s1:9) a999`)
+  const queue = await owner.api.queues.create.mutate({ name: 'Large', rubric: GRADE.rubric, overlap: 1 })
+  const small = await summarised(store, 1)
+  const failure = ({ message, data }: any) => ({ message, code: data.code })
+  const asked = async (path: string, init?: RequestInit) => {
+    const response = await owner.fetch(`/api/v1/runs/${id}/${path}`, init)
+    return [response.status, response.headers.get('content-type'), await response.text()]
+  }
+  const answers = () =>
+    Promise.all([
+      owner.api.queues.exhibit.query({ id: queue, position: 0, width: 800 }),
+      owner.api.grades.save.mutate({ id, ...GRADE, target: 2 }).catch(failure),
+      owner.api.runs.find.query({ id, query: 'x'.repeat(10_001) }).catch(failure),
+      asked('report'),
+      asked('calls'),
+      asked('report?misspelt=1'),
+      asked('check', { method: 'POST', body: 'not JSON' }),
+    ])
+  const inPlace = await answers()
+  expect(inPlace.slice(1, 3)).toMatchObject([{ code: 'BAD_REQUEST' }, { code: 'BAD_REQUEST' }])
+
+  const threads = asideThreads()
+  const [procedure, operation] = [vi.spyOn(threads, 'procedure'), vi.spyOn(threads, 'operation')]
+  provideAside(threads)
+  onTestFinished(() => {
+    provideAside(undefined)
+    return threads.close()
+  })
+  expect(await answers()).toEqual(inPlace)
+  await owner.api.runs.find.query({ id: small, query: 'a' })
+  expect([procedure.mock.calls.length, operation.mock.calls.length]).toEqual([3, 4])
+
+  const { targets } = await (await owner.fetch(`/api/v1/runs/${id}/targets`)).json()
+  const grade = { id, ...GRADE, target: targets.find(({ kind }: any) => kind === 'memory-call').target }
+  const [teacher, viewer] = [await member('Tess', 'teacher'), await member('Vic', 'viewer')]
+  expect(await teacher.api.grades.save.mutate(grade)).toMatchObject({ author: 'Tess', mine: true })
+  expect(await viewer.api.grades.save.mutate(grade).catch(failure)).toMatchObject({ code: 'FORBIDDEN' })
+}, 60_000)

@@ -1,0 +1,47 @@
+import { callTRPCProcedure, getTRPCErrorFromUnknown } from '@trpc/server'
+import { must } from '@/server/common/control'
+import { openStore } from '@/server/store/open'
+import type { Store } from '@/server/store/store'
+import { failureResponse } from '../http/route'
+import { messageFor, reportFault } from '../trpc'
+import type { AsideSender, OperationAnswer, OperationTask, ProcedureAnswer, ProcedureTask } from './served'
+
+let opening: Promise<Store> | undefined
+
+async function storeOf(sender: AsideSender): Promise<Store> {
+  opening ??= openStore(sender.location).catch((error: unknown) => {
+    opening = undefined
+    throw error
+  })
+  return { ...(await opening), ...sender }
+}
+
+export async function procedure({ sender, path, input }: ProcedureTask): Promise<ProcedureAnswer> {
+  const { appRouter } = await import('../root')
+  try {
+    const data: unknown = await callTRPCProcedure({
+      router: appRouter,
+      path,
+      ctx: { store: await storeOf(sender) },
+      getRawInput: async () => input,
+      type: 'query',
+      allowMethodOverride: true,
+      signal: undefined,
+      batchIndex: 0,
+    })
+    return { data }
+  } catch (thrown) {
+    const error = getTRPCErrorFromUnknown(thrown)
+    reportFault(error, path)
+    return { failure: { code: error.code, message: messageFor(error) } }
+  }
+}
+
+export async function operation({ sender, name, url, body, params }: OperationTask): Promise<OperationAnswer> {
+  const { OPERATIONS } = await import('../v1/registry')
+  const { method, handle } = must(OPERATIONS.find((each) => each.name === name))
+  const response = await storeOf(sender)
+    .then((store) => handle(store, new Request(url, { method, body }), params))
+    .catch(failureResponse)
+  return { status: response.status, headers: [...response.headers], body: await response.arrayBuffer() }
+}
