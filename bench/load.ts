@@ -48,7 +48,12 @@ const clientOf = (url: string, cookie: string): TRPCClient<AppRouter> =>
 async function join(url: string, link: string, name: string): Promise<string> {
   const browser = new Browser(url)
   const secret = /#(\S+)/.exec(link)?.[1]
-  const { status, error } = await browser.auth('join', { secret, name, email: `${name}@example.com`, password: PASSWORD })
+  const { status, error } = await browser.auth('join', {
+    secret,
+    name,
+    email: `${name}@example.com`,
+    password: PASSWORD,
+  })
   if (status !== 200) throw new Error(error)
   return [...browser.cookies].map((pair) => pair.join('=')).join('; ')
 }
@@ -78,7 +83,12 @@ class Tally {
 type Teacher = (times: number[]) => Promise<void>
 
 /** Opens the grading page. */
-async function teacher(api: TRPCClient<AppRouter>, id: string, index: number, tally: Tally): Promise<Teacher> {
+async function teacher(
+  api: TRPCClient<AppRouter>,
+  id: string,
+  index: number,
+  tally: Tally,
+): Promise<Teacher> {
   const shown = new Set<number>()
   let positions: number[] = []
   async function refresh(): Promise<void> {
@@ -141,14 +151,17 @@ async function measure(
     })
 
     tally.endsAt = Date.now() + lengthMs
+    const health = async (): Promise<string> => (await fetch(`${pleat.url}/api/health`)).text()
     const ping = async (): Promise<void> => {
       await sleep(100)
-      await tally.timed(tally.pings, async () => (await fetch(`${pleat.url}/api/health`)).text())
+      await tally.timed(tally.pings, health)
     }
     const [jobId] = await Promise.all([
       upload(pleat.url, admin, files.large),
       ...[ping, ...steps].map((step) => tally.repeat(step)),
     ])
+    // Each teacher's browser keeps connections of its own, whereas these share a pool, which may have fewer by now.
+    await Promise.all(Array.from({ length: 2 * TEACHERS }, health))
     await Promise.all(
       teachers.map((grade) =>
         grade(tally.burst).catch((error: unknown) => tally.errors.push(messageOf(error))),

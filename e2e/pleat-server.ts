@@ -29,6 +29,10 @@ export class PleatServer {
     return this.#starts === 1 && this.#process?.exitCode === null && this.#process.signalCode === null
   }
 
+  get pid() {
+    return this.#process?.pid
+  }
+
   async start(...args: string[]) {
     this.#starts++
     this.#port ||= await freePort()

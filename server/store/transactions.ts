@@ -39,7 +39,6 @@ async function workOff(tx: Transaction, line: Caller[], group: Caller[]): Promis
       await tx.$executeRaw`ROLLBACK TO caller`.catch(() => Promise.reject(error))
       answers.push(() => reject(error))
     }
-    await tx.$executeRaw`RELEASE caller`
   }
   return answers
 }

@@ -1,0 +1,115 @@
+// What requests on a large run cost the web thread, and the server's memory at rest after them and after an import. Linux only.
+// npm run build && npm run -s bench -- web-thread [--calls 5000] [--megabytes 100]
+import { appendFileSync, openAsBlob, readFileSync, statSync, writeFileSync } from 'node:fs'
+import path from 'node:path'
+import { setTimeout as sleep } from 'node:timers/promises'
+import { parseArgs } from 'node:util'
+import { PleatServer } from '@/e2e/pleat-server'
+import { Browser } from '@/server/api/testing/browser'
+import { must } from '@/server/common/control'
+import { numbering } from '@/server/engine/log'
+import { isFinished } from '@/server/store/jobs'
+import { scaledRun } from './scale/corpus'
+import { Chats } from './support/chats'
+import { megabytesOf } from './support/processes'
+
+/** Threads end after a minute without work. */
+const REST_MS = 90_000
+
+const { values } = parseArgs({
+  options: { calls: { type: 'string', default: '5000' }, megabytes: { type: 'string', default: '100' } },
+})
+const pleat = new PleatServer()
+const pid = (): number => must(pleat.pid)
+const webThreadMs = (): number =>
+  parseInt(readFileSync(`/proc/${pid()}/task/${pid()}/schedstat`, 'utf8')) / 1e6
+const noteMemory = (when: string): void => console.log(`${Math.round(megabytesOf(pid()))} MB ${when}`)
+
+async function restAfter(work: string): Promise<void> {
+  noteMemory(`right after ${work}`)
+  await sleep(REST_MS)
+  noteMemory(`at rest after ${work}`)
+}
+
+try {
+  const [chats, large, many] = [
+    new Chats(),
+    path.join(pleat.folder, 'large.json'),
+    path.join(pleat.folder, 'many.jsonl'),
+  ]
+  const trajectory = scaledRun(chats, 0, Number(values.calls))
+  writeFileSync(large, JSON.stringify({ format: 'pleat', version: 1, trajectory }))
+  do appendFileSync(many, chats.row(40, 2500))
+  while (statSync(many).size < Number(values.megabytes) * 1e6)
+  const id = must((await pleat.import(large))[0])
+  await pleat.start()
+  const browser = new Browser(pleat.url)
+  const { api } = browser
+  async function get(address: string): Promise<void> {
+    const response = await browser.fetch(address)
+    const body = await response.text()
+    if (!response.ok) throw new Error(`${address}: ${body}`)
+  }
+  for (const address of ['/runs', `/runs/${id}`, `/api/runs/${id}/skeleton`, '/api/v1/runs'])
+    await get(address)
+  await api.table.page.query({})
+  noteMemory('with the table and a run opened')
+
+  const entries = numbering(trajectory)
+  const [call, target] = [
+    entries.findLastIndex(({ kind }) => kind === 'call'),
+    entries.findIndex(({ kind }) => kind === 'replace'),
+  ]
+  const grade = {
+    id,
+    target,
+    rubric: 'compression-quality',
+    answers: { moment: 4, range: 3, keeps: 5, plan: 2 },
+  }
+  let queue = ''
+  const requests: Record<string, () => Promise<unknown>> = {
+    'the run': () => api.runs.get.query({ id }),
+    'its windows': () => api.runs.windows.query({ id }),
+    'its prices': () => api.prices.forRun.query({ id }),
+    'its findings': () => api.findings.list.query({ id }),
+    'a find': () => api.runs.seek.query({ id, query: 'module_4711' }),
+    "a call's request": () => api.runs.request.query({ id, call }),
+    'a cache break': () => api.cache.explain.query({ id, call }),
+    'the clues for a what-if': () => api.compare.clues.query({ id }),
+    'the defaults for a what-if': () => api.compare.defaults.query({ id }),
+    'a new queue': async () =>
+      (queue = await api.queues.create.mutate({ name: 'All', rubric: grade.rubric, overlap: 1 })),
+    'an item to grade': () => api.queues.exhibit.query({ id: queue, position: 0, width: 1440 }),
+    'a grade': () => api.grades.save.mutate(grade),
+    'its grades': () => api.grades.list.query({ id }),
+    'its comments': () => api.comments.list.query({ id }),
+    'its results of replays': () => api.replay.results.query({ id }),
+    'its masks for GRPO': () => api.datasets.credit.query({ id }),
+    "the API's report": () => get(`/api/v1/runs/${id}/report`),
+    "the API's table of calls": () => get(`/api/v1/runs/${id}/calls`),
+    "the API's targets": () => get(`/api/v1/runs/${id}/targets`),
+    "the API's simulation": () => get(`/api/v1/runs/${id}/simulation?strategy=mask`),
+    "the API's export": () => get(`/api/v1/runs/${id}/export`),
+  }
+  const rows: Record<string, Record<string, number>> = {}
+  for (const [name, ask] of Object.entries(requests)) {
+    const [started, cpu] = [performance.now(), webThreadMs()]
+    await ask()
+    rows[name] = {
+      ms: Math.round(performance.now() - started),
+      'web thread, CPU ms': Math.round(webThreadMs() - cpu),
+    }
+  }
+  console.table(rows)
+  await restAfter('those requests')
+
+  const body = new FormData()
+  body.set('file', await openAsBlob(many), path.basename(many))
+  const { jobId } = (await (await browser.fetch('/api/uploads', { method: 'POST', body })).json()) as {
+    jobId: string
+  }
+  while (!isFinished((await api.jobs.get.query({ id: jobId })).status)) await sleep(1000)
+  await restAfter(`an import of ${values.megabytes} MB`)
+} finally {
+  await pleat.remove()
+}
