@@ -39,10 +39,13 @@ describe('the first admin', () => {
     ])
   })
 
-  it('makes a later plain start ask for a sign-in', async () => {
+  it('closes a server that began without, and makes a later plain start ask for a sign-in', async () => {
     const store = await testStore()
-    expect((await serving(store, {})).hasSignIn).toBe(false)
+    const open = await serving(store, {})
+    expect(open.hasSignIn).toBe(false)
     await team(store)
+    const refusal = await fetch(`${open.url}/api/v1/runs`)
+    expect([refusal.status, await refusal.text()]).toEqual([503, expect.stringContaining('now has accounts')])
     const { url } = await serving(store, {})
     const browser = new Browser(url)
     browser.cookies.set('pleat-name', 'first%20admin')

@@ -23,6 +23,7 @@ import {
   type Grouping,
 } from './shared/groups'
 import { compareHoldouts, holdoutGroupsOf } from './shared/holdout'
+import { declaredStrategy } from './declared-strategy'
 
 export const groupingSchema = selectionSchema.extend({
   by: z.enum(GROUPINGS).default('strategy'),
@@ -39,7 +40,10 @@ const UNTAGGED = 'untagged'
 
 const strategies = new LRUCache<string, string>({ max: 100_000 })
 
-async function strategyOf(store: Store, { id, revision, updatedAt }: LogRow): Promise<string> {
+async function strategyOf(store: Store, log: LogRow): Promise<string> {
+  const declared = log.parentId === null ? declaredStrategy(parseTags(log)) : undefined
+  if (declared) return declared
+  const { id, revision, updatedAt } = log
   const key = `${id} ${revision} ${updatedAt.getTime()}`
   const name = strategies.get(key) ?? recordedStrategy(await loadSkeleton(store, id))
   strategies.set(key, name)
@@ -97,7 +101,7 @@ export async function compareStored(
 }
 
 export interface SameTaskRun extends RunRow {
-  /** What its ops show. */
+  /** The one that Pleat ran it under, or else what its ops show. */
   readonly strategy: string
 }
 

@@ -59,7 +59,8 @@ class SqliteClient {
     private readonly timeout: number,
   ) {
     this.#connection = connect(file, timeout)
-    this.#connection.exec(`PRAGMA cache_size=-${CACHE_KB}`)
+    // Freed pages are zeroed, since an upload that is dropped may hold a secret that was purged.
+    this.#connection.exec(`PRAGMA cache_size=-${CACHE_KB}; PRAGMA secure_delete=ON`)
   }
 
   async execute(query: Query): Promise<Result> {

@@ -1,11 +1,13 @@
 import type { RequestListener } from 'node:http'
 import { provideAccounts } from '@/server/access/served'
 import { checkSecret, type AccessSettings } from '@/server/access/settings'
+import { describeFailure } from '@/server/store/failure'
 import { hasAccounts } from '@/server/store/people'
 import { provideStore } from '@/server/store/served'
 import type { Store } from '@/server/store/store'
 import { withPageProject } from './page-project'
 import { withParts } from './parts'
+import { statusOf } from './route'
 
 export interface FrontServer {
   readonly hasSignIn: boolean
@@ -15,6 +17,26 @@ export interface FrontServer {
 
 const appFor = (sender: Store, webApp: RequestListener): RequestListener =>
   withParts(sender, withPageProject(sender, webApp))
+
+const ACCOUNTS_APPEARED =
+  'This database now has accounts. Start Pleat again, and it will ask for a sign-in.\n'
+
+/** Another process can add accounts. Their work must not stay open to whoever reaches a server that began without. */
+function untilAccounts(store: Store, app: RequestListener): RequestListener {
+  return (request, response) => {
+    if (request.url?.startsWith('/_next/static/')) return app(request, response)
+    void hasAccounts(store).then(
+      (has) =>
+        has
+          ? response.writeHead(503, { 'Content-Type': 'text/plain' }).end(ACCOUNTS_APPEARED)
+          : app(request, response),
+      (error: unknown) =>
+        response
+          .writeHead(statusOf(error), { 'Content-Type': 'application/json' })
+          .end(JSON.stringify({ error: describeFailure(error) })),
+    )
+  }
+}
 
 /**
  * Hands the web app its store, and turns accounts on if the settings ask for them or the database has any. A start
@@ -28,7 +50,7 @@ export async function openFront(
   if (!settings.accounts && !(await hasAccounts(store))) {
     provideAccounts(undefined)
     provideStore(store)
-    return { hasSignIn: false, around: (webApp) => appFor(store, webApp) }
+    return { hasSignIn: false, around: (webApp) => untilAccounts(store, appFor(store, webApp)) }
   }
   checkSecret()
   const [{ Accounts }, { withSignIn }] = await Promise.all([

@@ -56,3 +56,16 @@ it('refuses what it does not know', async () => {
     'chat, responses, anthropic',
   )
 })
+
+it('holds the budget in the tokens that the server counts', async () => {
+  const summariesAfter = async (counted?: number) => {
+    let summaries = 0
+    const summarise = async () => `Summary ${++summaries}`
+    const { context, request } = await played({ strategy: 'summarize:keep=1', budget: 5000, summarise })
+    if (counted) context.counted(counted)
+    request.messages.push(...step('e'))
+    await context.next(request)
+    return summaries
+  }
+  expect([await summariesAfter(), await summariesAfter(4200)]).toEqual([0, 1])
+})

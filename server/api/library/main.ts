@@ -63,6 +63,7 @@ export async function createContext(options: ManagedContextOptions): Promise<Man
       addedTools = prompt.addedTools
       return asSent(must(DIALECTS.get(api)).write(asked, prompt)) as Request
     },
+    counted: (promptTokens) => session.counted(promptTokens),
     answers: (toolName) => addedTools.some(({ name }) => name === toolName),
     close: () => session.close(),
   }

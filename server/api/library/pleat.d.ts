@@ -27,6 +27,8 @@ export interface ManagedContext {
    * appending to it. While the strategy makes no new edit, each result begins with the one before, so the cache holds.
    */
   next<Request extends object>(request: Request): Promise<Request>
+  /** Takes the server's count of the last request, cached tokens included, so that the budget is in the model's tokens. */
+  counted(promptTokens: number): void
   /**
    * True for a tool that Pleat added to the last request. If the model calls one, append its reply as usual and leave
    * that call unanswered: the next request holds the result.

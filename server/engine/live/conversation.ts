@@ -1,7 +1,7 @@
 import { must } from '@/server/common/control'
 import { bindsReasoning } from '../log/bound-reasoning'
 import type { Slot } from '../log/context'
-import type { CallEvent, Event, MessageEvent } from '../log/events'
+import type { CallEvent, Event, MessageEvent, Transient } from '../log/events'
 import type { Full } from '../log/fold'
 import { MAIN_LANE } from '../log/log'
 import { textOf, toolResultOf, type Item, type Tool } from '../log/message'
@@ -155,12 +155,16 @@ export class LiveConversation {
     return { key, id, tokens: this.log.count(textOf(parts)) }
   }
 
-  /** The server's count of the prompt corrects the tokenizer, as a lane's calibration does in a simulation. */
   #noteCall({ usage, transient = [], reply }: CallEvent): void {
-    const { lane } = this
     if (reply !== undefined) [this.#sent, this.#keepsPrefix] = [[...this.log.slots], transient.length === 0]
+    this.calibrate(usage?.promptTokens ?? NaN, transient)
+  }
+
+  /** The server's count of the prompt corrects the tokenizer, as a lane's calibration does in a simulation. */
+  calibrate(promptTokens: number, transient: readonly Transient[]): void {
+    const { lane } = this
     lane.transient = transient
-    const error = (usage?.promptTokens ?? NaN) / lane.tokens
+    const error = promptTokens / lane.tokens
     const scale = lane.prompt.options.scale * error
     if (Math.abs(error - 1) > SCALE_ERROR && scale >= SCALES.least && scale <= SCALES.most)
       lane.prompt.rescale(scale)

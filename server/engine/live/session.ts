@@ -42,6 +42,7 @@ export class LiveSession {
   /** By the id of the last turn of each. */
   readonly #open: LRUCache<string, LiveConversation>
   #made = 0
+  #last: { readonly conversation: LiveConversation; readonly prompt: EditedPrompt } | undefined
 
   constructor(private readonly setup: LiveSessionSetup) {
     this.#tree = new TurnTree(!setup.mayHoldStrangers)
@@ -61,7 +62,13 @@ export class LiveSession {
     await exchange.start()
     const turn = exchange.turn()
     this.keep(turn, exchange.conversation)
+    this.#last = { conversation: exchange.conversation, prompt: exchange.prompt }
     return { ...exchange.prompt, notes: turn.notes }
+  }
+
+  /** Takes the server's count of the prompt that `next` gave last. */
+  counted(promptTokens: number): void {
+    this.#last?.conversation.calibrate(promptTokens, this.#last.prompt.transient)
   }
 
   has(turnId: string): boolean {
