@@ -1,6 +1,5 @@
 import { sum } from 'd3-array'
 import { must, UserError } from '@/server/common/control'
-import { estimateTokens } from '@/server/common/tokens'
 import { cosine } from '@/server/common/vectors'
 import { embedderFor, type Embedder, type EmbedderChoice } from '@/server/inference/embedding/embedder'
 import type { Meter } from '@/server/replay/meter'
@@ -41,6 +40,7 @@ function embed(
   const most = { promptTokens: sum(texts, (text) => Buffer.byteLength(text)), completionTokens: 0 }
   return meter.admit(model, most, async () => {
     const vectors = await embedder.embed(texts, signal)
+    const { estimateTokens } = await import('@/server/common/tokens')
     await meter.charge(`embed/${crypto.randomUUID()}`, model, {
       promptTokens: sum(texts, (text) => estimateTokens(text)),
     })

@@ -1,5 +1,4 @@
 import { whole } from '@/server/common/figures'
-import { estimateTokens } from '@/server/common/tokens'
 import { textOf, type Rendered } from '@/server/engine/log'
 import type { Streamed } from './chat'
 import type { ServerConnection } from './connection'
@@ -23,13 +22,18 @@ function fillsWindow(tokens: number): boolean {
  * On OpenAI's API, Ollama drops old messages or cuts one, and answers as if it had read all. So a count far below what
  * was sent is an overflow: from Ollama itself, or from any server when the count is the size of a window.
  */
-export function refuseCutPrompt(connection: ServerConnection, context: Rendered, answer: Streamed): void {
+export async function refuseCutPrompt(
+  connection: ServerConnection,
+  context: Rendered,
+  answer: Streamed,
+): Promise<void> {
   const read = answer.usage?.promptTokens
   if (!read || !(answer.fingerprint === OLLAMA_FINGERPRINT || fillsWindow(read))) return
   // A template may leave out reasoning and tools, so they are not counted.
   const texts = context.messages.map(({ parts }) =>
     textOf(parts.filter(({ type }) => type === 'text' || type === 'tool_result')),
   )
+  const { estimateTokens } = await import('@/server/common/tokens')
   const sent = estimateTokens([context.system ?? '', ...texts].join('\n'))
   if (read >= sent * LEAST_SHARE) return
   throw endpointError(

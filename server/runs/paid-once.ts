@@ -6,7 +6,7 @@ import { commitRun } from '@/server/store/commit'
 import { loadLog, readPart } from '@/server/store/log-contents'
 import { getLog, readBranches } from '@/server/store/logs'
 import type { Store } from '@/server/store/store'
-import { prepareChange, untilCommitted } from './prepare'
+import { untilCommitted } from './retry'
 
 /*
  * A call that several of a project's runs hold counts in one of them, whatever the order in which they came.
@@ -75,6 +75,7 @@ const markAgain = (store: Store, runId: string): Promise<boolean> =>
     if (trajectory === stored) return true
     const recorded = { trajectory, warnings: (await readPart(store, runId, 'head')).warnings }
     const branches = await readBranches(store, runId)
+    const { prepareChange } = await import('./prepare')
     const { logs } = await prepareChange(store, { runId, recorded, branches, edited: new Set() })
     return (await commitRun(store, { runId, edition, logs, callKeys: callKeysOf(trajectory) })) || undefined
   })

@@ -43,6 +43,9 @@ it('answers for a large log in a thread, as the web thread would, and for a smal
   const { targets } = await (await owner.fetch(`/api/v1/runs/${id}/targets`)).json()
   const grade = { id, ...GRADE, target: targets.find(({ kind }: any) => kind === 'memory-call').target }
   const [teacher, viewer] = [await member('Tess', 'teacher'), await member('Vic', 'viewer')]
-  expect(await teacher.api.grades.save.mutate(grade)).toMatchObject({ author: 'Tess', mine: true })
+  expect(await teacher.api.grades.save.mutate(grade)).toMatchObject({
+    conflict: false,
+    grade: { author: 'Tess' },
+  })
   expect(await viewer.api.grades.save.mutate(grade).catch(failure)).toMatchObject({ code: 'FORBIDDEN' })
-}, 60_000)
+})

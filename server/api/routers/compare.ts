@@ -5,7 +5,6 @@ import { compareStored, groupingSchema, runsOfSameTask } from '@/server/compare/
 import { summariesOrderSchema, sweepOrderSchema } from '@/server/compare/orders'
 import { settingsOf } from '@/server/compare/shared/sweep'
 import { storedClues, storedDefaults } from '@/server/compare/stored'
-import { storedBill } from '@/server/compare/stored-bill'
 import { configure } from '@/server/engine/strategies'
 import { enqueue, type JobResult } from '@/server/jobs/queue'
 import { jobInputOf } from '@/server/store/job-input'
@@ -20,9 +19,11 @@ export const compareRouter = router({
     .query(({ ctx, input }) => storedClues(ctx.store, input.id)),
 
   /** A live session's recorded and predicted bill. */
-  bill: allow('viewer', IF_LARGE_LOG)
+  bill: allow('viewer', ALWAYS_SLOW)
     .input(byId.extend({ revision: z.number().optional() }))
-    .query(({ ctx, input }) => storedBill(ctx.store, input.id)),
+    .query(async ({ ctx, input }) =>
+      (await import('@/server/compare/stored-bill')).storedBill(ctx.store, input.id),
+    ),
 
   /** The window, cache profile and prices that a what-if on this log starts from. */
   defaults: allow('viewer')

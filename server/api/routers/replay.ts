@@ -1,9 +1,7 @@
 import { z } from 'zod'
 import { demandEndpoint, savedEndpointSchema } from '@/server/access/inputs'
-import { BANK_LESSONS } from '@/server/bank/recall'
 import { UserError } from '@/server/common/control'
 import { enqueue } from '@/server/jobs/queue'
-import { estimateOrder } from '@/server/replay/estimate'
 import { placeSchema, replayOrderSchema, setOrderSchema, type SetOrder } from '@/server/replay/order'
 import { previewReplay } from '@/server/replay/preview'
 import { readReplay } from '@/server/replay/store/replays'
@@ -44,9 +42,11 @@ export const replayRouter = router({
     }),
   estimate: allow('teacher', ALWAYS_SLOW)
     .input(pageOrderSchema)
-    .mutation(async ({ ctx, input }) =>
-      estimateOrder(ctx.store, await orderOf(ctx.store, input), BANK_LESSONS),
-    ),
+    .mutation(async ({ ctx, input }) => {
+      const { BANK_LESSONS } = await import('@/server/bank/recall')
+      const { estimateOrder } = await import('@/server/replay/estimate')
+      return estimateOrder(ctx.store, await orderOf(ctx.store, input), BANK_LESSONS)
+    }),
   startSet: allow('teacher')
     .input(pageOrderSchema)
     .mutation(async ({ ctx, input }) => ({

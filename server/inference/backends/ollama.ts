@@ -111,7 +111,7 @@ export const ollama: Driver = {
       throw endpointError(target, cause, { overflow: true })
     })
     // Old versions do not know `truncate`.
-    refuseCutPrompt(target, context, { ...answer, fingerprint: OLLAMA_FINGERPRINT })
+    await refuseCutPrompt(target, context, { ...answer, fingerprint: OLLAMA_FINGERPRINT })
     return answer
   },
 }

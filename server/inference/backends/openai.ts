@@ -94,7 +94,7 @@ export const openai: Driver = {
       if (made.has('responsesApi'))
         return withNotes(await responses.chat(target, context, options), new Set(['noSeed']), options)
       const answer = await streamChat(target, requestOf(target, context, options, made), options)
-      refuseCutPrompt(target, context, answer)
+      await refuseCutPrompt(target, context, answer)
       return withNotes(maker ? unwrapped(answer, options.schema) : answer, made, options)
     })
   },

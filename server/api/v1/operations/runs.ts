@@ -5,7 +5,6 @@ import { OUTCOME_SOURCES } from '@/server/engine/log'
 import { EXPORTERS } from '@/server/formats/exporters/registry'
 import { assumptionsSchema } from '@/server/runs/assumptions'
 import { viewRun } from '@/server/runs/read'
-import { reportOfStored } from '@/server/runs/report'
 import type { Report } from '@/server/runs/shared/report'
 import { LONGEST_QUERY, RUN_SORTS, runQuerySchema } from '@/server/runs/shared/run-query'
 import { tablePage } from '@/server/runs/table'
@@ -162,7 +161,8 @@ export const getReport = json(
     query: assumptionsSchema,
     answer: report,
   },
-  ({ store, params, query }) => reportOfStored(store, params.id, query),
+  async ({ store, params, query }) =>
+    (await import('@/server/runs/report')).reportOfStored(store, params.id, query),
 )
 
 export const exportRun = download(

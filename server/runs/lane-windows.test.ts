@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest'
 import { measure } from '@/server/engine/log'
 import { sketch, steps } from '@/server/engine/testing/sketch'
-import { laneWindows } from './window'
+import { laneWindows } from './lane-windows'
 
 const windowsOf = (header: Parameters<typeof sketch>[1]) =>
   laneWindows(measure(sketch(`user ${steps(1, 3)}`, header), (text) => text.length))
