@@ -11,6 +11,8 @@ import { documentImporter } from '../transcripts/importers'
 import type { Transcript } from '../transcripts/transcript'
 
 const STARTED = /^# aider chat started at (.*\S)/
+/** A history opens with that line, unless its start was cut off. */
+const SIGN = /^\s*# aider chat started at |\n(# aider chat started at \d|> Tokens: \S+ sent.* {2}\r?\n)/
 const ROUNDED = 'Aider rounds token counts from 1,000 up.'
 const RESTORED = 'The chat went on from an earlier one, whose messages are not in this run.'
 
@@ -19,25 +21,33 @@ interface Passage {
   readonly lines: string[]
 }
 
+const isEnded = (line: string | undefined): boolean => line?.endsWith('  ') ?? false
+const hasPrefix = (line: string | undefined): boolean => /^(>|####)( |$)/.test(line ?? '')
+
+/** The index of the last line of a notice. Only the first line of a long one has its `>`, and only the last its spaces. */
+function noticeEnd(lines: readonly string[], start: number): number {
+  let end = start
+  while (end < lines.length && !isEnded(lines[end]) && (end === start || !hasPrefix(lines[end]))) end++
+  return end < lines.length && !hasPrefix(lines[end]) ? end : start
+}
+
 /**
  * See `append_chat_history` in Aider's io.py. It ends its own lines and the user's with two spaces, which tells them from a
- * reply's quotes and headings, unless an editor has trimmed them. Only the first line of a long notice has its `>`.
+ * reply's quotes and headings. Editors trim those, so where replies end in a line of token counts, that line decides.
  */
 function passagesOf(lines: readonly string[]): Passage[] {
-  const isMarked = lines.some((line) => /^(>|####) .* {2}$/.test(line))
+  const isTelling =
+    lines.some((line) => line.startsWith('> Tokens: ')) ||
+    lines.some((line) => hasPrefix(line) && isEnded(line))
   const passages: Passage[] = []
-  let inNotice = false
-  for (const line of lines) {
+  let inNoticeUntil = -1
+  for (const [index, line] of lines.entries()) {
     const last = passages.at(-1)
-    const isEnded = !isMarked || line.endsWith('  ')
-    let by: Passage['by'] = 'model'
-    if (/^####( |$)/.test(line) && isEnded) by = 'user'
-    else if (
-      inNotice ||
-      (/^>( |$)/.test(line) && (isEnded || last?.by !== 'model' || line.startsWith('> Tokens: ')))
-    )
-      by = 'aider'
-    inNotice = by === 'aider' && !isEnded
+    const isOwn =
+      hasPrefix(line) &&
+      (last?.by !== 'model' || !isTelling || isEnded(line) || line.startsWith('> Tokens: '))
+    const by = index <= inNoticeUntil ? 'aider' : !isOwn ? 'model' : line.startsWith('>') ? 'aider' : 'user'
+    if (isOwn && by === 'aider') inNoticeUntil = noticeEnd(lines, index)
     if (by === 'model' && line.trim() === '' && last?.by !== 'model') {
       // Two inputs in a row have a blank line between them.
       if (last?.by === 'user') passages.push({ by: 'aider', lines: [] })
@@ -64,20 +74,23 @@ function noteUsage(to: Transcript, notice: string): void {
   }
   const [prompt, output] = [tokens('sent|prompt tokens'), tokens('received|completion tokens')]
   const usage = usageFrom({ prompt, output, read: tokens('cache hit'), written: tokens('cache write') })
-  if (to.open)
-    Object.assign(to.open.call, { usage, cost: num(/\$([\d.]+) (message|request|cost)/.exec(notice)?.[1]) })
+  const call = { usage, cost: num(/\$([\d.]+) (message|request|cost)/.exec(notice)?.[1]) }
+  // An empty reply leaves nothing but its counts.
+  if (to.open && !to.open.call.usage) Object.assign(to.open.call, call)
+  else to.call(call)
 }
 
 function writeChat(started: string, lines: readonly string[], to: Transcript): void {
-  to.at(started).header.sourceId = started
+  to.at(started).header.sourceId = started || undefined
   /** What the next request adds: a command's argument, or what Aider found wrong with the last reply. */
   let pending: { readonly said: string; readonly isNotice: boolean } | undefined
   for (const { by, lines: own } of passagesOf(lines)) {
     const said = own.join('\n').trim()
     if (by === 'user') {
-      pending = /^[/!]/.test(said) ? { said: said.replace(/^\S*\s*/, ''), isNotice: false } : undefined
+      const asked = /^\/(?:ask|code|architect|context|help) (.*)/s.exec(said)?.[1]
+      pending = asked === undefined ? undefined : { said: asked, isNotice: false }
       if (/^\/(clear|reset)$/.test(said)) to.compact({})
-      else if (!pending && said !== '<blank>') to.say('user', said)
+      else if (!/^[/!]/.test(said) && said !== '<blank>') to.say('user', said)
     } else if (by === 'model') {
       if (pending) to.say('user', pending.said, { tag: pending.isNotice ? 'observation' : undefined })
       pending = undefined
@@ -101,8 +114,11 @@ function writeChat(started: string, lines: readonly string[], to: Transcript): v
 
 /** Each start of Aider adds a chat to the file. One in which no model answered is no run. */
 async function* chatsIn(_records: unknown, file: SourceFile): AsyncIterable<SourceRecord> {
-  let chat: { value: { started: string; lines: string[] }; line: number } | undefined
-  const isRun = (): boolean => passagesOf(chat?.value.lines ?? []).some(({ by }) => by === 'model')
+  let chat = { value: { started: '', lines: [] as string[] }, line: 1 }
+  // Text ahead of the first chat is the end of an earlier one only if a reply's token counts are in it.
+  const isRun = (): boolean =>
+    (chat.value.started !== '' || chat.value.lines.some((line) => line.startsWith('> Tokens: '))) &&
+    passagesOf(chat.value.lines).some(({ by }) => by === 'model')
   let number = 0
   for await (const line of createInterface({
     input: Readable.from(decodeChunks(file.bytes())),
@@ -110,13 +126,13 @@ async function* chatsIn(_records: unknown, file: SourceFile): AsyncIterable<Sour
   })) {
     const started = STARTED.exec(line)?.[1]
     number++
-    if (started === undefined) chat?.value.lines.push(line)
+    if (started === undefined) chat.value.lines.push(line)
     else {
-      if (chat && isRun()) yield chat
+      if (isRun()) yield chat
       chat = { value: { started, lines: [] }, line: number }
     }
   }
-  if (chat && isRun()) yield chat
+  if (isRun()) yield chat
 }
 
 /** Aider's `.aider.chat.history.md`, which is in each repository and has no usual folder. */
@@ -128,5 +144,5 @@ export const aider: Importer = {
     gather: chatsIn,
     map: ({ started, lines }, to) => writeChat(started as string, lines as string[], to),
   }),
-  detect: ({ head, values }) => values.length === 0 && STARTED.test(legacyHookDecode(head).trimStart()),
+  detect: ({ head, values }) => values.length === 0 && SIGN.test(legacyHookDecode(head)),
 }

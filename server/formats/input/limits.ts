@@ -3,7 +3,7 @@ import { UserError } from '@/server/common/control'
 export const MB = 1024 * 1024
 const GB = 1024 * MB
 
-/** Stated in docs/formats.md. */
+/** Stated in docs/importing.md. */
 export const LIMITS = {
   /** A record is parsed from one string, and V8's longest is just under 512 MB. */
   recordBytes: 500 * MB,

@@ -1,3 +1,4 @@
+import { readFileSync } from 'node:fs'
 import { fileURLToPath } from 'node:url'
 import { expect, it } from 'vitest'
 import { contextAfter, countsOf, textOf, type Full, type Log } from '@/server/engine/log'
@@ -105,6 +106,29 @@ it('drops Roo Code’s messages when it did, and not where it left its marker', 
   const { events, header } = await read('cline/roo')
   expect(events.slice(-4).map(({ kind }) => kind)).toEqual(['message', 'replace', 'call', 'message'])
   expect(header.agent).toBe('Roo Code')
+})
+
+it('reads an Aider history the same after an editor has trimmed some of its lines, or its start', async () => {
+  const whole = readFileSync(new URL('../importers/fixtures/aider/history.md', import.meta.url), 'utf8')
+  for (const edited of [
+    whole.replaceAll(/^(####.*?|> Main.*?) +$/gm, '$1'),
+    `A note\n${whole}`,
+    whole.replaceAll('\n', '\r\n'),
+  ]) {
+    const { runs } = await readRuns(edited)
+    expect(runs.map(({ trajectory }) => seen(trajectory))).toEqual([seen(await read('aider'))])
+  }
+})
+
+it('counts an OpenCode reply once, in whatever order its parts are', async () => {
+  const parts = [
+    { type: 'step-finish' },
+    { type: 'text', text: 'A' },
+    { type: 'step-start' },
+    { type: 'text', text: 'B' },
+  ]
+  const { runs } = await readRuns({ info: {}, messages: [{ info: { role: 'assistant' }, parts }] })
+  expect(countsOf(runs[0]!.trajectory).modelCalls).toBe(1)
 })
 
 it('names a run by what the user typed', async () => {

@@ -4,12 +4,14 @@ import { codexRoute } from './codex'
 import { opencodeRoute } from './opencode'
 import { piRoute } from './pi'
 import type { AgentInvocation, AgentRoute } from './route'
-import { miniSweAgentRoute, variablesRoute } from './variables'
+import { miniSweAgentRoute, ownVariableRoute, variablesRoute } from './variables'
 
 /** By the name of the program. To add an agent that has settings of its own, write a file here and list it. */
 const AGENTS = new Map<string, (invocation: AgentInvocation, program: string) => AgentRoute>([
   ['claude', claudeCodeRoute],
   ['codex', codexRoute],
+  ['copilot', ownVariableRoute('COPILOT_PROVIDER_BASE_URL')],
+  ['kimi', ownVariableRoute('KIMI_MODEL_BASE_URL')],
   ['opencode', opencodeRoute],
   ['pi', piRoute],
   ['mini', miniSweAgentRoute],

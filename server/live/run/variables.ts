@@ -6,6 +6,7 @@ import {
   baseUrlOf,
   readSettings,
   unknownUpstream,
+  unroutable,
   upstreamFrom,
   type AgentInvocation,
   type AgentRoute,
@@ -93,3 +94,13 @@ export function miniSweAgentRoute(invocation: AgentInvocation): AgentRoute {
   const stored = readDotenv(path.join(env.MSWEA_GLOBAL_CONFIG_DIR || miniFolder(invocation), '.env'))
   return variablesRoute({ ...invocation, env: { ...stored, ...env } })
 }
+
+/** For an agent that can be given a model server only by a variable of its own. */
+export const ownVariableRoute =
+  (name: string) =>
+  ({ args, env, upstream }: AgentInvocation): AgentRoute => {
+    const address = env[name]
+    if (!address) throw unroutable(`${name} is not set, and the agent's own service cannot be recorded`)
+    const server = upstream ?? upstreamFrom(address, name)
+    return { upstreams: [server], redirect: (originOf) => ({ args, env: { [name]: baseUrlOf(originOf(server), server) } }) }
+  }

@@ -7,6 +7,7 @@ import type { SourceFile } from '@/server/formats/importer'
 import { verdictReader } from '@/server/formats/outcomes/outcome-file'
 import { planFor, type Planned } from '@/server/formats/plan'
 import { openPaths } from '@/server/formats/read'
+import { isDatabase, StoreChanges } from '@/server/formats/store/changes'
 import { beginFollowing, followChanges, type Following } from '@/server/runs/follow/follow'
 import { importFiles, type ImportReport } from '@/server/runs/import'
 import type { Store } from '@/server/store/store'
@@ -21,6 +22,8 @@ const RECENT_FILES = 20
  * Finding that out means reading its neighbours, which is too slow to do for each line that a log gains.
  */
 const owners = new LRUCache<string, string>({ max: 10_000 })
+
+const storeChanges = new StoreChanges()
 
 export interface Changes {
   /** The paths that the user named. All of these are absolute. */
@@ -50,7 +53,11 @@ async function neighboursOf(
     near.map(async (file) => ({ file, time: (await stat(file.path).catch(() => undefined))?.mtimeMs ?? 0 })),
   )
   const recent = dated.sort((a, b) => b.time - a.time).slice(0, RECENT_FILES)
-  return [...firsts, ...recent.map(({ file }) => file)]
+  // A database has no companion but its own log, and to plan for one is to take out all its sessions.
+  const candidates = [...firsts, ...recent.map(({ file }) => file)]
+  const isOwn = (file: SourceFile): boolean => changed.some(({ path }) => path === `${file.path}-wal`)
+  const areDatabases = await Promise.all(candidates.map(isDatabase))
+  return candidates.filter((file, index) => !areDatabases[index] || isOwn(file))
 }
 
 /** A file that is cut off may yet turn out to be a companion, so nothing is noted of it. */
@@ -99,8 +106,14 @@ const nothingImported = (): ImportReport => ({
 /** Imports the logs that some changed files are, or belong to. */
 export async function importChanges(store: Store, changes: Changes): Promise<ImportReport> {
   const followed = await followChanges(store, changes.paths)
-  const paths = followed.left
+  const fromStores: ImportReport[] = []
+  const paths = await storeChanges.sift(followed.left, async (sessions) => {
+    fromStores.push(await importFiles(store, sessions, UNASKED))
+  })
   const report = paths.length > 0 ? await importOthers(store, { ...changes, paths }) : nothingImported()
+  for (const each of fromStores)
+    for (const key of Object.keys(report) as (keyof ImportReport)[])
+      (report[key] as unknown[]).push(...each[key])
   return withFollowed(report, followed)
 }
 

@@ -2,6 +2,7 @@ import { appendFileSync, copyFileSync, mkdirSync, readFileSync, writeFileSync } 
 import { join } from 'node:path'
 import { expect, it, onTestFinished } from 'vitest'
 import { fixturePath } from '@/server/formats/requests/testing/samples'
+import { opencodeDatabase } from '@/server/formats/store/testing/opencode-database'
 import { claudeSession, SESSION } from '@/server/formats/testing/sessions'
 import { runJob } from '@/server/jobs/queue'
 import { testRunner } from '@/server/jobs/testing/test-runner'
@@ -62,6 +63,19 @@ it('follows a log from a torn line to its end, and takes in a companion that com
 
   expect((await listRuns(store))[0]!.revision).toBeGreaterThan(first!.revision + 1)
   expect(new Set(batches.flat())).toEqual(new Set([log, companion]))
+  expect(failures).toEqual([])
+})
+
+it('follows the sessions in an agent’s database as it writes them', async () => {
+  const { folder, store, failures } = await watchFolder()
+  const { turn } = opencodeDatabase(join(folder, 'opencode.db'))
+  turn('ses_1', 'One')
+  await runsWithCalls(store, 1)
+  const [first] = await listRuns(store)
+  turn('ses_1', 'Two')
+  turn('ses_2', 'A sub-agent', { parent: 'ses_1' })
+  await runsWithCalls(store, 3)
+  expect(await listRuns(store)).toMatchObject([{ id: first!.id }])
   expect(failures).toEqual([])
 })
 

@@ -62,7 +62,9 @@ export async function watchPaths(
 
   const ignored = (path: string): boolean =>
     isClutter(basename(path)) || resolve(path).startsWith(resolve(options.ignoredFile))
-  const watcher = watch([...roots], { ignoreInitial: true, ignored })
+  // A database's changes go to the file beside it first.
+  const journals = roots.filter((root) => /\.(db|sqlite3?)$/.test(root)).map((root) => `${root}-wal`)
+  const watcher = watch([...roots, ...journals], { ignoreInitial: true, ignored })
   watcher.on('add', onChange).on('change', onChange)
   watcher.on('error', (error) =>
     options.onFailure({

@@ -14,6 +14,8 @@ const errorText = (error: unknown): string =>
 
 /** Early versions have all the steps of a turn in one message. */
 function stepsOf(parts: readonly JsonRecord[]): JsonRecord[][] {
+  // Some exports have the parts of a message out of order.
+  if (parts.filter(({ type }) => type === 'step-finish').length < 2) return [[...parts]]
   const steps: JsonRecord[][] = [[]]
   for (const part of parts) {
     if (part.type === 'step-start' && steps.at(-1)?.some(({ type }) => type === 'step-finish')) steps.push([])
