@@ -73,7 +73,12 @@ function noteUsage(to: Transcript, notice: string): void {
     return digits === undefined ? undefined : Number(digits.replaceAll(',', '')) * (thousands ? 1000 : 1)
   }
   const [prompt, output] = [tokens('sent|prompt tokens'), tokens('received|completion tokens')]
-  const usage = usageFrom({ prompt, output, read: tokens('cache hit'), written: tokens('cache write') })
+  const usage = usageFrom({
+    prompt,
+    output,
+    read: tokens('cache hit|cached'),
+    written: tokens('cache write'),
+  })
   const call = { usage, cost: num(/\$([\d.]+) (message|request|cost)/.exec(notice)?.[1]) }
   // An empty reply leaves nothing but its counts.
   if (to.open && !to.open.call.usage) Object.assign(to.open.call, call)
@@ -96,8 +101,12 @@ function writeChat(started: string, lines: readonly string[], to: Transcript): v
       pending = undefined
       to.at(undefined).reply(replyParts(said))
     } else {
-      const counts = own.findIndex((line) => /^Tokens: |^[\d,]+ prompt tokens/.test(line))
-      if (counts >= 0) noteUsage(to, own.slice(counts, counts + 2).join(' '))
+      const isCounts = (line: string): boolean => /^Tokens: |^[\d,]+ prompt tokens/.test(line)
+      // With cache counts, the cost is on the next line.
+      for (const [index, line] of own.entries())
+        if (isCounts(line))
+          noteUsage(to, own[index + 1]?.startsWith('Cost: ') ? `${line} ${own[index + 1]}` : line)
+      const counts = own.findLastIndex(isCounts)
       if (to.open && !pending)
         pending = {
           said: own

@@ -51,12 +51,15 @@ function agentEvents(to: Transcript): (type: unknown, data: JsonRecord) => void 
         reply.call.usage = usages.get(data.apiCallId) ?? callOf(data).usage ?? reply.call.usage
         return replies.set(data.apiCallId, reply)
       }
-      case 'assistant.usage': {
-        // Only a program that listens to the SDK gets this event, and with it the size of each prompt.
-        if (data.apiCallId == null) return
-        const [reply, { usage }] = [replies.get(data.apiCallId), callOf(data)]
+      // The first is only for a program that listens to the SDK. Later versions write the second to the log.
+      case 'assistant.usage':
+      case 'session.usage_record': {
+        const counts = record(data.usage ?? data)
+        if (counts.apiCallId == null) return
+        const [reply, { usage }] = [replies.get(counts.apiCallId), callOf(counts)]
         if (reply) reply.call.usage = usage
-        return usages.set(data.apiCallId, usage)
+        to.header.budget = count(counts.maxPromptTokens) || to.header.budget
+        return usages.set(counts.apiCallId, usage)
       }
       case 'tool.execution_complete': {
         const content = record(data.result).content ?? record(data.error).message
@@ -123,7 +126,7 @@ export const copilotCli: Importer = {
   ...lineImporter({
     format: 'copilot-cli',
     agent: 'Copilot CLI',
-    lacks: 'its tool definitions or the size of each prompt',
+    lacks: 'its tool definitions, or in earlier versions the size of each prompt',
     map,
   }),
   detect: anyRecord(

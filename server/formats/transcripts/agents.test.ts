@@ -131,6 +131,17 @@ it('counts an OpenCode reply once, in whatever order its parts are', async () =>
   expect(countsOf(runs[0]!.trajectory).modelCalls).toBe(1)
 })
 
+it('gives a reply of Copilot CLI the usage that was recorded ahead of it', async () => {
+  const usage = { apiCallId: 'x', inputTokens: 100, outputTokens: 8 }
+  const { runs } = await readRuns(
+    jsonl([
+      { id: 'a', type: 'session.usage_record', data: { usage } },
+      { id: 'b', type: 'assistant.message', data: { apiCallId: 'x', content: 'Hi' } },
+    ]),
+  )
+  expect(countsOf(runs[0]!.trajectory).recorded).toMatchObject({ promptTokens: 100, completionTokens: 8 })
+})
+
 it('names a run by what the user typed', async () => {
   for (const path of ['copilot-cli', 'cursor/c1', 'cline/cline'])
     expect((await read(path)).header.name).toBe('Fix the clock')
