@@ -12,6 +12,8 @@ const CLI = path.join(import.meta.dirname, '../dist/cli.js')
 export class PleatServer {
   readonly folder = mkdtempSync(path.join(tmpdir(), 'pleat-e2e-'))
   dataDir = path.join(this.folder, 'data')
+  /** Where it looks for agents' session folders. */
+  readonly home = path.join(this.folder, 'home')
   /** Without it, the SQLite file in the data folder. */
   databaseUrl: string | undefined
   url = ''
@@ -82,6 +84,11 @@ export class PleatServer {
   }
 
   get #env() {
-    return { ...process.env, DATABASE_URL: this.databaseUrl, PLEAT_DATA_DIR: this.dataDir }
+    return {
+      ...process.env,
+      DATABASE_URL: this.databaseUrl,
+      PLEAT_DATA_DIR: this.dataDir,
+      PLEAT_AGENTS_HOME: this.home,
+    }
   }
 }

@@ -30,6 +30,7 @@ const TITLES: Readonly<Record<string, string>> = {
   purge: 'Purge',
   examples: 'Load the examples',
   dataset: 'Build a data set',
+  importWatched: 'Import watched folders',
   importChanges: 'Import from a watched folder',
 } satisfies Partial<Record<JobName, string>>
 

@@ -1,6 +1,7 @@
 import type { ReactNode } from 'react'
 import { Needs } from '@/components/access/role'
 import { PageBar } from '@/components/ui/pane'
+import { FolderSettings } from '../folders/folder-settings'
 import { EndpointList } from '../inference/endpoint-list'
 import { PurgeSection } from '../purge/purge-section'
 import { PriceList } from './price-list'
@@ -11,6 +12,7 @@ export function SettingsPage(): ReactNode {
     <>
       <PageBar title="Settings" />
       <Sections>
+        <FolderSettings />
         <EndpointList />
         <Needs role="admin">
           <PurgeSection />

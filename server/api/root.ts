@@ -6,6 +6,7 @@ import { draftsRouter } from './routers/drafts'
 import { evaluationRouter } from './routers/evaluation'
 import { examplesRouter } from './routers/examples'
 import { findingsRouter } from './routers/findings'
+import { foldersRouter } from './routers/folders'
 import { gradesRouter } from './routers/grades'
 import { commentsRouter } from './routers/comments'
 import { questionsRouter } from './routers/questions'
@@ -45,6 +46,7 @@ export const appRouter = router({
   datasets: datasetsRouter,
   findings: findingsRouter,
   examples: examplesRouter,
+  folders: foldersRouter,
   endpoints: endpointsRouter,
   replay: replayRouter,
   evaluation: evaluationRouter,

@@ -36,6 +36,12 @@ function describe({ imported, extended, duplicates, failed, skipped }: ImportRep
   return [...lines, `${counts.join(', ')}.`].join('\n')
 }
 
+export async function printReport(report: ImportReport, asJson = false): Promise<void> {
+  for (const warning of report.warnings) printProblem('warning', warning)
+  for (const { path, error } of report.failed) printProblem('error', { path, message: error })
+  await (asJson ? printJson(report) : print(describe(report)))
+}
+
 async function targetOf(store: Store, name: string | undefined): Promise<Store> {
   if (name === undefined) return store
   const project = (await findProject(store, name)) ?? (await saveProject(store, name))
@@ -46,20 +52,17 @@ async function targetOf(store: Store, name: string | undefined): Promise<Store> 
 export async function importPaths(
   store: Store,
   paths: readonly string[],
-  options: ReadingOptions & PlaceOptions & { readonly restore?: boolean },
+  options: ReadingOptions & PlaceOptions,
 ): Promise<ImportReport> {
   const onProgress = process.stderr.isTTY ? progressLine() : undefined
   const target = await targetOf(store, options.project)
   const report = await importFiles(target, openPaths(paths), {
     columns: options.column,
-    restore: options.restore,
     onProgress,
   })
   if (onProgress) process.stderr.write(CLEAR_LINE)
   const ids = [...report.imported, ...report.extended, ...report.duplicates].map(({ id }) => id)
   if (options.tag) await changeTags(target, ids, { add: options.tag })
-  for (const warning of report.warnings) printProblem('warning', warning)
-  for (const { path, error } of report.failed) printProblem('error', { path, message: error })
-  await (options.json ? printJson(report) : print(describe(report)))
+  await printReport(report, options.json)
   return report
 }

@@ -1,30 +1,74 @@
 import type { RequestListener } from 'node:http'
 import { isIPv6 } from 'node:net'
+import { resolve } from 'node:path'
 import { setupLink } from '@/server/access/links'
 import { accessSettings, type AccessOptions } from '@/server/access/settings'
 import { provideAside } from '@/server/api/aside/served'
 import { asideThreads } from '@/server/api/aside/threads'
 import { openFront } from '@/server/api/http/front'
 import { listen } from '@/server/api/http/server'
+import { UserError } from '@/server/common/control'
 import { queueRefreshes } from '@/server/jobs/kinds/refresh'
 import { startJobThreadsOnDemand } from '@/server/jobs/threads'
+import { chosenFolders, forgetFolders } from '@/server/live/store/watched-folders'
+import { provideFolderChoice } from '@/server/live/watch/choice'
 import { databaseLocation } from '@/server/store/location'
 import { openStore } from '@/server/store/open'
 import { hasAccounts } from '@/server/store/people'
 import { sweepSources } from '@/server/store/sources'
+import type { Store } from '@/server/store/store'
 import { print } from './output'
+import type { WatchedFolders } from './watch-folders'
 import { loadWebApp } from './web-app'
 
 export interface ServeOptions extends AccessOptions {
   readonly port: number
   readonly watch?: boolean
+  readonly found?: boolean
   /** False leaves jobs to `pleat worker`. */
   readonly jobs?: boolean
+}
+
+const NOT_WITH_ACCOUNTS =
+  "A server with accounts never reads this machine's session folders, so it takes no --found. Name the folders to share: pleat serve FOLDER --watch"
+
+/** Lets the pages list and choose the agents' folders. The code for that is loaded when it is first needed. */
+async function offerFolders(store: Store, addsFound: boolean): Promise<void> {
+  let loading: Promise<WatchedFolders> | undefined
+  const folders = (): Promise<WatchedFolders> =>
+    (loading ??= import('./watch-folders').then(({ WatchedFolders }) => new WatchedFolders(store)))
+  provideFolderChoice({
+    list: async () => (await folders()).list(),
+    watch: async (target, paths) => (await folders()).watch(target, paths),
+    stop: async (path) => (await folders()).stop(path),
+  })
+  if (addsFound || (await chosenFolders(store)).size > 0) await (await folders()).resume(addsFound)
+}
+
+/** One person's sessions must not go on flowing into a store that has become a team's. */
+async function withdrawFolders(store: Store): Promise<void> {
+  const paths = [...(await chosenFolders(store)).keys()]
+  if (paths.length === 0) return
+  await forgetFolders(store, paths)
+  await print(`With accounts on, Pleat no longer watches ${paths.join(', ')}. The runs from there stay.`)
+}
+
+/** Starts to import and watch some paths. The function that it gives waits for the import, and prints its report. */
+async function startWatching(store: Store, paths: readonly string[]): Promise<() => Promise<void>> {
+  const { follow, queueFirstImport } = await import('./watch')
+  const [roots, since] = [paths.map((path) => resolve(path)), Date.now()]
+  const { ended } = await queueFirstImport(store, roots, [])
+  const following = follow(store, roots, { since })
+  return async () => {
+    const [report] = await Promise.all([ended, following])
+    if (report) await (await import('./import')).printReport(report)
+  }
 }
 
 export async function serve(paths: readonly string[], options: ServeOptions): Promise<void> {
   const dev = options.dev ?? false
   const settings = accessSettings(options)
+  if (options.found && settings.accounts) throw new UserError(NOT_WITH_ACCOUNTS)
   const { host, publicUrl } = settings
   const location = databaseLocation()
   // The port is taken first, so that a busy one is reported before a long import and not after it.
@@ -40,18 +84,18 @@ export async function serve(paths: readonly string[], options: ServeOptions): Pr
 
   const store = await openStore(location)
   const { hasSignIn, around } = await openFront(store, origin, settings)
+  if (options.found && hasSignIn) throw new UserError(NOT_WITH_ACCOUNTS)
   provideAside(asideThreads())
   await sweepSources(store)
-  // Before the import, so that nothing written meanwhile is missed.
-  const openLatest = options.watch ? await (await import('./watch')).follow(store, paths) : undefined
-  if (paths.length > 0) {
-    const { importPaths } = await import('./import')
-    await importPaths(store, paths, { restore: !options.watch })
-  }
-  await openLatest?.()
+  if (paths.length > 0 && !options.watch) await (await import('./import')).importPaths(store, paths, {})
   await queueRefreshes(store)
+  const imported = options.watch ? await startWatching(store, paths) : undefined
+  await (hasSignIn ? withdrawFolders(store) : offerFolders(store, options.found ?? false))
   void startJobThreadsOnDemand(store, options.jobs === false ? { only: 'tied' } : {})
   answer = around(await loadWebApp({ httpServer: server, hostname: host, port, dev }))
+  // A program takes the address to mean that the paths are imported, so only a person is told it sooner.
+  if (imported && process.stdout.isTTY) await print(`Importing. The page at ${origin} fills meanwhile.`)
+  await imported?.()
   if (hasSignIn && !(await hasAccounts(store)))
     await print(
       `To make the first admin, open this link within a day: ${(await setupLink(store, origin)).link}`,

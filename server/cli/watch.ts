@@ -1,43 +1,88 @@
 import { resolve } from 'node:path'
-import { openPaths } from '@/server/formats/read'
-import { enqueue, runJob } from '@/server/jobs/queue'
-import { watchPaths } from '@/server/live/watch/watcher'
-import { databaseLocation } from '@/server/store/location'
+import { messageOf } from '@/server/common/control'
+import type { SessionFolder } from '@/server/formats/importer'
+import { openPaths, type Admits } from '@/server/formats/input/disk'
+import { admitsSessions } from '@/server/formats/session-folders'
+import { endOf, enqueue, runJob } from '@/server/jobs/queue'
+import { watchPaths, type WatchOptions } from '@/server/live/watch/watcher'
+import type { ImportReport } from '@/server/runs/import'
 import type { Store } from '@/server/store/store'
 import { oneLine, print, printProblem } from './output'
 
 /** A log that was written this lately is likely to grow. */
 const LATELY_MS = 10 * 60 * 1000
 const MOST_OPENED = 4
+/** Some file systems keep times to two seconds. */
+const TIME_GRAIN_MS = 2000
 
-async function likelyToGrow(roots: readonly string[]): Promise<string[]> {
-  const logs = []
-  for await (const { path, stamp } of openPaths(roots))
-    if (path.endsWith('.jsonl') && stamp && stamp.modifiedAt > Date.now() - LATELY_MS)
-      logs.push({ path, time: stamp.modifiedAt })
-  return logs
-    .sort((a, b) => b.time - a.time)
-    .slice(0, MOST_OPENED)
-    .map(({ path }) => path)
+const HERE = { here: true }
+
+export interface FirstImport {
+  readonly jobId: string
+  /** The report is absent if the job was cancelled before it had one, or broke off. Never rejects. */
+  readonly ended: Promise<ImportReport | undefined>
 }
 
-/**
- * Has the job threads import what changes under the paths, for as long as the process lives. Call the result once the
- * paths are imported: it opens the latest logs, so that even their first new step is quick.
- */
-export async function follow(store: Store, paths: readonly string[]): Promise<() => Promise<void>> {
-  const roots = paths.map((path) => resolve(path))
-  const ignoredFile = resolve(databaseLocation())
-  await watchPaths(roots, {
-    importChanged: (changed) =>
-      runJob(store, 'importChanges', { roots, paths: changed, ignoredFile }, { here: true }),
+/** Has a job import what some paths and folders hold now. */
+export async function queueFirstImport(
+  store: Store,
+  roots: readonly string[],
+  folders: SessionFolder[],
+): Promise<FirstImport> {
+  const jobId = await enqueue(
+    store,
+    'importWatched',
+    { roots, folders, ignoredFile: resolve(store.location) },
+    HERE,
+  )
+  const fail = (message: string): undefined =>
+    void printProblem('error', { path: [...roots, ...folders.map(({ path }) => path)].join(', '), message })
+  const ended = endOf(store, jobId).then(
+    ({ result, error }) => (result as ImportReport | null) ?? (error === null ? undefined : fail(error)),
+    (error: unknown) => fail(messageOf(error)),
+  )
+  return { jobId, ended }
+}
+
+/** The files that were written while the watcher was starting, and the latest logs, so that their next step is quick. */
+async function latestFiles(
+  roots: readonly string[],
+  admits: Admits | undefined,
+  since: number,
+): Promise<string[]> {
+  const files = []
+  for await (const { path, stamp } of openPaths(roots, admits))
+    if (stamp && stamp.modifiedAt > since - LATELY_MS) files.push({ path, time: stamp.modifiedAt })
+  const logs = files.filter(({ path }) => path.endsWith('.jsonl')).sort((a, b) => b.time - a.time)
+  const missed = files.filter(({ time }) => time > since - TIME_GRAIN_MS)
+  return [...new Set([...missed, ...logs.slice(0, MOST_OPENED)].map(({ path }) => path))]
+}
+
+export interface FollowOptions {
+  /** When the first import was queued. It need not wait for the watcher, which catches up from then. */
+  readonly since: number
+  /** Given if the one root is an agent's own folder. */
+  readonly folder?: SessionFolder
+  readonly onFailure?: WatchOptions['onFailure']
+}
+
+/** Has the job threads import what changes under some absolute paths. Resolves to the function that stops it. */
+export async function follow(
+  store: Store,
+  roots: readonly string[],
+  { since, folder, onFailure }: FollowOptions,
+): Promise<() => Promise<void>> {
+  const ignoredFile = resolve(store.location)
+  const admits = folder && admitsSessions(folder)
+  return watchPaths(roots, {
+    importChanged: (paths) => runJob(store, 'importChanges', { roots, paths, ignoredFile, folder }, HERE),
     onImported: ({ id, name }) => void print(`imported  ${id}  ${oneLine(name)}`),
-    onFailure: ({ path, error }) => printProblem('error', { path, message: error }),
+    onFailure(failure) {
+      printProblem('error', { path: failure.path, message: failure.error })
+      onFailure?.(failure)
+    },
+    missed: () => latestFiles(roots, admits, since),
     ignoredFile,
+    admits,
   })
-  return async () => {
-    const latest = await likelyToGrow(roots)
-    if (latest.length > 0)
-      await enqueue(store, 'importChanges', { roots, paths: latest, ignoredFile }, { here: true })
-  }
 }

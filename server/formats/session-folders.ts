@@ -1,4 +1,3 @@
-import { stat } from 'node:fs/promises'
 import { homedir } from 'node:os'
 import { relative, resolve, sep } from 'node:path'
 import { Minimatch } from 'minimatch'
@@ -30,21 +29,29 @@ export const openSessions = (folder: SessionFolder): Promise<SourceFile[]> =>
 
 async function survey(folder: SessionFolder, format: string): Promise<FoundFolder[]> {
   const files = (await openSessions(folder)).filter(({ size }) => size > 0)
-  const stats = await Promise.all(files.map(({ path }) => stat(path).catch(() => undefined)))
   const bytes = files.reduce((sum, { size }) => sum + size, 0)
-  const lastWritten = stats.reduce((latest, each) => Math.max(latest, each?.mtimeMs ?? 0), 0)
+  const lastWritten = files.reduce((latest, { stamp }) => Math.max(latest, stamp?.modifiedAt ?? 0), 0)
   return files.length === 0 ? [] : [{ ...folder, format, fileCount: files.length, bytes, lastWritten }]
 }
 
-/** The usual folders of all known agents that hold a session file. Folders are listed, and no file is opened. */
-export async function findSessionFolders(
-  account: UserAccount = { home: homedir(), env: process.env, platform: process.platform },
-): Promise<FoundFolder[]> {
-  const surveys = IMPORTERS.flatMap(
+/** PLEAT_AGENTS_HOME names another home folder, such as one mounted in a container. This one's variables are then not about it. */
+function ownAccount(): UserAccount {
+  const { env, platform } = process
+  return env.PLEAT_AGENTS_HOME
+    ? { home: env.PLEAT_AGENTS_HOME, env: {}, platform }
+    : { home: homedir(), env, platform }
+}
+
+/** Where each known agent would keep its sessions. The disk is not touched. */
+export const usualFolders = (account = ownAccount()): (SessionFolder & { readonly format: string })[] =>
+  IMPORTERS.flatMap(
     (importer) =>
       importer
         .folders?.(account)
-        .map((folder) => survey({ ...folder, path: resolve(folder.path) }, importer.format)) ?? [],
+        .map((folder) => ({ ...folder, path: resolve(folder.path), format: importer.format })) ?? [],
   )
-  return (await Promise.all(surveys)).flat()
+
+/** The usual folders that hold a session file. Folders are listed, and no file is opened. */
+export async function findSessionFolders(account = ownAccount()): Promise<FoundFolder[]> {
+  return (await Promise.all(usualFolders(account).map((folder) => survey(folder, folder.format)))).flat()
 }

@@ -20,7 +20,7 @@ import { summariesJob } from './kinds/summaries'
 import { sweepJob } from './kinds/sweep'
 import { teachJob } from './kinds/teach'
 import { buildTracesJob, receiveTracesJob } from './kinds/traces'
-import { importChangesJob } from './kinds/watch'
+import { importChangesJob, importWatchedJob } from './kinds/watch'
 
 /** To add a kind of job, write a file in `kinds/` and list it here. */
 export const JOB_KINDS = {
@@ -53,5 +53,6 @@ export const JOB_KINDS = {
   examples: examplesJob,
   receiveTraces: receiveTracesJob,
   buildTraces: buildTracesJob,
+  importWatched: importWatchedJob,
   importChanges: importChangesJob,
 } satisfies Record<string, JobKind>

@@ -25,6 +25,10 @@ export const SUMMARY_FIELDS = {
     }),
   },
   examples: { input: unread, result: list(byId) },
+  importWatched: {
+    input: z.object({ roots: list(text), folders: list(z.object({ path: text })) }),
+    result: z.object({ imported: list(unread), failed: list(z.object({ path: text, error: text })) }),
+  },
   importChanges: { input: z.object({ paths: list(text) }), result: unread },
   move: { input: z.object({ ids, to: text }), result: z.object({ moved: count }) },
   findSecret: { input: unread, result: unread },

@@ -138,6 +138,12 @@ const SUMMARIES: Summaries = {
     subject: 'The example runs',
     links: await names.runLinks(result?.map(({ id }) => id) ?? []),
   }),
+  importWatched: async ({ input: { roots, folders }, result }) => ({
+    subject: firstOf([...roots, ...folders.map(({ path }) => path)], roots.length + folders.length, 'folder'),
+    said: result ? `${counted(result.imported.length, 'new run')}.` : undefined,
+    problems: result?.failed.slice(1, MOST_LINKS).map(({ path, error }) => `${path}: ${error}`),
+    links: [link('Open the runs', '/runs')],
+  }),
   importChanges: async ({ input }) => ({
     subject: counted(input.paths.length, 'changed file'),
     links: [link('Open the runs', '/runs')],

@@ -1,5 +1,6 @@
 import { useMutation, useQuery, useQueryClient } from '@tanstack/react-query'
 import { useEffect, useEffectEvent, type ReactNode } from 'react'
+import { useProject } from '@/components/shell/project'
 import { useTRPC } from '@/components/trpc'
 import { Button } from '@/components/ui/button'
 import { ErrorNotice } from '@/components/ui/states'
@@ -101,6 +102,21 @@ function ImportJob({ id, imports }: { id: string; imports: Imports }): ReactNode
   )
 }
 
+function WatchedImport(): ReactNode {
+  const { data } = useQuery(
+    useTRPC().folders.importing.queryOptions(
+      { project: useProject().id },
+      {
+        gcTime: 0,
+        staleTime: 0,
+        refetchOnWindowFocus: true,
+        refetchInterval: ({ state }) => Boolean(state.data) && 2 * POLL_MS,
+      },
+    ),
+  )
+  return data && <Progress title="Importing the watched folders" progress={data.progress} />
+}
+
 /** The imports that are under way, and the reports of those that have ended. */
 export function ImportList({ imports }: { imports: Imports }): ReactNode {
   const { uploads, jobIds, examples } = imports
@@ -113,6 +129,7 @@ export function ImportList({ imports }: { imports: Imports }): ReactNode {
           <Progress key={key} title="Uploading" progress={{ done: sent, total }} onCancel={dismiss} />
         ),
       )}
+      <WatchedImport />
       {examples.isPending && <Progress title="Loading the examples" />}
       <ErrorNotice error={examples.error} />
       {jobIds.toReversed().map((id) => (

@@ -35,6 +35,12 @@ CREATE TABLE "FileReading" (
 );
 
 -- CreateTable
+CREATE TABLE "WatchedFolder" (
+    "path" TEXT NOT NULL PRIMARY KEY,
+    "projectId" TEXT NOT NULL
+);
+
+-- CreateTable
 CREATE TABLE "RunUsage" (
     "logId" TEXT NOT NULL PRIMARY KEY,
     "bill" TEXT NOT NULL,

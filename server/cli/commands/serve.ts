@@ -21,6 +21,10 @@ export const serveCommand = new Command('serve')
   .option('--accounts', 'ask for a sign-in on loopback too')
   .option('--allow-http', 'accept a public URL without TLS')
   .option('--watch', 'also import logs that appear or grow under the paths')
+  .option(
+    '--found',
+    "import and watch the agents' session folders on this machine, now and at later starts; not with accounts",
+  )
   .option('--no-jobs', 'leave jobs to `pleat worker`, except those that need this machine')
   .addOption(new Option('--dev', 'serve from the sources, reloading as they change').hideHelp())
   .action(async (paths: string[], options: ServeOptions, command: Command) => {

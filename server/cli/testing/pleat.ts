@@ -17,6 +17,7 @@ export function bundledCli(): string {
 export const pleatEnv = (folder: string) => ({
   ...process.env,
   PLEAT_DATA_DIR: path.join(folder, 'data'),
+  PLEAT_AGENTS_HOME: path.join(folder, 'home'),
   DATABASE_URL: testUrl(path.join(folder, 'data')),
 })
 

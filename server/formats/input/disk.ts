@@ -143,14 +143,15 @@ class Root {
   }
 }
 
-async function openPath(path: string): Promise<SourceFile[]> {
-  const beside = new Root(dirname(path))
+async function openPath(path: string, admits?: Admits): Promise<SourceFile[]> {
+  const beside = new Root(dirname(path), admits)
   try {
     const stats = await stat(path)
+    if (admits?.(path, stats.isDirectory()) === false) return []
     if (stats.isFile()) return [beside.file(onDisk(path, stats), undefined)]
     if (stats.isFIFO()) return [beside.file({ path, ...(await spool(createReadStream(path))) }, undefined)]
     if (!stats.isDirectory()) throw new UserError('It is not a file, a folder or a pipe.')
-    const files = await new Root(path).files(path, true)
+    const files = await new Root(path, admits).files(path, true)
     if (files.length === 0) throw new UserError('The folder is empty.')
     return files
   } catch (error) {
@@ -163,10 +164,10 @@ export const openFolder = (folder: string, admits: Admits): Promise<SourceFile[]
   new Root(folder, admits).files(folder, true)
 
 /** The files at or under some paths, each once. A path that cannot be opened gives a file that fails when read. */
-export async function* openPaths(paths: readonly string[]): AsyncGenerator<SourceFile> {
+export async function* openPaths(paths: readonly string[], admits?: Admits): AsyncGenerator<SourceFile> {
   const seen = new Set<string>()
   for (const path of paths) {
-    for (const file of await openPath(normalize(path))) {
+    for (const file of await openPath(normalize(path), admits)) {
       const key = resolve(file.path)
       if (!seen.has(key)) yield file
       seen.add(key)

@@ -1,10 +1,25 @@
 import { z } from 'zod'
+import { filesFailed } from '../failure'
 import { defineJob } from '../kind'
 
-/** Imports the files that changed under the paths that `pleat serve --watch` follows. */
+const paths = z.array(z.string()).readonly()
+const folder = z.object({ agent: z.string(), path: z.string(), files: paths })
+
+/** Imports what watched paths and folders hold as the watch begins. Its progress is in bytes. */
+export const importWatchedJob = defineJob({
+  queue: 'import',
+  input: z.object({ roots: paths, folders: z.array(folder), ignoredFile: z.string() }),
+  async run(places, { store, signal, progress }) {
+    const { importPlaces } = await import('@/server/live/watch/first-import')
+    return importPlaces(store, places, { signal, onProgress: (done, total) => progress({ done, total }) })
+  },
+  failure: ({ failed }) => filesFailed(failed),
+})
+
+/** Imports the files that changed under the paths and folders that `pleat serve` watches. */
 export const importChangesJob = defineJob({
   queue: 'import',
-  input: z.object({ roots: z.array(z.string()), paths: z.array(z.string()), ignoredFile: z.string() }),
+  input: z.object({ roots: paths, paths, ignoredFile: z.string(), folder: folder.optional() }),
   async run(changes, { store }) {
     const { importChanges } = await import('@/server/live/watch/changes')
     return importChanges(store, changes)

@@ -3,14 +3,17 @@ import { dirname, resolve } from 'node:path'
 import { LRUCache } from 'lru-cache'
 import { isUserError } from '@/server/common/control'
 import { detect } from '@/server/formats/detect'
-import type { SourceFile } from '@/server/formats/importer'
+import type { SessionFolder, SourceFile } from '@/server/formats/importer'
+import type { Admits } from '@/server/formats/input/disk'
 import { verdictReader } from '@/server/formats/outcomes/outcome-file'
 import { planFor, type Planned } from '@/server/formats/plan'
 import { openPaths } from '@/server/formats/read'
+import { admitsSessions } from '@/server/formats/session-folders'
 import { isDatabase, StoreChanges } from '@/server/formats/store/changes'
 import { beginFollowing, followChanges, type Following } from '@/server/runs/follow/follow'
 import { importFiles, type ImportReport } from '@/server/runs/import'
 import type { Store } from '@/server/store/store'
+import { stillChosen } from './choice'
 
 /** A companion is at most this many folders below its log, as a Claude Code sub-agent's is. */
 const COMPANION_DEPTH = 3
@@ -31,6 +34,8 @@ export interface Changes {
   readonly paths: readonly string[]
   /** Pleat's own database. */
   readonly ignoredFile: string
+  /** Given if the root is an agent's own folder, of which only the session files may be read. */
+  readonly folder?: SessionFolder | undefined
 }
 
 /** That a file changed is no reason to bring back a run that was deleted. */
@@ -105,21 +110,25 @@ const nothingImported = (): ImportReport => ({
 
 /** Imports the logs that some changed files are, or belong to. */
 export async function importChanges(store: Store, changes: Changes): Promise<ImportReport> {
-  const followed = await followChanges(store, changes.paths)
+  const { folder } = changes
+  if (folder && (await stillChosen(store, [folder])).length === 0) return nothingImported()
+  const admits = folder && admitsSessions(folder)
+  const admitted = changes.paths.filter((path) => admits?.(path, false) ?? true)
+  const followed = await followChanges(store, admitted, admits)
   const fromStores: ImportReport[] = []
   const paths = await storeChanges.sift(followed.left, async (sessions) => {
     fromStores.push(await importFiles(store, sessions, UNASKED))
   })
-  const report = paths.length > 0 ? await importOthers(store, { ...changes, paths }) : nothingImported()
+  const report = paths.length > 0 ? await importOthers(store, { ...changes, paths }, admits) : nothingImported()
   for (const each of fromStores)
     for (const key of Object.keys(report) as (keyof ImportReport)[])
       (report[key] as unknown[]).push(...each[key])
   return withFollowed(report, followed)
 }
 
-async function importOthers(store: Store, { roots, paths, ignoredFile }: Changes): Promise<ImportReport> {
+async function importOthers(store: Store, { roots, paths, ignoredFile }: Changes, admits: Admits | undefined): Promise<ImportReport> {
   const all: SourceFile[] = []
-  for await (const file of openPaths(roots)) if (!keyOf(file).startsWith(ignoredFile)) all.push(file)
+  for await (const file of openPaths(roots, admits)) if (!keyOf(file).startsWith(ignoredFile)) all.push(file)
   const wanted = new Set(paths.map((path) => resolve(path)))
   const changed = all.filter((file) => wanted.has(keyOf(file)) && file.size > 0)
   // An outcome file can speak of any run.

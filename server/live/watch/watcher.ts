@@ -1,12 +1,16 @@
+import type { Stats } from 'node:fs'
 import { basename, resolve } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { watch } from 'chokidar'
 import { messageOf } from '@/server/common/control'
+import type { Admits } from '@/server/formats/input/disk'
 import { isClutter } from '@/server/formats/input/source-file'
 import type { ImportReport } from '@/server/runs/import'
 
 /** Changes are gathered for this long from the first, so a log that never rests is still imported. */
 const GATHER_MS = 250
+/** chokidar drops a file's changes for 50 ms after it has reported one, so a file is read only once that has passed. */
+const UNREPORTED_MS = 70
 /** A file that cannot be read is taken to be half written, until it has not changed for this long. */
 const SETTLE_MS = 5000
 
@@ -17,6 +21,10 @@ export interface WatchOptions {
   readonly onFailure: (failure: ImportReport['failed'][number]) => void
   /** Pleat's own database, whose every write would be a change. */
   readonly ignoredFile: string
+  /** What it refuses is not watched. */
+  readonly admits?: Admits | undefined
+  /** Asked once every change is seen, for files that are to count as changed. */
+  readonly missed?: () => Promise<string[]>
   readonly settleMs?: number
 }
 
@@ -38,9 +46,10 @@ export async function watchPaths(
 
   async function drain(): Promise<void> {
     while (changed.size > 0) {
-      await sleep(GATHER_MS)
+      await sleep(GATHER_MS - UNREPORTED_MS)
       const paths = [...changed]
       changed.clear()
+      await sleep(UNREPORTED_MS)
       try {
         const report = await options.importChanged(paths)
         for (const run of report.imported) options.onImported(run)
@@ -60,8 +69,14 @@ export async function watchPaths(
     work ??= drain()
   }
 
-  const ignored = (path: string): boolean =>
-    isClutter(basename(path)) || resolve(path).startsWith(resolve(options.ignoredFile))
+  const { admits = () => true } = options
+  // chokidar asks about a path before it knows what it is, and again afterwards.
+  const isAdmitted = (path: string, stats: Stats | undefined): boolean =>
+    stats ? admits(path, stats.isDirectory()) : admits(path, true) || admits(path, false)
+  const ignored = (path: string, stats?: Stats): boolean =>
+    !isAdmitted(path, stats) ||
+    isClutter(basename(path)) ||
+    resolve(path).startsWith(resolve(options.ignoredFile))
   // A database's changes go to the file beside it first.
   const journals = roots.filter((root) => /\.(db|sqlite3?)$/.test(root)).map((root) => `${root}-wal`)
   const watcher = watch([...roots, ...journals], { ignoreInitial: true, ignored })
@@ -73,6 +88,7 @@ export async function watchPaths(
     }),
   )
   await new Promise<void>((ready) => watcher.once('ready', ready))
+  for (const path of (await options.missed?.()) ?? []) if (!ignored(path)) onChange(path)
   return async () => {
     await watcher.close()
     await work

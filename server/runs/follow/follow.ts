@@ -3,6 +3,7 @@ import { sum } from 'd3-array'
 import { LRUCache } from 'lru-cache'
 import { isUserError } from '@/server/common/control'
 import type { SourceFile } from '@/server/formats/importer'
+import type { Admits } from '@/server/formats/input/disk'
 import { planFor } from '@/server/formats/plan'
 import { openPaths } from '@/server/formats/read'
 import { withForwardSlashes } from '@/server/formats/input/source-file'
@@ -41,9 +42,9 @@ function hold(store: Store, log: FollowedLog): void {
   followedIn(store).set(keyOf(store, log.files.path), log, { size: log.size })
 }
 
-async function opened(paths: readonly string[]): Promise<SourceFile[]> {
+async function opened(paths: readonly string[], admits: Admits | undefined): Promise<SourceFile[]> {
   const files = []
-  for await (const file of openPaths(paths)) files.push(file)
+  for await (const file of openPaths(paths, admits)) files.push(file)
   return files
 }
 
@@ -52,17 +53,22 @@ async function filesOf(
   { files }: FollowedLog,
   own: string[],
   strangers: string[],
+  admits: Admits | undefined,
 ): Promise<SourceFile[] | undefined> {
   const { importer, path } = files
   const near = strangers.filter((other) => other.startsWith(`${posix.dirname(path)}/`))
-  const [file] = near.length > 0 && importer.companions ? await opened([path]) : []
+  const [file] = near.length > 0 && importer.companions ? await opened([path], admits) : []
   const companions = (file && (await importer.companions?.(file))) ?? []
-  if (!file || !companions.some((companion) => near.includes(companion.path))) return opened(own)
+  if (!file || !companions.some((companion) => near.includes(companion.path))) return opened(own, admits)
   return (await files.list(file, companions)) ? [file, ...companions] : undefined
 }
 
 /** Stores what the changed files at some absolute paths have gained, where their logs are being followed. */
-export async function followChanges(store: Store, changed: readonly string[]): Promise<Following<string>> {
+export async function followChanges(
+  store: Store,
+  changed: readonly string[],
+  admits?: Admits,
+): Promise<Following<string>> {
   const held = followedIn(store)
   const logs = [...held].flatMap(([key, log]) => (key === keyOf(store, log.files.path) ? log : []))
   const left = new Set(changed.map(withForwardSlashes))
@@ -73,7 +79,7 @@ export async function followChanges(store: Store, changed: readonly string[]): P
     const strangers = [...left].filter((path) => !logs.some((other) => other.files.has(path)))
     let isHeld = false
     try {
-      const touched = await filesOf(log, own, strangers).catch(unlessUnreadable)
+      const touched = await filesOf(log, own, strangers, admits).catch(unlessUnreadable)
       const grown = touched && files.changedAmong(touched)
       const result = grown?.length ? await log.step(store, grown).catch(unlessUnreadable) : undefined
       isHeld = result !== undefined || grown?.length === 0

@@ -14,6 +14,14 @@ CREATE TABLE "FileReading" (
 );
 
 -- CreateTable
+CREATE TABLE "WatchedFolder" (
+    "path" TEXT COLLATE "C" NOT NULL,
+    "projectId" TEXT COLLATE "C" NOT NULL,
+
+    CONSTRAINT "WatchedFolder_pkey" PRIMARY KEY ("path")
+);
+
+-- CreateTable
 CREATE TABLE "RunUsage" (
     "logId" TEXT COLLATE "C" NOT NULL,
     "bill" TEXT COLLATE "C" NOT NULL,
