@@ -1,3 +1,4 @@
+import { hasGradesOver } from '@/server/grading/store/grade-pages'
 import { logOfItem } from '@/server/grading/store/queues'
 import { isLargeLog } from '@/server/store/log-contents'
 import type { Store } from '@/server/store/store'
@@ -19,8 +20,13 @@ export const IF_LARGE_LOG: Slowness = async (store, { id }) => id !== undefined 
 
 /** `id` is a queue's. */
 export const IF_LARGE_ITEM: Slowness = async (store, { id, position }) =>
-  id !== undefined && position !== undefined && IF_LARGE_LOG(store, { id: await logOfItem(store, id, position) })
+  id !== undefined &&
+  position !== undefined &&
+  IF_LARGE_LOG(store, { id: await logOfItem(store, id, position) })
 
 /** `id` is a proposal's. */
 export const IF_LARGE_PROPOSAL: Slowness = async (store, { id }) =>
   id !== undefined && isLargeLog(store, (await getProposal(store, id)).logId)
+
+/** For work that reads all of a project's grades. */
+export const IF_MANY_GRADES: Slowness = (store) => hasGradesOver(store, 2000)

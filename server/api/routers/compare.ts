@@ -26,7 +26,7 @@ export const compareRouter = router({
     ),
 
   /** The window, cache profile and prices that a what-if on this log starts from. */
-  defaults: allow('viewer')
+  defaults: allow('viewer', IF_LARGE_LOG)
     .input(byId)
     .query(({ ctx, input }) => storedDefaults(ctx.store, input.id)),
 

@@ -8,7 +8,7 @@ import { ITEM_STATES, queueDraftSchema } from '@/server/grading/shared/queue'
 import { LONGEST_NOTE } from '@/server/grading/shared/rubrics'
 import { deleteQueue, getQueue } from '@/server/grading/store/queues'
 import { clearTurns, leaseItems, passItem, unflagItem } from '@/server/grading/store/turns'
-import { ALWAYS_SLOW, IF_LARGE_ITEM } from '../aside/slowness'
+import { ALWAYS_SLOW, IF_LARGE_ITEM, IF_MANY_GRADES } from '../aside/slowness'
 import { allow, byId, router, scope } from '../trpc'
 import { judgementSchema } from './grades'
 
@@ -33,7 +33,7 @@ export const queuesRouter = router({
     .input(byId)
     .query(async ({ ctx: { store }, input }) => viewQueue(store, await getQueue(store, input.id))),
 
-  review: allow('viewer')
+  review: allow('viewer', IF_MANY_GRADES)
     .input(
       byId.extend({
         state: z.enum(ITEM_STATES).optional(),
@@ -49,7 +49,7 @@ export const queuesRouter = router({
     .mutation(async ({ ctx: { store }, input }) => leaseItems(store, await getQueue(store, input.id))),
 
   /** The positions of the items that are disputed or flagged. */
-  awaitingRuling: allow('viewer')
+  awaitingRuling: allow('viewer', IF_MANY_GRADES)
     .input(byId)
     .query(async ({ ctx, input }) =>
       (await reviewQueue(ctx.store, input.id)).items.filter(awaitsRuling).map(({ position }) => position),

@@ -42,3 +42,10 @@ export async function pageOfGrades(
   })
   return { grades, withheld: rows.length - grades.length, total: Number(counted?.total ?? 0) }
 }
+
+export const hasGradesOver = async ({ db, projectId }: Store, count: number): Promise<boolean> =>
+  (
+    await db.$queryRaw<
+      unknown[]
+    >`SELECT 1 FROM "Grade" WHERE "projectId" = ${projectId} LIMIT 1 OFFSET ${count}`
+  ).length > 0
