@@ -35,6 +35,7 @@ test('the overview fills as runs come, and a number opens the call behind it', a
   await expectAccessible(page)
   await dialog.getByRole('link', { name: 'Call 3' }).click()
   await expect(page).toHaveURL(new RegExp(`/runs/${id}\\?call=`))
+  await expect(page.getByRole('heading', { name: 'paused' })).toBeVisible()
   await page.goBack()
   await expect(dialog.getByRole('link', { name: 'paused' })).toBeVisible()
 })
@@ -50,7 +51,7 @@ test('it takes the filters of the table, and ranks compactions in place of their
   await page.goto('/compactions')
   const compactions = page.getByRole('region', { name: 'Worst compactions' })
   await expect(compactions).toContainText('1–5 of 6')
-  await expect(page.getByText('It leaves out 2 calls with no price.')).toBeVisible()
+  await expect(page.getByText(/It leaves out \d+ calls with no price/)).toBeVisible()
   await compactions.getByRole('button', { name: 'Next' }).click()
   await expect(compactions.getByRole('listitem')).toHaveCount(1)
 

@@ -26,7 +26,7 @@ test('a question is priced, and its answers are a column that filters and leads 
 }) => {
   const id = await importLog(pleat, sketch('user a1 r1 replace(a1..r1 -> s1) a2 r2', { name: 'summarised' }))
   await importLog(pleat, sketch('user:5 a1 r1', { name: 'plain' }))
-  await pleat.cli('endpoint', 'add', await fixedGrader(), '--model', 'gpt-4o')
+  await pleat.cli('endpoint', 'add', await fixedGrader(), '--model', 'gpt-4o', '--kind', 'openai')
 
   await page.goto('/')
   await page.getByRole('button', { name: 'Ask a question' }).click()

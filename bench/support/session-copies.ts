@@ -16,26 +16,51 @@ const DAYS_A_ROUND = 9
 /** Adds copies of a store's runs, with their roll-ups, remedies and compactions, until it has `count`. */
 export async function copyStoredRuns(store: Store, count: number): Promise<void> {
   const { db } = store
-  const runs = await db.log.findMany({ where: { parentId: null }, include: { usage: true, reviews: true } })
+  const runs = await db.log.findMany({
+    where: { parentId: null },
+    include: { usage: true, made: true, reviews: true },
+  })
   const copies = Array.from({ length: count - runs.length }, (_, index) => {
-    const { usage, reviews, ...log } = must(runs[index % runs.length])
+    const { usage, made, reviews, ...log } = must(runs[index % runs.length])
     const [id, round] = [runIdOf(index), 1 + Math.floor(index / runs.length)]
     const days = round * DAYS_A_ROUND
-    const bill = (JSON.parse(must(usage).bill) as BillSlice[]).map(([day, ...rest]) => [day && day - days, ...rest])
+    const bill = (JSON.parse(must(usage).bill) as BillSlice[]).map(([day, ...rest]) => [
+      day && day - days,
+      ...rest,
+    ])
     const contents = JSON.parse(must(usage).contents) as RunContents
     const files = contents.files.map(([name, ...rest]) => [`${round}/${name}`, ...rest])
     const startedAt = log.startedAt && new Date(log.startedAt.getTime() - days * DAY_MS)
     return {
       log: { ...log, id, runId: id, folder: `${log.folder}-${round}`, startedAt },
-      usage: { ...usage, logId: id, bill: JSON.stringify(bill), contents: JSON.stringify({ ...contents, files }) },
+      usage: {
+        ...usage,
+        logId: id,
+        bill: JSON.stringify(bill),
+        contents: JSON.stringify({ ...contents, files }),
+      },
+      made: { ...made, logId: id },
       reviews: reviews.map((review) => ({ ...review, logId: id })),
     }
   })
   for (const batch of batches(copies)) {
     await db.$transaction(async (tx) => {
       await tx.log.createMany({ data: batch.map(({ log }) => log) })
-      await insertRows(tx, 'RunUsage', batch.map(({ usage }) => usage))
-      await insertRows(tx, 'Compaction', batch.flatMap(({ reviews }) => reviews))
+      await insertRows(
+        tx,
+        'RunVersion',
+        batch.map(({ made }) => made),
+      )
+      await insertRows(
+        tx,
+        'RunUsage',
+        batch.map(({ usage }) => usage),
+      )
+      await insertRows(
+        tx,
+        'Compaction',
+        batch.flatMap(({ reviews }) => reviews),
+      )
     })
   }
   await touchProject(store, db)
@@ -63,7 +88,12 @@ export function copySessionFiles(from: string, to: string, count: number): void 
   for (let index = 0; index < count; index++) {
     const [sessionId, round] = [runIdOf(index), Math.floor(index / sessions.length)]
     const calls = must(sessions[index % sessions.length])
-    const lineOf = (type: string, number: number, { time, cwd }: (typeof calls)[number], message: object): string =>
+    const lineOf = (
+      type: string,
+      number: number,
+      { time, cwd }: (typeof calls)[number],
+      message: object,
+    ): string =>
       JSON.stringify({
         type,
         sessionId,
@@ -72,11 +102,21 @@ export function copySessionFiles(from: string, to: string, count: number): void 
         requestId: `req_${sessionId}${number}`,
         cwd: `${str(cwd)}-${round}`,
         timestamp: new Date(time - round * DAYS_A_ROUND * DAY_MS).toISOString(),
-        message: { id: `msg_${sessionId}${number}`, role: type, content: [{ type: 'text', text: 'Text.' }], ...message },
+        message: {
+          id: `msg_${sessionId}${number}`,
+          role: type,
+          content: [{ type: 'text', text: 'Text.' }],
+          ...message,
+        },
       })
-    const replies = calls.map((call, at) => lineOf('assistant', at + 1, call, { model: call.model, usage: call.usage }))
+    const replies = calls.map((call, at) =>
+      lineOf('assistant', at + 1, call, { model: call.model, usage: call.usage }),
+    )
     const folder = path.join(to, `project-${round}`)
     mkdirSync(folder, { recursive: true })
-    writeFileSync(path.join(folder, `${sessionId}.jsonl`), `${[lineOf('user', 0, must(calls[0]), {}), ...replies].join('\n')}\n`)
+    writeFileSync(
+      path.join(folder, `${sessionId}.jsonl`),
+      `${[lineOf('user', 0, must(calls[0]), {}), ...replies].join('\n')}\n`,
+    )
   }
 }

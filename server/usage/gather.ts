@@ -71,10 +71,12 @@ export async function gatherUsage(
     if (hasCost && rolledUp.costSource === 'estimated') sources.costSource = 'estimated'
     if (rolledUp.promptSource === 'estimated') sources.tokenSource = 'estimated'
     for (const [list, totals] of fills) {
-      for (const [name, tokens] of contents[list]) {
+      // By index: destructuring a quarter of a million entries takes much longer.
+      for (const entry of contents[list]) {
+        const name = entry[0]
         let total = totals.get(name)
         if (!total) totals.set(name, (total = { name, tokens: 0, runs: 0 }))
-        total.tokens += tokens
+        total.tokens += entry[1]
         total.runs++
       }
     }

@@ -55,11 +55,14 @@ function uncalledTools(runs: readonly SimulatedRun[]): string[] {
 /** Of the runs that a remedy changes. */
 export function effectsOf(id: RemedyId, runs: readonly SimulatedRun[]): RemedyEffect[] {
   const dropped = new Set(id === 'dropTools' ? uncalledTools(runs) : [])
-  return runs.flatMap((run) => {
+  const effects: RemedyEffect[] = []
+  for (const run of runs) {
     const saved = dropped.size > 0 ? sum(run.tools, ([name, saving]) => (dropped.has(name) ? saving : 0)) : 0
-    const [, saving = saved, facts = 0] = run.outcomes.find(([each]) => each === id) ?? []
-    return saving === 0 && facts === 0 ? [] : { run, saving, facts }
-  })
+    const outcome = run.outcomes.find((each) => each[0] === id)
+    const effect = { run, saving: outcome?.[1] ?? saved, facts: outcome?.[2] ?? 0 }
+    if (effect.saving !== 0 || effect.facts !== 0) effects.push(effect)
+  }
+  return effects
 }
 
 /** The format of the agent that spent most. */

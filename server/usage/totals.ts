@@ -25,20 +25,25 @@ export interface RunSlice {
   readonly slice: BillSlice
 }
 
+/** The slices of one run must be next to each other. One plain loop, since each slice is in several totals. */
 export function usageTotalsOf(slices: readonly RunSlice[]): UsageTotals {
-  const counted = (index: 2 | 3 | 4 | 5): number => sum(slices, ({ slice }) => slice[index])
-  const [calls, unpricedCalls] = [counted(2), counted(3)]
-  const costs = BILL_CAUSES.map(
-    (cause, index) => [cause, sum(slices, ({ slice }) => slice[6][index])] as const,
-  )
+  const costs = BILL_CAUSES.map(() => 0)
+  const counts = { runs: 0, calls: 0, unpricedCalls: 0, promptTokens: 0, outputTokens: 0 }
+  let last: RunSlice['run'] | undefined
+  for (const { run, slice } of slices) {
+    if (run !== last) counts.runs++
+    last = run
+    counts.calls += slice[2]
+    counts.unpricedCalls += slice[3]
+    counts.promptTokens += slice[4]
+    counts.outputTokens += slice[5]
+    for (let cause = 0; cause < costs.length; cause++)
+      costs[cause] = (costs[cause] ?? 0) + (slice[6][cause] ?? 0)
+  }
   return {
-    runs: new Set(slices.map(({ run }) => run)).size,
-    calls,
-    unpricedCalls,
-    promptTokens: counted(4),
-    outputTokens: counted(5),
-    total: calls > unpricedCalls ? sum(costs, ([, cost]) => cost) : null,
-    causes: Object.fromEntries(costs) as CostByCause,
+    ...counts,
+    total: counts.calls > counts.unpricedCalls ? sum(costs) : null,
+    causes: Object.fromEntries(BILL_CAUSES.map((cause, index) => [cause, costs[index]])) as CostByCause,
   }
 }
 
