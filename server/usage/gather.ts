@@ -11,14 +11,14 @@ import { usageTotalsOf, type RunSlice, type UsageTotals } from './totals'
 
 const LONGEST_LIST = 10
 
-export interface FillTotal {
+interface FillTotal {
   readonly name: string
   /** Summed over every prompt that held them. */
   readonly tokens: number
   readonly runs: number
 }
 
-export interface FindingTotal {
+interface FindingTotal {
   readonly kind: FindingKind
   readonly count: number
   readonly severe: number

@@ -5,7 +5,7 @@ import type { Store } from '@/server/store/store'
 import { getProposal } from '@/server/teaching/store/proposals'
 
 /** What a request names, read before its input is checked. */
-export interface RequestSubject {
+interface RequestSubject {
   readonly id?: string | undefined
   readonly position?: number | undefined
 }

@@ -5,7 +5,7 @@ import type { Answers, Rubric, RubricDraft } from '@/server/grading/shared/rubri
 // it, and see how far the model agrees with them.
 
 export const QUESTION_ANSWERS = ['Yes', 'No', 'Unclear'] as const
-export type QuestionAnswer = (typeof QUESTION_ANSWERS)[number]
+type QuestionAnswer = (typeof QUESTION_ANSWERS)[number]
 
 export const LONGEST_QUESTION = 500
 const LONGEST_NAME = 120

@@ -7,7 +7,7 @@ import type { WindowPart } from './measures'
 import { calledTools, schemaShares } from './tool-schemas'
 
 /** A name, its tokens summed over all the prompts that held them, and the number of its heaviest item. */
-export type FillEntry<Name extends string = string> = readonly [name: Name, tokens: number, item?: number]
+type FillEntry<Name extends string = string> = readonly [name: Name, tokens: number, item?: number]
 
 /** What a run's prompts were made of. `parts` add up to the prompts' tokens, and the rest divide some of them. */
 export interface WindowFill {
