@@ -144,6 +144,7 @@ async function bundle() {
       cli: 'server/cli/main.ts',
       library: 'server/api/library/main.ts',
       worker: 'server/jobs/worker.ts',
+      'job-host': 'server/jobs/host.ts',
       'aside-worker': 'server/api/aside/worker.ts',
       'import-worker': 'server/runs/importing/worker.ts',
       'sweep-worker': 'server/compare/sweep-worker.ts',

@@ -3,9 +3,13 @@ import { sum } from 'd3-array'
 import { readFileSync } from 'node:fs'
 import { setTimeout as sleep } from 'node:timers/promises'
 
-/** A process's proportional set size, which divides shared libraries among their users. Linux only. */
+const childrenOf = (pid: number): number[] =>
+  (readFileSync(`/proc/${pid}/task/${pid}/children`, 'utf8').match(/\d+/g) ?? []).map(Number)
+
+/** The proportional set size of a process and its children, which divides shared libraries among their users. Linux only. */
 export const megabytesOf = (pid: number): number =>
-  Number(/^Pss:\s+(\d+)/m.exec(readFileSync(`/proc/${pid}/smaps_rollup`, 'utf8'))?.[1]) / 1024
+  (Number(/^Pss:\s+(\d+)/m.exec(readFileSync(`/proc/${pid}/smaps_rollup`, 'utf8'))?.[1]) || 0) / 1024 +
+  sum(childrenOf(pid), megabytesOf)
 
 async function processesOf(browser: Browser): Promise<{ id: number; type: string; cpuTime: number }[]> {
   const session = await browser.newBrowserCDPSession()

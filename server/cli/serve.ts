@@ -9,7 +9,7 @@ import { openFront } from '@/server/api/http/front'
 import { listen } from '@/server/api/http/server'
 import { UserError } from '@/server/common/control'
 import { queueRefreshes } from '@/server/jobs/kinds/refresh'
-import { startJobThreadsOnDemand } from '@/server/jobs/threads'
+import { runJobsOnDemand } from '@/server/jobs/on-demand'
 import { chosenFolders, forgetFolders } from '@/server/live/store/watched-folders'
 import { provideFolderChoice } from '@/server/live/watch/choice'
 import { databaseLocation } from '@/server/store/location'
@@ -91,7 +91,7 @@ export async function serve(paths: readonly string[], options: ServeOptions): Pr
   await queueRefreshes(store)
   const imported = options.watch ? await startWatching(store, paths) : undefined
   await (hasSignIn ? withdrawFolders(store) : offerFolders(store, options.found ?? false))
-  void startJobThreadsOnDemand(store, options.jobs === false ? { only: 'tied' } : {})
+  void runJobsOnDemand(store, options.jobs === false ? { only: 'tied' } : {})
   answer = around(await loadWebApp({ httpServer: server, hostname: host, port, dev }))
   // A program takes the address to mean that the paths are imported, so only a person is told it sooner.
   if (imported && process.stdout.isTTY) await print(`Importing. The page at ${origin} fills meanwhile.`)

@@ -14,6 +14,24 @@ export const announceJobChange = (): void => broadcast('change')
 /** Tells those in this process who follow a job that its row has news. It does not wake the queues. */
 export const announceJobProgress = (): void => broadcast('progress')
 
+/** A child process, or from within one, its parent. */
+interface Peer {
+  send?(news: string, done: () => void): unknown
+  on(event: 'message', listener: (news: unknown) => void): unknown
+}
+
+/** Passes announcements to and from another process, until the function that it gives is called. */
+export function relayJobNews(peer: Peer): () => void {
+  let channel: BroadcastChannel | undefined = new BroadcastChannel(CHANNEL)
+  // A peer that has ended needs no news. A channel does not hear itself, so none comes back.
+  channel.onmessage = ({ data }) => void peer.send?.(String(data), () => undefined)
+  peer.on('message', (news) => (news === 'change' || news === 'progress') && channel?.postMessage(news))
+  return () => {
+    channel?.close()
+    channel = undefined
+  }
+}
+
 /** Paces a loop that polls the job table. An announcement between two waits is not missed. */
 export class JobChanges {
   readonly #channel = new BroadcastChannel(CHANNEL)

@@ -2,12 +2,9 @@ import path from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { Worker } from 'node:worker_threads'
 import { messageOf } from '@/server/common/control'
-import { hasUnfinishedJob } from '@/server/store/jobs'
-import type { Store } from '@/server/store/store'
 import { packageRoot } from '@/server/system/folders'
 import type { RunnerScope } from './dispatch'
 import type { Queue } from './kind'
-import { JobChanges } from './signal'
 
 export interface WorkerOrders extends RunnerScope {
   readonly location: string
@@ -19,9 +16,7 @@ const THREADS: readonly (readonly Queue[])[] = [
   ['import', 'sweep'],
   ['edit', 'model'],
 ]
-const POLL_MS = 1000
 const RESTART_MS = 2000
-const IDLE_MS = 60_000
 /** A thread that is too busy to answer by then leaves its jobs to be taken over. */
 const STOP_MS = 5000
 
@@ -30,7 +25,7 @@ export interface JobThreads {
   readonly ready: Promise<unknown>
   /** Hands their jobs back to the queue. End the process next. */
   stop(): Promise<void>
-  /** They take no more jobs, and end with the last that they have. */
+  /** They take no more jobs. It resolves once they have ended those that they have. */
   retire(): Promise<void>
 }
 
@@ -68,26 +63,10 @@ export function startJobThreads(location: string, scope: RunnerScope = {}): JobT
       // Only now, since a thread that halts may hold the lock that another needs to hand its jobs back.
       await tellAll('halt', 'halted')
     },
-    retire() {
+    async retire() {
       isRetired = true
-      return tellAll('retire', 'retiring')
+      for (const worker of workers) worker.postMessage('retire')
+      await Promise.all([...workers].map((worker) => new Promise((resolve) => worker.once('exit', resolve))))
     },
-  }
-}
-
-/**
- * Has threads only while there are jobs, and for a while after. They take a third of the server's memory, and more
- * once they have imported, and reading runs does not need them.
- */
-export async function startJobThreadsOnDemand(store: Store, scope: RunnerScope): Promise<never> {
-  for (;;) {
-    const changes = new JobChanges()
-    // If the table cannot be read, the threads start, and report the cause.
-    const hasJob = (): Promise<boolean> => hasUnfinishedJob(store).catch(() => true)
-    while (!((await hasJob()) || (await changes.next(POLL_MS))));
-    const threads = startJobThreads(store.location, scope)
-    while ((await changes.next(IDLE_MS)) || (await hasJob()));
-    changes.close()
-    await threads.retire()
   }
 }

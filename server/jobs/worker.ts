@@ -17,7 +17,6 @@ port.postMessage('ready')
 const order = await Promise.race([working, once(port, 'message').then(([word]) => String(word))])
 stop.abort()
 if (order === 'retire') {
-  port.postMessage('retiring')
   await working
   await closeStore(store)
   process.exit()
