@@ -1,7 +1,7 @@
 // Times `pleat serve --found` from a cold start, with a browser that opens the overview as soon as the server answers.
-// npm run -s bench -- first-look FOLDER [--tries 3] [--watch]
+// npm run -s bench -- first-look FOLDER [--tries 3] [--watch] [--whole]
 // FOLDER holds Claude Code sessions, and is a throw-away home's ~/.claude/projects. Build the web app first.
-// --watch times `pleat serve FOLDER --watch` instead.
+// --watch times `pleat serve FOLDER --watch` instead. --whole waits for the end of the import too.
 import { mkdirSync, symlinkSync } from 'node:fs'
 import path from 'node:path'
 import { parseArgs } from 'node:util'
@@ -13,7 +13,11 @@ const LIMIT_MS = 10 * 60_000
 
 const { values, positionals } = parseArgs({
   allowPositionals: true,
-  options: { tries: { type: 'string', default: '3' }, watch: { type: 'boolean' } },
+  options: {
+    tries: { type: 'string', default: '3' },
+    watch: { type: 'boolean' },
+    whole: { type: 'boolean' },
+  },
 })
 const [source] = positionals
 if (!source) {
@@ -42,24 +46,30 @@ async function timeStart(page: Page, sessions: string): Promise<Record<string, n
     server.start(process.execPath, [path.resolve('dist/cli.js'), ...args])
     await server.answers('/api/health')
     const answers = elapsed()
-    await page.goto(server.url, { waitUntil: 'commit' })
-    await page.waitForFunction(() => document.body?.textContent.includes('Where the money went'), null, {
-      polling: 25,
-      timeout: 60_000,
-    })
-    const shown = elapsed()
-    const sessionsThen = await runCount()
-    await server.until(async () => (await ask('folders.importing')) === null, 250)
-    return {
+    const [served, shown] = await Promise.all([
+      server.until(async () => (await runCount()) > 0, 100).then(elapsed),
+      page
+        .goto(server.url, { waitUntil: 'commit' })
+        .then(() =>
+          page.waitForFunction(() => document.body?.textContent.includes('Where the money went'), null, {
+            polling: 25,
+            timeout: LIMIT_MS,
+          }),
+        )
+        .then(elapsed),
+    ])
+    const first = {
       'answers, ms': answers,
+      'a bill from the server, ms': served,
       'a bill on the page, ms': shown,
-      'sessions by then': sessionsThen,
-      'all imported, ms': elapsed(),
-      sessions: await runCount(),
+      'sessions by then': await runCount(),
     }
+    if (!values.whole) return first
+    await server.until(async () => (await ask('folders.importing')) === null, 250)
+    return { ...first, 'all imported, ms': elapsed(), sessions: await runCount() }
   } finally {
-    await page.goto('about:blank')
     await server.remove()
+    await page.close()
   }
 }
 

@@ -98,3 +98,13 @@ it('takes only the sessions that changed out of an agent’s database, and none 
   await first()
   expect(await listRuns(store)).toHaveLength(2)
 })
+
+it('reports a session once that went ahead of a large import, with its sub-agent', async () => {
+  const { store, folder, ignoredFile, write } = await chosen('Claude Code')
+  write('large.txt', 'x'.repeat(17_000_000))
+  write(`app/${SESSION}.jsonl`, claudeSession(['ls']))
+  write(`app/${SESSION}/subagents/agent-a1.jsonl`, claudeSession(['pwd'], 'a1'))
+  const report = await importPlaces(store, { roots: [folder.path], folders: [], ignoredFile }, {})
+  expect(report).toMatchObject({ imported: [{}], extended: [], duplicates: [], failed: [] })
+  expect(await listRuns(store)).toMatchObject([{ modelCalls: 2 }])
+})
