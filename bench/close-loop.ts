@@ -19,6 +19,7 @@ import { must } from '@/server/common/control'
 import type { GroupComparison } from '@/server/compare/shared/groups'
 import type { EvaluationResult } from '@/server/evaluation/evaluate'
 import { TRAIL_BUDGET } from '@/server/evaluation/examples/trail'
+import { EVIDENCE_WORDS, passesText } from '@/server/evaluation/shared/evidence'
 import type { VerificationResult } from '@/server/evaluation/verify'
 import type { Taught } from '@/server/teaching/model/teach'
 
@@ -122,7 +123,8 @@ async function teach(teacher: string, student: string): Promise<void> {
   ) as Taught & { verification?: VerificationResult }
   console.log(`\nThe base as a teacher: ${proposals.length} proposed, ${rejected.length} rejected.`)
   for (const { reason } of rejected) console.log(`  rejected: ${reason}`)
-  for (const evidence of verification?.verified ?? []) console.log(`  tried: ${JSON.stringify(evidence)}`)
+  for (const evidence of verification?.verified ?? [])
+    console.log(`  ${EVIDENCE_WORDS[evidence.verdict]}: ${passesText(evidence)}`)
 }
 
 /** SmolLM2's own template has no place for tools. */

@@ -48,6 +48,11 @@ function momentsOf(skeleton: Skeleton, lane: string): Moment[] {
   })
 }
 
+function endsInOverflow({ events }: Log, lane: string): boolean {
+  const last = events.findLast((event) => event.kind === 'call' && event.lane === lane)
+  return last?.kind === 'call' && last.status === 'overflow'
+}
+
 /** Only the context of that moment: the writer may not know the future. */
 function contextText(log: Log, lane: string, { position }: Moment, limit: number): string {
   return tagged(
@@ -133,7 +138,10 @@ export async function teachSweMem(
     const moment = moments[index]
     if (!moment) break
     const left = 1 - moment.promptTokens / budget
-    const pressed = random() < pressure(left)
+    // One long result can take a run from plenty of room to an overflow, with no step under pressure.
+    const isLastChance =
+      index === moments.length - 1 && made.length + proposals.length === 0 && endsInOverflow(recorded, lane)
+    const pressed = random() < pressure(left) || isLastChance
     const judged = !pressed && moment.step - lastCompression > JUDGING.quietSteps && random() < JUDGING.share
     if (pressed || judged) teacher.announce(`at step ${moment.step} of ${moments.at(-1)?.step}`)
     const trigger = pressed

@@ -137,6 +137,18 @@ describe('SWE-MeM', () => {
     expect(await points()).toEqual(first)
   })
 
+  test.each([
+    ['overflow', ['budget: 52% left']],
+    ['error', []],
+  ] as const)('with no step under pressure, a last call’s %s gives the calls %j', async (status, reasons) => {
+    const { store, id, run } = await rig([compress(2, 2)], `user ${steps(1, 3, 5, 240)}`)
+    const log = await loadLog(store, id)
+    const events = [...log.events, { kind: 'call', id: 'last', lane: 'main', status } as const]
+    const ended = await storeRun(store, { trajectory: { ...log, events } })
+    const { proposals } = await run({ method: 'swe-mem', budget: 2100, ids: [ended.id] })
+    expect(proposals.map(({ reason }) => reason)).toEqual(reasons)
+  })
+
   test('a request that fails is reported beside the proposals, and a retry goes on from there', async () => {
     const prose = says('I would rather not.')
     const { store, id, run, asked } = await rig(
