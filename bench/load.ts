@@ -21,6 +21,8 @@ import { Chats } from './support/chats'
 import { SUMMARIES, summarisedRun } from './support/summarised-runs'
 import { startWorker } from './support/workers'
 
+process.env.PLEAT_SECRET ??= 'a secret that only this benchmark uses'
+
 const OVERLAP = 5
 const PASSWORD = 'correct horse battery'
 const RUBRIC = { id: 'compression-quality', version: 1 }
