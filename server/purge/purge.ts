@@ -14,7 +14,7 @@ import { scrubColumns } from './store/columns'
 import { compactFiles } from './store/compact'
 import { logsOfRuns } from './store/holders'
 import { dropJobsAbout, eraseRuns } from './store/runs'
-import { dropSources, sourcesOfRuns } from './store/sources'
+import { dropSources, sourcesOfRuns, sourcesWithCopies } from './store/sources'
 import { sweepUnused } from './store/sweep'
 import { secretFrom, traceSecret } from './trace'
 
@@ -71,7 +71,9 @@ export async function purgeRuns(store: Store, runIds: readonly string[]): Promis
   await noteErased(store, runs)
   await dropJobsAbout(store, logIds)
   const builds = await withdraw()
-  const sourceIds = await sourcesOfRuns(store, runs)
+  const sourceIds = [
+    ...new Set([...(await sourcesOfRuns(store, runs)), ...(await sourcesWithCopies(store, runs))]),
+  ]
   await dropSources(store, sourceIds)
   await purgeRunsFromBanks(store, logIds)
   const sharedCalls = await sharedKeysOf(store, runs)

@@ -9,7 +9,7 @@ import {
   type CandidateRun,
   type IdentityColumns,
 } from '@/server/store/identities'
-import { keepSource, pathOf, sourceRowsOf } from '@/server/store/sources'
+import { keepSource, noteCopy, pathOf, sourceRowsOf } from '@/server/store/sources'
 import type { Store } from '@/server/store/store'
 import { printsOf, sha256Of, type SizedFile } from './file-prints'
 import { copyOf, identityOf, type BareIdentity, type Identity } from './identity'
@@ -151,6 +151,12 @@ export class RunFile {
     this.#sourceIds ??= sourceIds
     this.#runIds.add(runId)
     this.#earlier?.delete(runId)
+  }
+
+  /** For a row that is not tied to the file's sources. The file may be kept all the same, for a row before or after it. */
+  async holdsCopyOf(store: Store, runId: string): Promise<void> {
+    const [file] = this.originals
+    if (file) await noteCopy(store, runId, await sha256Of(file))
   }
 
   /** Keeps the files when the first run needs them, so a file of duplicates stores nothing. */

@@ -127,7 +127,9 @@ async function tryToStore(
   const work = await mergeWork(store, runId, run, !row)
   const status = statusOf(row, match, work, restore)
   const { logs, misfits } = await prepareChange(store, { runId, recorded, ...work })
-  if (status !== 'duplicate' || recorded) {
+  const isNews = status !== 'duplicate' || recorded !== undefined
+  if (!isNews || match?.relation === 'shorter') await file.holdsCopyOf(store, runId)
+  if (isNews) {
     const isKnownBy = takesIdentity(identity, match, recorded?.trajectory.header)
     const committed = await commitRun(store, {
       runId,

@@ -4,7 +4,14 @@ import { UserError } from '@/server/common/control'
 import { insertRows } from './bulk'
 import { columnCodec } from './codec'
 import type { Source } from './generated/client'
-import { deleteChunks, packChunks, readChunks, writeChunks, type PackedChunk, type SourceChunks } from './source-chunks'
+import {
+  deleteChunks,
+  packChunks,
+  readChunks,
+  writeChunks,
+  type PackedChunk,
+  type SourceChunks,
+} from './source-chunks'
 import { newId, ownerOf, type Store, type Transaction } from './store'
 
 const PATH = columnCodec('Source.path', z.string())
@@ -180,6 +187,10 @@ export async function linkSources(
     ids.map((sourceId) => ({ logId: runId, sourceId })),
   )
 }
+
+/** Notes that a file holds a copy of a run that was not read from it. Only a purge asks. */
+export const noteCopy = ({ db, projectId }: Store, runId: string, sha256: string): Promise<unknown> =>
+  insertRows(db, 'LogCopy', [{ logId: runId, metIn: projectId, sha256 }])
 
 async function deleteIfUnused(db: Transaction, id: string): Promise<void> {
   if (await db.logSource.findFirst({ where: { sourceId: id } })) return

@@ -23,6 +23,16 @@ DROP INDEX "Log_task_idx";
 ALTER TABLE "Log" ADD COLUMN "folder" TEXT;
 
 -- CreateTable
+CREATE TABLE "LogCopy" (
+    "logId" TEXT NOT NULL,
+    "metIn" TEXT NOT NULL,
+    "sha256" TEXT NOT NULL,
+
+    PRIMARY KEY ("logId", "metIn", "sha256"),
+    CONSTRAINT "LogCopy_logId_fkey" FOREIGN KEY ("logId") REFERENCES "Log" ("id") ON DELETE CASCADE ON UPDATE CASCADE
+);
+
+-- CreateTable
 CREATE TABLE "FileReading" (
     "projectId" TEXT NOT NULL,
     "place" TEXT NOT NULL,

@@ -4,12 +4,13 @@ import { enqueue } from '@/server/jobs/queue'
 import { runOne } from '@/server/jobs/runner'
 import { memoryFiles } from '@/server/formats/testing'
 import { importFiles } from '@/server/runs/import'
-import { purgeSecret } from '@/server/purge/purge'
+import { purgeRuns, purgeSecret } from '@/server/purge/purge'
 import { branchOf, chat, importContent, summaryAfter } from '@/server/runs/testing/runs'
 import { claimJob, updateJob } from '@/server/store/job-claims'
 import { getJob, insertJob } from '@/server/store/jobs'
 import { openJournal } from '@/server/store/journal'
 import { inProject, saveProject } from '@/server/store/projects'
+import { sourcePathsOf } from '@/server/store/sources'
 import { matchingRunIds } from '@/server/store/table/filter'
 import { tablesWith } from '@/server/store/testing/tables-with'
 import { testStore } from '@/server/store/testing/test-store'
@@ -90,4 +91,24 @@ it('a run is not moved into a project that purged its secret, until it is purged
   expect(await matchingRunIds(other, {})).toEqual([ids[3]])
   await purgeSecret(store, SECRET)
   expect((await move()).result).toEqual({ moved: 4, twins: 0 })
+})
+
+it.each([
+  ['before', [chat(3, PIECE), chat(2, 'other')]],
+  ['after', [chat(2, 'other'), chat(3, PIECE)]],
+])('a purged run is not left in a file that had its duplicate %s a new run', async (_, rows) => {
+  const store = await testStore()
+  const first = await importContent(store, {
+    'alone.json': JSON.stringify(chat(3, PIECE)),
+    'apart.json': JSON.stringify(chat(2, 'apart')),
+  })
+  const [run, apart] = first.imported.map(({ id }) => id) as [string, string]
+  const both = await importContent(store, { 'both.jsonl': rows.map((row) => JSON.stringify(row)).join('\n') })
+  expect(both.duplicates.map(({ id }) => id)).toEqual([run])
+  expect(await sourcePathsOf(store, run)).toEqual(['alone.json'])
+
+  expect((await purgeRuns(store, [run])).sources).toBe(2)
+  expect(await tablesWith(store, PIECE)).toEqual([])
+  expect(await sourcePathsOf(store, both.imported[0]!.id)).toEqual([])
+  expect(await sourcePathsOf(store, apart)).toEqual(['apart.json'])
 })

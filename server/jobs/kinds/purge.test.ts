@@ -135,7 +135,7 @@ it('has a way to purge each table that can hold text of a log', () => {
     dropped: 'Text SearchText Source SourceChunk LogSource SentPrompt DatasetChunk',
     byTheBank: 'BankRecord BankItem BankChange BankVector BankTrialTask Verdict',
     noText: `Project User Session Account Verification Membership Invitation ApiToken Attempt RubricShare Endpoint
-      ExactCounts Price LiveStream Purge PurgedSecret LogTie FileReading WatchedFolder CallKey RunVersion ErasedRun Bank BankSpace BankSource BankUse BankTrial DatasetLog`,
+      ExactCounts Price LiveStream Purge PurgedSecret LogTie LogCopy FileReading WatchedFolder CallKey RunVersion ErasedRun Bank BankSpace BankSource BankUse BankTrial DatasetLog`,
   }
   const covered = [...SCRUBBED.map(({ table }) => table), ...Object.values(otherwise).join(' ').split(/\s+/)]
   expect(covered.sort()).toEqual(Object.keys(Prisma.ModelName).sort())

@@ -1,4 +1,4 @@
-import { batches } from '@/server/store/bulk'
+import { batches, placeholders } from '@/server/store/bulk'
 import { openSource, sweepSources, type StoredSource } from '@/server/store/sources'
 import type { Store } from '@/server/store/store'
 
@@ -14,6 +14,20 @@ export async function sourcesOfRuns({ db }: Store, runIds: readonly string[]): P
   for (const batch of batches(runIds))
     for (const { sourceId } of await db.logSource.findMany({ where: { logId: { in: batch } } }))
       ids.add(sourceId)
+  return [...ids]
+}
+
+/** The files that are kept for other runs, and in which these were met as duplicates. */
+export async function sourcesWithCopies({ db }: Store, runIds: readonly string[]): Promise<string[]> {
+  const ids = new Set<string>()
+  for (const batch of batches(runIds)) {
+    const rows = await db.$queryRawUnsafe<{ id: string }[]>(
+      `SELECT s."id" FROM "LogCopy" c JOIN "Source" s ON s."projectId" = c."metIn" AND s."sha256" = c."sha256"
+      WHERE c."logId" IN (${placeholders(batch.length)})`,
+      ...batch,
+    )
+    for (const { id } of rows) ids.add(id)
+  }
   return [...ids]
 }
 

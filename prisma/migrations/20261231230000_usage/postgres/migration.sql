@@ -2,6 +2,15 @@
 ALTER TABLE "Log" ADD COLUMN     "folder" TEXT COLLATE "C";
 
 -- CreateTable
+CREATE TABLE "LogCopy" (
+    "logId" TEXT COLLATE "C" NOT NULL,
+    "metIn" TEXT COLLATE "C" NOT NULL,
+    "sha256" TEXT COLLATE "C" NOT NULL,
+
+    CONSTRAINT "LogCopy_pkey" PRIMARY KEY ("logId","metIn","sha256")
+);
+
+-- CreateTable
 CREATE TABLE "FileReading" (
     "projectId" TEXT COLLATE "C" NOT NULL,
     "place" TEXT COLLATE "C" NOT NULL,
@@ -31,6 +40,9 @@ CREATE TABLE "RunUsage" (
 
     CONSTRAINT "RunUsage_pkey" PRIMARY KEY ("logId")
 );
+
+-- AddForeignKey
+ALTER TABLE "LogCopy" ADD CONSTRAINT "LogCopy_logId_fkey" FOREIGN KEY ("logId") REFERENCES "Log"("id") ON DELETE CASCADE ON UPDATE CASCADE DEFERRABLE;
 
 -- AddForeignKey
 ALTER TABLE "RunUsage" ADD CONSTRAINT "RunUsage_logId_fkey" FOREIGN KEY ("logId") REFERENCES "Log"("id") ON DELETE CASCADE ON UPDATE CASCADE DEFERRABLE;
