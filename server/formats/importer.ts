@@ -52,6 +52,8 @@ export interface Neighbours {
   under(relativeFolder: string): Promise<SourceFile[]>
   /** The files directly in this file's folder, in order of path. */
   beside(): Promise<SourceFile[]>
+  /** True if it is known, at little cost, that no name in this file's folder begins so. */
+  lacksNames?(prefix: string): Promise<boolean>
 }
 
 /** Tells the user about something that was skipped or repaired. */

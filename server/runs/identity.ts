@@ -106,13 +106,15 @@ export function factsOf(log: Log, memo?: LogMemo): Facts {
 const asJson = (value: unknown): string =>
   JSON.stringify(value, (_key, field) => (typeof field === 'bigint' ? Number(field) : field))
 
+const WITHOUT_CONTENT = { parts: 0, splices: 0, system: 0, tools: 0 }
+
 function restOf(log: Log, warnings: readonly string[], memo: LogMemo): string {
   const { header, lanes, events } = log
   const { exitReason, cost } = header
   const digests = memo.resume<string[]>('rest', log, (from, chain = []) => {
     chain.length = from
     for (const event of events.slice(from))
-      chain.push(hashText(chain.at(-1) + asJson({ ...event, parts: 0, splices: 0, system: 0, tools: 0 })))
+      chain.push(hashText(chain.at(-1) + asJson(Object.assign({}, event, WITHOUT_CONTENT))))
     return chain
   })
   return hashText(digests.at(-1) + asJson([withoutEnding(header), exitReason, cost, lanes, warnings]))

@@ -128,6 +128,11 @@ class Root {
         return (await this.#holds(path)) && (await stat(path)).isDirectory() ? this.files(path, true) : []
       },
       beside: () => this.files(folder, false),
+      lacksNames: (prefix) =>
+        readdir(folder).then(
+          (names) => !names.some((name) => name.startsWith(prefix)),
+          () => false,
+        ),
     }
   }
 

@@ -162,7 +162,7 @@ export class Chain {
     items.forEach((item, index) => {
       const base = baseOf(line)
       const id = index > 0 && base.id !== undefined ? `${base.id}:${index}` : base.id
-      const message = { ...item, ...base, id, extra: index === 0 ? extraOf(line) : undefined }
+      const message = Object.assign({}, item, base, { id, extra: index === 0 ? extraOf(line) : undefined })
       const entry = this.thread.message(message)
       if (item.role === 'tool') this.#note({ opener: undefined, result: message })
       else if (first.role !== 'tool') this.#note({ opener: this.#turn.unsent.opener ?? entry })
@@ -256,8 +256,22 @@ export class Chain {
     const time = Math.min(request?.time ?? this.#time ?? Infinity, base.time ?? Infinity)
     const model = str(record(line.message).model)
     const reply: ThreadReply = {
-      call: { ...base, id, time: time < Infinity ? time : undefined, model, settings: request?.settings },
-      message: { ...base, role: 'assistant', parts: [], extra: extraOf(line) },
+      // Not spread from `base`: V8 would give each such object a shape of its own, which slows all that reads it.
+      call: {
+        id,
+        time: time < Infinity ? time : undefined,
+        origin: base.origin,
+        model,
+        settings: request?.settings,
+      },
+      message: {
+        id: base.id,
+        time: base.time,
+        origin: base.origin,
+        role: 'assistant',
+        parts: [],
+        extra: extraOf(line),
+      },
     }
     this.#remind(link.turn, request)
     if (request?.preamble) this.#preambles.request(request.preamble, request.time)

@@ -51,8 +51,8 @@ export class ClientState {
     // MAX_THINKING_TOKENS overrides what the lines say.
     if (this.#thinking === false && parts.some(({ type }) => type === 'reasoning')) this.#thinking = true
     if (this.#thinking !== undefined) call.settings = { ...call.settings, thinking: this.#thinking }
-    const suggests = this.#interactive && !this.#planning && !isBefore(this.#version ?? '', SUGGESTS_FROM)
-    if (suggests && toolCallsOf(parts).length === 0) call.resent = true
+    const maySuggest = this.#interactive && !this.#planning && toolCallsOf(parts).length === 0
+    if (maySuggest && !isBefore(this.#version ?? '', SUGGESTS_FROM)) call.resent = true
     else delete call.resent
   }
 

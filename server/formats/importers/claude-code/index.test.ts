@@ -1,9 +1,13 @@
-import { existsSync, readFileSync } from 'node:fs'
-import { describe, expect, it } from 'vitest'
+import { existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
+import { tmpdir } from 'node:os'
+import { join } from 'node:path'
+import { describe, expect, it, onTestFinished } from 'vitest'
 import { countsOf, toolResultOf } from '@/server/engine/log'
+import { openFolder } from '../../input/disk'
 import { corpusFile, corpusPath, jsonl, memoryFile, memoryFiles, needsCorpus, readRuns } from '../../testing'
 import { expectFacts } from '../../testing/facts'
 import { callsOf, contextsOf, onlyRun, sample, sampleText } from '../../threads/testing/samples'
+import { claudeCode } from './index'
 
 const line = (uuid: string, parentUuid: string | null, fields: object): object => ({
   uuid,
@@ -114,6 +118,16 @@ it('finds a sub-agent that 2.0 saved beside the session', async () => {
   const agent = jsonl([user('x', null, 'Look', side), reply('y', 'x', 'Seen', side)])
   const run = await onlyRun(memoryFiles({ 'agent-b1.jsonl': agent, 's.jsonl': session }))
   expect(contextsOf(run)).toEqual(['main: Go', 'subagent: Look'])
+
+  // On disk, the session is searched for their names only if its folder has such a file.
+  const folder = mkdtempSync(join(tmpdir(), 'pleat-siblings-'))
+  onTestFinished(() => rmSync(folder, { recursive: true }))
+  const id = '00000000-0000-4000-8000-000000000000'
+  writeFileSync(join(folder, `${id}.jsonl`), session.replaceAll('"s"', `"${id}"`))
+  const [file] = await openFolder(folder, () => true)
+  expect(await claudeCode.companions!(file!)).toEqual([])
+  writeFileSync(join(folder, 'agent-b1.jsonl'), agent)
+  expect(await claudeCode.companions!(file!)).toMatchObject([{ path: expect.stringMatching(/agent-b1/) }])
 })
 
 it("leaves an earlier session's sub-agents to it", async () => {

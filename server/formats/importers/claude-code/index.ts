@@ -30,6 +30,7 @@ async function companions(file: SourceFile): Promise<SourceFile[]> {
   const stem = stemOf(file.path)
   const folders = new Set([stem])
   const siblings = new Set<string>()
+  let isAlone: boolean | undefined
   for await (const { value: line } of companionObjects(file, () => undefined)) {
     const version = str(line.version)
     if (version === undefined) continue
@@ -39,6 +40,9 @@ async function companions(file: SourceFile): Promise<SourceFile[]> {
     if (UUID.test(stem) && session !== stem) continue
     folders.add(session)
     if (!SIBLING_VERSIONS.test(version)) break
+    // The rest of the file could only name sub-agents' files beside it.
+    isAlone ??= UUID.test(stem) && (await file.neighbours.lacksNames?.('agent-')) === true
+    if (isAlone) break
     const agent = label(record(line.toolUseResult).agentId)
     if (agent !== undefined) siblings.add(`agent-${agent}.jsonl`)
   }
