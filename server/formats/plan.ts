@@ -1,5 +1,6 @@
 import { basename, dirname, resolve } from 'node:path'
 import { setImmediate as breathe } from 'node:timers/promises'
+import { group } from 'd3-array'
 import { detect, formatsRead, type Detected } from './detect'
 import { causeOf } from './failure'
 import type { Importer, SourceFile, Ties } from './importer'
@@ -7,7 +8,6 @@ import { isClutter } from './input/source-file'
 import { openTar } from './input/tar'
 import { openZip } from './input/zip'
 import { openStore } from './store/sessions'
-import { groupBy } from './threads/group'
 import { tiesOf } from './ties'
 
 export interface PlannedLog {
@@ -77,8 +77,8 @@ async function withStrayParts(plan: readonly Planned[]): Promise<Planned[]> {
     if (ties) tied.push({ log, ties })
     if (ties) await breathe()
   }
-  const byId = groupBy(tied, ({ ties }) => ties.id)
-  const namers = groupBy(
+  const byId = group(tied, ({ ties }) => ties.id)
+  const namers = group(
     tied.flatMap((whole) => [...new Set(whole.ties.children)].map((child) => ({ child, whole }))),
     ({ child }) => child,
   )
@@ -96,7 +96,7 @@ async function withStrayParts(plan: readonly Planned[]): Promise<Planned[]> {
     const name = basename(log.file.path)
     if (!whole.log.companions.some(({ path }) => basename(path) === name)) parents.set(log, whole.log)
   }
-  const parts = groupBy(parents.keys(), rootOf)
+  const parts = group(parents.keys(), rootOf)
   return plan.flatMap((entry): Planned[] => {
     if (entry.kind !== 'log') return [entry]
     const strays = parts.get(entry)?.flatMap(({ file, companions }) => [file, ...companions]) ?? []

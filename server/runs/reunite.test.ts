@@ -33,6 +33,8 @@ const CLAUDE = {
 it.each([
   ['Claude Code', CLAUDE],
   ['Gemini CLI', fixtures('gemini-cli', 'patches.jsonl', 'g1/sub1.jsonl')],
+  ['Droid', fixtures('droid/family', 'parent.jsonl', 'child.jsonl', 'grandchild.jsonl')],
+  ['OpenClaw', fixtures('pi/openclaw', 'parent.jsonl', 'child.jsonl', 'grandchild.jsonl')],
   [
     'ATIF',
     fixtures('atif', 'terminus-linear.json', 'terminus-linear.cont-1.json', 'terminus-questions.json'),

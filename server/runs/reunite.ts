@@ -150,7 +150,10 @@ class Reuniting {
 
   /** If the file is a part of exactly one stored run, that run's own file is read, with this one among its parts. */
   async #joinParent({ id, parent }: Ties): Promise<boolean> {
-    const parents = await this.#runsThatAre(parent, this.#key('has', id))
+    const parents = await this.#runsThatAre(
+      parent,
+      ...[id, parent ?? []].flat().map((each) => this.#key('has', each)),
+    )
     this.#relatives.push(...parents.slice(0, MOST_VERSIONS))
     const family = parents.length === 1 && parents[0] ? await this.#familyOf(parents[0]) : undefined
     if (!family || family.head.ties.id === id) return false
@@ -186,8 +189,13 @@ class Reuniting {
     if (!head) return []
     const parts = head.children ? await this.#membersOf(this.#companions) : []
     const named = [head, ...parts.map(({ ties }) => ties)].flatMap(({ children = [] }) => children)
-    const children = [...new Set(named)].filter((id) => id !== head.id)
-    const keys = [this.#key('in', head.id), ...children.map((id) => this.#key('is', id))]
+    // A part that names its parent may be the parent of another.
+    const naming = parts.flatMap(({ ties }) => (ties.parent === undefined ? [] : ties.id))
+    const children = [...new Set([...named, ...naming])].filter((id) => id !== head.id)
+    const keys = [
+      ...[head.id, ...naming].map((id) => this.#key('in', id)),
+      ...children.map((id) => this.#key('is', id)),
+    ]
     for (const runId of await this.#runsTiedBy(keys)) {
       if (this.#parts.has(runId) || (await getLog(this.store, runId)).deletedAt) continue
       const family = await this.#familyOf(runId)

@@ -1,11 +1,10 @@
-import { greatest } from 'd3-array'
+import { greatest, group } from 'd3-array'
 import { whole } from '@/server/common/figures'
 import { opaqueContent, type Event, type Log, type Part } from '@/server/engine/log'
 import { valueAt } from '../chat/columns'
 import { record } from '../chat/json'
 import type { SourceFile } from '../importer'
 import { excerpt } from '../input/text'
-import { groupBy } from '../threads/group'
 import { FileInventory, signOf } from './inventory'
 import type { DistinctSample } from './sample'
 
@@ -53,7 +52,7 @@ function lossIn(sample: DistinctSample, what: string, fewest: number): string[] 
   const { finds } = sample
   const lost = finds.filter(({ isReached }) => !isReached)
   if (lost.length < fewest || lost.length <= MUCH * finds.length) return []
-  const [commonest] = [...groupBy(lost, ({ place }) => place)].sort((a, b) => b[1].length - a[1].length)
+  const [commonest] = [...group(lost, ({ place }) => place)].sort((a, b) => b[1].length - a[1].length)
   const amount = sample.isWhole
     ? `${lost.length} of ${finds.length}`
     : `about ${Math.round((10 * lost.length) / finds.length) * 10}% of the`

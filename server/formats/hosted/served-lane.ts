@@ -1,3 +1,4 @@
+import { group } from 'd3-array'
 import { must } from '@/server/common/control'
 import {
   Context,
@@ -11,7 +12,6 @@ import {
   type ReplaceEvent,
 } from '@/server/engine/log'
 import { defined } from '../chat/json'
-import { groupBy } from '../threads/group'
 import { spliceTo, type SpliceInsertion } from '../threads/splice'
 import { stubsFor } from './clearing'
 import { holdsCompaction } from './marks'
@@ -116,7 +116,7 @@ export class ServedLane {
 
   /** No op takes a mask off, so an item that is whole again is inserted anew. */
   #insertions(wanted: readonly ShownItem[], reason: Event): SpliceInsertion[] {
-    const visible = groupBy(this.writer.context.slots, ({ item }) => this.items.keyOf(item))
+    const visible = group(this.writer.context.slots, ({ item }) => this.items.keyOf(item))
     const matches = wanted.toReversed().map(({ item }) => visible.get(this.items.keyOf(item))?.pop())
     return wanted.map(({ item: { id, role, parts, tag, extra }, stub }) => {
       const slot = matches.pop()

@@ -1,3 +1,4 @@
+import { group } from 'd3-array'
 import { must } from '@/server/common/control'
 import {
   Context,
@@ -12,7 +13,6 @@ import {
   type Part,
 } from '@/server/engine/log'
 import { defined, unread } from '../chat/json'
-import { groupBy } from '../threads/group'
 import { appliedEdits, unshownClearing } from './clearing'
 import { holdsCompaction, isCompaction, isOnlyCompaction, summaryItem, summaryOf } from './marks'
 import { AGENT, passesOf, SUMMARISER, type ServerPass } from './passes'
@@ -49,7 +49,7 @@ class ServerWork {
 
   constructor(private readonly source: Log) {
     this.#auxiliary = new Set(source.lanes.flatMap(({ id, kind }) => (kind === 'auxiliary' ? id : [])))
-    const forks = groupBy(source.lanes, ({ forkAfter }) => forkAfter)
+    const forks = group(source.lanes, ({ forkAfter }) => forkAfter)
     const awaited = new Map<string, CallEvent>()
     for (const event of source.events) {
       const lane = this.#lane(event.lane)

@@ -1,5 +1,6 @@
 import { createInterface } from 'node:readline'
 import { Readable } from 'node:stream'
+import { stripVTControlCharacters } from 'node:util'
 import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js'
 import { text, type Part } from '@/server/engine/log'
 import { reasoning } from '../chat/content'
@@ -21,42 +22,57 @@ interface Passage {
   readonly lines: string[]
 }
 
+/** A copy from a terminal has colour codes, and one from a web page no-break spaces. Marks are looked for without them. */
+const plain = (text: string): string => stripVTControlCharacters(text).replaceAll('\u00a0', ' ')
+const isCounts = (line: string): boolean => /^(Tokens: \S+ sent|[\d,]+ prompt tokens)/.test(line)
+const hasCounts = (line: string): boolean => line.startsWith('> ') && isCounts(line.slice(2))
 const isEnded = (line: string | undefined): boolean => line?.endsWith('  ') ?? false
 const hasPrefix = (line: string | undefined): boolean => /^(>|####)( |$)/.test(line ?? '')
 
-/** The index of the last line of a notice. Only the first line of a long one has its `>`, and only the last its spaces. */
+/**
+ * The index of the last line of a notice. Only the first line of a long one has its `>`, and only the last its spaces.
+ * A command's output inside it may have indented blank lines, and pytest's marks a failing line with `>` and an indent.
+ */
 function noticeEnd(lines: readonly string[], start: number): number {
-  let end = start
-  while (end < lines.length && !isEnded(lines[end]) && (end === start || !hasPrefix(lines[end]))) end++
-  return end < lines.length && !hasPrefix(lines[end]) ? end : start
+  if (hasPrefix(lines[start]) && isEnded(lines[start])) return start
+  for (let end = start; end < lines.length; end++) {
+    const [line = '', next = ''] = [lines[end], lines[end + 1]]
+    if (end > start && hasPrefix(line) && !/^> {2,}\S/.test(line)) break
+    if (/\S {2}$/.test(line) && (next === '' || hasPrefix(next))) return end
+  }
+  return start
 }
 
 /**
  * See `append_chat_history` in Aider's io.py. It ends its own lines and the user's with two spaces, which tells them from a
  * reply's quotes and headings. Editors trim those, so where replies end in a line of token counts, that line decides.
  */
-function passagesOf(lines: readonly string[]): Passage[] {
-  const isTelling =
-    lines.some((line) => line.startsWith('> Tokens: ')) ||
-    lines.some((line) => hasPrefix(line) && isEnded(line))
+function passagesOf(written: readonly string[]): Passage[] {
+  const lines = written.map(plain)
+  const isTelling = lines.some((line) => hasCounts(line) || (hasPrefix(line) && isEnded(line)))
   const passages: Passage[] = []
   let inNoticeUntil = -1
   for (const [index, line] of lines.entries()) {
     const last = passages.at(-1)
-    const isOwn =
-      hasPrefix(line) &&
-      (last?.by !== 'model' || !isTelling || isEnded(line) || line.startsWith('> Tokens: '))
-    const by = index <= inNoticeUntil ? 'aider' : !isOwn ? 'model' : line.startsWith('>') ? 'aider' : 'user'
-    if (isOwn && by === 'aider') inNoticeUntil = noticeEnd(lines, index)
+    const isOwn = hasPrefix(line) && (last?.by !== 'model' || !isTelling || isEnded(line) || hasCounts(line))
+    // A reply always comes after a blank line.
+    const goesOn = !isOwn && last?.by === 'aider' && line !== '' && lines[index - 1] !== ''
+    const by =
+      index <= inNoticeUntil || goesOn ? 'aider' : !isOwn ? 'model' : line.startsWith('>') ? 'aider' : 'user'
+    if (by === 'aider' && index > inNoticeUntil) inNoticeUntil = noticeEnd(lines, index)
     if (by === 'model' && line.trim() === '' && last?.by !== 'model') {
       // Two inputs in a row have a blank line between them.
       if (last?.by === 'user') passages.push({ by: 'aider', lines: [] })
       continue
     }
     if (last?.by !== by) passages.push({ by, lines: [] })
-    passages.at(-1)?.lines.push(by === 'model' ? line : line.replace(/^(####|>) ?/, '').trimEnd())
+    const raw = written[index] ?? ''
+    const said = by !== 'model' && raw.startsWith('\u001b') ? line : raw
+    passages.at(-1)?.lines.push(by === 'model' ? said : said.replace(/^(####|>)\s?/, '').trimEnd())
   }
-  return passages
+  // Text that answers nothing and was not paid for is a note that someone left in the file.
+  const isNote = passages[0]?.by === 'model' && !isCounts(plain(passages[1]?.lines[0] ?? ''))
+  return isNote ? passages.slice(1) : passages
 }
 
 function replyParts(said: string): Part[] {
@@ -82,6 +98,8 @@ function noteUsage(to: Transcript, notice: string): void {
   const call = { usage, cost: num(/\$([\d.]+) (message|request|cost)/.exec(notice)?.[1]) }
   // An empty reply leaves nothing but its counts.
   if (to.open && !to.open.call.usage) Object.assign(to.open.call, call)
+  // A run needs a message, and what /web or another running Aider sent is not in this chat.
+  else if (to.thread.entries.length === 0) to.reply([], call)
   else to.call(call)
 }
 
@@ -89,6 +107,10 @@ function writeChat(started: string, lines: readonly string[], to: Transcript): v
   to.at(started).header.sourceId = started || undefined
   /** What the next request adds: a command's argument, or what Aider found wrong with the last reply. */
   let pending: { readonly said: string; readonly isNotice: boolean } | undefined
+  const send = (): void => {
+    if (pending) to.say('user', pending.said, { tag: pending.isNotice ? 'observation' : undefined })
+    pending = undefined
+  }
   for (const { by, lines: own } of passagesOf(lines)) {
     const said = own.join('\n').trim()
     if (by === 'user') {
@@ -97,16 +119,17 @@ function writeChat(started: string, lines: readonly string[], to: Transcript): v
       if (/^\/(clear|reset)$/.test(said)) to.compact({})
       else if (!/^[/!]/.test(said) && said !== '<blank>') to.say('user', said)
     } else if (by === 'model') {
-      if (pending) to.say('user', pending.said, { tag: pending.isNotice ? 'observation' : undefined })
-      pending = undefined
+      send()
       to.at(undefined).reply(replyParts(said))
     } else {
-      const isCounts = (line: string): boolean => /^Tokens: |^[\d,]+ prompt tokens/.test(line)
+      const notices = own.map(plain)
+      // A request that got no reply was sent all the same.
+      if (notices.some(isCounts)) send()
       // With cache counts, the cost is on the next line.
-      for (const [index, line] of own.entries())
+      for (const [index, line] of notices.entries())
         if (isCounts(line))
-          noteUsage(to, own[index + 1]?.startsWith('Cost: ') ? `${line} ${own[index + 1]}` : line)
-      const counts = own.findLastIndex(isCounts)
+          noteUsage(to, notices[index + 1]?.startsWith('Cost: ') ? `${line} ${notices[index + 1]}` : line)
+      const counts = notices.findLastIndex(isCounts)
       if (to.open && !pending)
         pending = {
           said: own
@@ -115,25 +138,25 @@ function writeChat(started: string, lines: readonly string[], to: Transcript): v
             .trim(),
           isNotice: true,
         }
-      to.model = [...said.matchAll(/^(?:Main model|Models?): (\S+)/gm)].at(-1)?.[1] ?? to.model
-      if (said.includes('Restored previous conversation history.')) to.caveats.set(RESTORED, 'gap')
+      to.model = [...plain(said).matchAll(/^(?:Main model|Models?): (\S+)/gm)].at(-1)?.[1] ?? to.model
+      if (plain(said).includes('Restored previous conversation history.')) to.caveats.set(RESTORED, 'gap')
     }
   }
 }
 
-/** Each start of Aider adds a chat to the file. One in which no model answered is no run. */
+/** Each start of Aider adds a chat to the file. One in which no model was called is no run. */
 async function* chatsIn(_records: unknown, file: SourceFile): AsyncIterable<SourceRecord> {
   let chat = { value: { started: '', lines: [] as string[] }, line: 1 }
   // Text ahead of the first chat is the end of an earlier one only if a reply's token counts are in it.
   const isRun = (): boolean =>
-    (chat.value.started !== '' || chat.value.lines.some((line) => line.startsWith('> Tokens: '))) &&
-    passagesOf(chat.value.lines).some(({ by }) => by === 'model')
+    chat.value.lines.some((line) => hasCounts(plain(line))) ||
+    (chat.value.started !== '' && passagesOf(chat.value.lines).some(({ by }) => by === 'model'))
   let number = 0
   for await (const line of createInterface({
     input: Readable.from(decodeChunks(file.bytes())),
     crlfDelay: Infinity,
   })) {
-    const started = STARTED.exec(line)?.[1]
+    const started = STARTED.exec(plain(line))?.[1]
     number++
     if (started === undefined) chat.value.lines.push(line)
     else {
@@ -153,5 +176,5 @@ export const aider: Importer = {
     gather: chatsIn,
     map: ({ started, lines }, to) => writeChat(started as string, lines as string[], to),
   }),
-  detect: ({ head, values }) => values.length === 0 && SIGN.test(legacyHookDecode(head)),
+  detect: ({ head, values }) => values.length === 0 && SIGN.test(plain(legacyHookDecode(head))),
 }

@@ -2,6 +2,7 @@ import { join } from 'node:path'
 import { readContent, readToolCall } from '../chat/content'
 import { label, record, str, type JsonRecord } from '../chat/json'
 import type { Importer } from '../importer'
+import { firstObject } from '../threads/records'
 import { anyRecord, lineImporter, type LineMapping } from '../transcripts/importers'
 
 const map: LineMapping = (to) => {
@@ -16,6 +17,7 @@ const map: LineMapping = (to) => {
     to.model = label(message.modelId ?? message.model) ?? to.model
     switch (line.type) {
       case 'session_start':
+        to.startedBy = label(line.callingToolUseId)
         to.header.name = str(
           line.sessionTitle === 'New Session' ? line.title : (line.sessionTitle ?? line.title),
         )
@@ -48,7 +50,7 @@ const map: LineMapping = (to) => {
   }
 }
 
-/** Factory's Droid. A sub-agent has a session of its own. */
+/** Factory's Droid. A sub-agent has a session of its own, whose first line names its parent. */
 export const droid: Importer = {
   ...lineImporter({
     format: 'droid',
@@ -64,6 +66,11 @@ export const droid: Importer = {
         'role' in line &&
         ('session_id' in line || 'sessionId' in line)),
   ),
+  async ties(file) {
+    const first = await firstObject(file)
+    const id = first?.type === 'session_start' ? label(first.id) : undefined
+    return id === undefined ? undefined : { id, parent: label(first?.callingSessionId), children: [] }
+  },
   copiesCalls: true,
   folders: ({ env, home }) => [
     {

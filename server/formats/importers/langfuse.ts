@@ -1,3 +1,4 @@
+import { group } from 'd3-array'
 import {
   count,
   isRecord,
@@ -14,7 +15,6 @@ import {
 import { readRole } from '../chat/message'
 import type { Importer } from '../importer'
 import { excerpt } from '../input/text'
-import { groupBy } from '../threads/group'
 import { anyRecord } from '../transcripts/importers'
 import type { TraceSpan } from './otel/spans'
 import { readTrace } from './otel/trace'
@@ -163,7 +163,7 @@ export const langfuse: Importer = {
     const spans: TraceSpan[] = []
     for await (const { value } of file.records(warn))
       for (const each of observationsIn(record(value))) spans.push(spanOf(each))
-    for (const [id, trace] of groupBy(spans, ({ traceId }) => traceId)) {
+    for (const [id, trace] of group(spans, ({ traceId }) => traceId)) {
       const log = readTrace(trace)
       if (log) yield { trajectory: { ...log, header: { ...log.header, format: 'langfuse' } } }
       else warn(`Skipped the trace ${excerpt(id)}, which has no generation.`)

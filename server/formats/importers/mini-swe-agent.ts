@@ -153,7 +153,10 @@ function isRun(run: JsonRecord): boolean {
   return Array.isArray(run.messages) && record(run.info).model_stats != null
 }
 
-/** The `.traj.json` files of mini-swe-agent 1 and 2. */
+/**
+ * The `.traj.json` files of mini-swe-agent 1 and 2.
+ * `Submitted` says only that the agent stopped, so it is no outcome.
+ */
 export const miniSweAgent: Importer = {
   format,
   detect: ({ values }) => values.some((value) => isRun(record(value))),

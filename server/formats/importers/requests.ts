@@ -34,7 +34,10 @@ const isWrappedPair = (value: unknown): boolean =>
   Object.keys(value).some((key) => key.startsWith('resp')) &&
   wrappedBody(value) !== undefined
 
-/** Request and response pairs of OpenAI chat, Responses or Anthropic, as proxies log them. */
+/**
+ * Request and response pairs of OpenAI chat, Responses or Anthropic, as proxies log them.
+ * A second attempt that repeats an abandoned opening within a minute looks just like a retry, and is read as one.
+ */
 export const requests: Importer = {
   format: 'requests',
   detect: ({ values }) => values.length > 1 && (values.some(isWrappedPair) || someContinue(values)),

@@ -34,7 +34,10 @@ function asMessages(turns: readonly unknown[]): unknown[] {
   })
 }
 
-/** Rows of `conversations`, whose turns have `from` and `value`, or `role` and `content`. */
+/**
+ * Rows of `conversations`, whose turns have `from` and `value`, or `role` and `content`.
+ * A row that is the start of another is still a run of its own.
+ */
 export const sharegpt: Importer = {
   format,
   detect: ({ values }) =>

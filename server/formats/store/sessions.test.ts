@@ -85,6 +85,13 @@ it.each([
        ('s', 1, '{"type":"session","id":"s","version":3}', 1)`,
     /^Hi �$/,
   ],
+  [
+    // The second row is a user's message, packed by the zstd program.
+    `CREATE TABLE transcript_event_identities (a); CREATE TABLE transcript_events (session_id, seq, event_json, event_zstd, created_at);
+     INSERT INTO transcript_events VALUES ('s', 1, '{"type":"session","id":"s","version":3}', NULL, 1),
+       ('s', 2, NULL, x'28b52ffd0458fd010054037b2274797065223a226d657373616765222c3a7b22726f6c65223a2275736572222c22636f6e74656e74223a224c6f6e6720227d7d020080429e6a250c1113ac69', 1)`,
+    /^Long( Long){7}$/,
+  ],
   ['CREATE TABLE cursorDiskKV (key, value)', /Cursor’s editor.*\.cursor\/projects/],
   [
     `CREATE TABLE message (data); CREATE TABLE part (data);

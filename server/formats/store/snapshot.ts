@@ -11,7 +11,7 @@ import { collect, startsWith } from '../input/bytes'
 export const isSqlite = (head: Uint8Array): boolean => startsWith(head, 'SQLite format 3\0')
 
 /** While its writer runs, a database's newest pages are in this file. */
-export const walOf = (file: SourceFile): Promise<SourceFile | undefined> =>
+const walOf = (file: SourceFile): Promise<SourceFile | undefined> =>
   file.neighbours.file(`${posix.basename(file.path)}-wal`)
 
 const ATTEMPTS = 3

@@ -1,7 +1,7 @@
+import { group } from 'd3-array'
 import { hashItem, type Item, type LaneWriter, type Splice } from '@/server/engine/log'
 import { defined } from '../chat/json'
 import type { ItemDraft } from '../chat/message'
-import { groupBy } from './group'
 
 export type SpliceInsertion = Splice['insert'][number]
 
@@ -26,7 +26,7 @@ export function keepOrInsert(
   drafts: readonly ItemDraft[],
   keyOf: (item: Pick<Item, 'role' | 'parts'>) => string = hashItem,
 ): SpliceInsertion[] {
-  const visible = groupBy(lane.context.slots, ({ item }) => keyOf(item))
+  const visible = group(lane.context.slots, ({ item }) => keyOf(item))
   // From the end, since of two equal items a compaction keeps the later.
   const matches = drafts.toReversed().map((draft) => visible.get(keyOf(draft))?.pop()?.item.id)
   return drafts.map((draft) => {

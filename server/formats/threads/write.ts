@@ -1,8 +1,8 @@
+import { group } from 'd3-array'
 import { must, UserError } from '@/server/common/control'
 import { LaneWriter, LogBuilder, MAIN_LANE, type Header, type Lane } from '@/server/engine/log'
 import { defined } from '../chat/json'
 import type { Run } from '../shared/run'
-import { groupBy } from './group'
 import type { Thread, ThreadEntry } from './thread'
 
 /** A path through a thread that becomes one lane. */
@@ -46,7 +46,7 @@ function assignPaths(thread: Thread, lane: Lane, paths: Map<ThreadEntry, Path>):
  * thread comes whole, straight after that entry.
  */
 function inOrder(threads: readonly Thread[]): ThreadEntry[] {
-  const started = groupBy(threads, ({ start }) => start)
+  const started = group(threads, ({ start }) => start)
   const visited = new Set<Thread>()
   const timed: { entry: ThreadEntry; time: number }[] = []
   for (const root of [...threads.filter((thread) => !thread.start), ...threads]) {
@@ -92,7 +92,7 @@ export function writeThreads(threads: readonly Thread[], header: Header): Run {
     assignPaths(thread, lane, paths)
   })
 
-  const branches = groupBy(new Set(paths.values()), ({ start }) => start)
+  const branches = group(new Set(paths.values()), ({ start }) => start)
   for (const entry of inOrder(threads)) {
     const path = must(paths.get(entry), "An entry's lane")
     const written = log.events.length

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs'
 import { fileURLToPath } from 'node:url'
 import { expect, it } from 'vitest'
-import { contextAfter, countsOf, textOf, type Full, type Log } from '@/server/engine/log'
+import { contextAfter, countsOf, textOf, toolCallsOf, type Full, type Log } from '@/server/engine/log'
 import { openPaths } from '../read'
 import { jsonl, readRuns } from '../testing'
 
@@ -108,15 +108,62 @@ it('drops Roo Code’s messages when it did, and not where it left its marker', 
   expect(header.agent).toBe('Roo Code')
 })
 
-it('reads an Aider history the same after an editor has trimmed some of its lines, or its start', async () => {
+it('reads an Aider history the same after it was trimmed, coloured, copied from a page or noted in', async () => {
   const whole = readFileSync(new URL('../importers/fixtures/aider/history.md', import.meta.url), 'utf8')
   for (const edited of [
     whole.replaceAll(/^(####.*?|> Main.*?) +$/gm, '$1'),
     `A note\n${whole}`,
     whole.replaceAll('\n', '\r\n'),
+    whole.replaceAll(/^(# aider|> Tokens|> Main).*/gm, (line) => line.replaceAll(' ', '\u00a0')),
+    whole.replaceAll(/^(# aider|> Tokens|> Main|#### [/F]).*/gm, '\u001b[32m$&\u001b[0m'),
+    whole.replace('11:00:00\n', '11:00:00\nA note\n'),
   ]) {
     const { runs } = await readRuns(edited)
     expect(runs.map(({ trajectory }) => seen(trajectory))).toEqual([seen(await read('aider'))])
+  }
+})
+
+it.each([
+  [
+    'a command’s output',
+    '#### /test  \n> FAILURES\n\n    a = 1\n    \n>       assert b\n\nE  \n1 failed  \n\nOops\n\n',
+    'Oops',
+  ],
+  ['a request that got no reply', '#### /ask Why  \n> ^C again to exit  \n', 'Why'],
+  ['a request of which nothing is logged', '> ^C again to exit  \n', ''],
+])('gives Aider’s token line one call, after %s', async (_, chat, context) => {
+  const { runs } = await readRuns(
+    `# aider chat started at 2026-01-02 11:00:00\n\n${chat}> Tokens: 70 sent, 0 received.  \n`,
+  )
+  expect(countsOf(runs[0]!.trajectory)).toMatchObject({ modelCalls: 1, recorded: { promptTokens: 70 } })
+  expect(seen(runs[0]!.trajectory)).toBe(context)
+})
+
+it.each([['So far'], [{ type: 'message', summary: 'So far' }]])(
+  'puts Amp’s summary in place of all before it: %j',
+  async (summary) => {
+    const thread = JSON.parse(
+      readFileSync(new URL('../importers/fixtures/amp/thread.json', import.meta.url), 'utf8'),
+    )
+    thread.messages.splice(3, 0, { role: 'info', content: [{ type: 'summary', summary }] })
+    const log = (await readRuns(thread)).runs[0]!.trajectory
+    expect(seen(log)).toBe('*So far | Fixed')
+    expect(countsOf(log)).toMatchObject({ modelCalls: 2, compactions: 1 })
+  },
+)
+
+it('starts each sub-agent’s session at the call that its logs name', async () => {
+  for (const folder of ['droid/family', 'pi/openclaw']) {
+    const log = await read(folder)
+    const starts = log.lanes.slice(1).map(({ id, startedBy }) => {
+      const start = log.events.find((event) => event.id === startedBy)
+      return [id, start?.kind === 'message' && toolCallsOf(start.parts)[0]?.id]
+    })
+    expect(starts).toEqual([
+      ['child', 't2'],
+      ['grandchild', 't3'],
+    ])
+    expect(countsOf(log).modelCalls).toBe(4)
   }
 })
 

@@ -31,12 +31,23 @@ const titleOf = ({ header, prompts }: Transcript): string | undefined =>
 /** A shorter argument, such as an agent's type, could be in any prompt. */
 const SHORTEST_TASK = 20
 
-/** The call that has the sub-agent's key as its id, or that gave it its task, or whose result names it. */
-function startOf({ delegations }: Transcript, key: string, { prompts }: Transcript): ThreadEntry | undefined {
+/** The call that the sub-agent names or that has its key as its id, or whose result names it, or that gave it its task. */
+function startOf(
+  parent: Transcript,
+  key: string,
+  { prompts, startedBy }: Transcript,
+): ThreadEntry | undefined {
+  // Files of sub-agents are all lanes of the main one, so the call may be in another of them.
+  const named =
+    startedBy === undefined
+      ? undefined
+      : [parent, ...parent.lanes.values()].map((each) => each.delegations.get(startedBy)).find(Boolean)
+  const { delegations } = parent
   const calls = [...delegations.values()]
   const isTask = (value: unknown): boolean =>
     typeof value === 'string' && value.length >= SHORTEST_TASK && prompts.some((said) => said.includes(value))
   return (
+    named ??
     delegations.get(key) ??
     calls.find(({ result }) =>
       result

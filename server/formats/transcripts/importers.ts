@@ -12,7 +12,7 @@ export type LineMapping = (to: Transcript) => (line: JsonRecord) => void
 
 interface LineFormat extends Producer {
   readonly map: LineMapping
-  /** The files of the session's sub-agents, which are mapped in the same way. */
+  /** The files of the session's sub-agents, which are mapped in the same way. So are those that `ties` brings. */
   readonly subagents?: (file: SourceFile) => Promise<SourceFile[]>
   /** What the parent's log calls the sub-agent in a file. The default is the file's name. */
   readonly keyOf?: (file: SourceFile) => string

@@ -55,6 +55,8 @@ export class Transcript {
   readonly caveats = new Map<string, 'note' | 'gap'>()
   /** The texts of the user's messages before the first reply. */
   readonly prompts: string[] = []
+  /** For a sub-agent: its key among the `delegations` of the agent that started it, where its own log has that. */
+  startedBy: string | undefined
   /** These hold for what is written next. */
   model: string | undefined
   origin: Origin | undefined

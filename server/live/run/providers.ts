@@ -1,6 +1,6 @@
+import { group } from 'd3-array'
 // Agents that have many providers, each with a base URL of its own, and that can be asked what those are.
 import spawn from 'cross-spawn'
-import { groupBy } from '@/server/formats/threads/group'
 import {
   baseUrlOf,
   flagsIn,
@@ -40,7 +40,7 @@ export function ask(
 
 /** A provider is left alone unless all its models are at one plain address. */
 function upstreamsOf(models: readonly OfferedModel[]): [string, URL][] {
-  return [...groupBy(models, ({ provider }) => provider)].flatMap(([provider, own]): [string, URL][] => {
+  return [...group(models, ({ provider }) => provider)].flatMap(([provider, own]): [string, URL][] => {
     const [address, other] = new Set(own.map(({ baseUrl }) => baseUrl))
     const isPlain =
       address !== undefined && own.every(({ baseUrl }) => baseUrl) && !other && /^https?:[^{]*$/.test(address)

@@ -119,14 +119,19 @@ export async function importChanges(store: Store, changes: Changes): Promise<Imp
   const paths = await storeChanges.sift(followed.left, async (sessions) => {
     fromStores.push(await importFiles(store, sessions, UNASKED))
   })
-  const report = paths.length > 0 ? await importOthers(store, { ...changes, paths }, admits) : nothingImported()
+  const report =
+    paths.length > 0 ? await importOthers(store, { ...changes, paths }, admits) : nothingImported()
   for (const each of fromStores)
     for (const key of Object.keys(report) as (keyof ImportReport)[])
       (report[key] as unknown[]).push(...each[key])
   return withFollowed(report, followed)
 }
 
-async function importOthers(store: Store, { roots, paths, ignoredFile }: Changes, admits: Admits | undefined): Promise<ImportReport> {
+async function importOthers(
+  store: Store,
+  { roots, paths, ignoredFile }: Changes,
+  admits: Admits | undefined,
+): Promise<ImportReport> {
   const all: SourceFile[] = []
   for await (const file of openPaths(roots, admits)) if (!keyOf(file).startsWith(ignoredFile)) all.push(file)
   const wanted = new Set(paths.map((path) => resolve(path)))
@@ -143,9 +148,11 @@ async function importOthers(store: Store, { roots, paths, ignoredFile }: Changes
     if (owner !== undefined) owners.set(keyOf(file), owner)
   }
   const logs = new Set(changed.map((file) => owners.get(keyOf(file)) ?? keyOf(file)))
+  // A part that only its content ties to a log is not among the companions that the log finds by itself.
+  const isChanged = new Set(changed)
   const begun = await beginFollowing(
     store,
-    all.filter((file) => logs.has(keyOf(file))),
+    all.filter((file) => logs.has(keyOf(file)) || isChanged.has(file)),
   )
   const report = withFollowed(await importFiles(store, begun.left, UNASKED), begun)
   // A folder in which only other files changed has not failed.

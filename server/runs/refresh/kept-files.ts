@@ -1,5 +1,6 @@
 import type { Log } from '@/server/engine/log'
 import { openStored, readSources } from '@/server/formats/read'
+import { isDatabase } from '@/server/formats/store/changes'
 import { identitiesOf } from '@/server/store/identities'
 import { hasStream, type RunVersions } from '@/server/store/run-versions'
 import { openSource, pathOf, sourceRowsOf } from '@/server/store/sources'
@@ -49,11 +50,16 @@ export async function* readAgain(
   for (const source of sources) stored.push(await openSource(store, source))
   const [quotes, warnings, columns] = [new QuoteFilter(store), new RunWarnings(), named ?? {}]
   let file = { importer: '', files: [] as SizedFile[], row: 0 }
-  for await (const read of readSources(openStored(stored), { columns })) {
+  const opened = openStored(stored)
+  // Earlier releases kept Scroll's database whole. Its sessions are not kept apart, so it stays their file.
+  const isWhole = (await Promise.all(opened.map(isDatabase))).includes(true)
+  for await (const read of readSources(opened, { columns })) {
     const outcome = await quotes.pass(read)
     warnings.note(outcome)
     if (outcome.kind === 'file')
-      file = { importer: outcome.format, files: [outcome.file, ...outcome.companions], row: 0 }
+      file = isWhole
+        ? { importer: outcome.format, files: opened, row: file.row }
+        : { importer: outcome.format, files: [outcome.file, ...outcome.companions], row: 0 }
     if (outcome.kind !== 'run') continue
     yield { ...file, columns, log: outcome.run.trajectory, warnings: warnings.take() }
     file.row++

@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from 'node:util'
+import { group } from 'd3-array'
 import { textOf, toolCallsOf, type Header, type ToolCallPart } from '@/server/engine/log'
 import { readContent } from '../../chat/content'
 import {
@@ -18,7 +19,6 @@ import {
 import type { Warn } from '../../importer'
 import type { Run } from '../../shared/run'
 import { FileOrder } from '../../threads/file-order'
-import { groupBy } from '../../threads/group'
 import { nameFrom } from '../../threads/naming'
 import { Thread, type ThreadEntry } from '../../threads/thread'
 import { writeThreads } from '../../threads/write'
@@ -240,8 +240,8 @@ export class Session {
   #linkSubagents([main, ...others]: readonly Chain[]): void {
     if (!main || others.length === 0) return
     const delegations = [main, ...others].flatMap((chain) => this.#delegationsOf(chain))
-    const byId = groupBy(delegations, ({ id }) => id)
-    const byPrompt = groupBy(delegations, ({ input }) => input.prompt)
+    const byId = group(delegations, ({ id }) => id)
+    const byPrompt = group(delegations, ({ input }) => input.prompt)
     const open = new Set(delegations)
     const isOpen = (delegation: Delegation): boolean => open.has(delegation)
     for (const chain of others.filter(({ thread }) => thread.kind === 'subagent')) {

@@ -38,7 +38,11 @@ function linesOf(value: JsonRecord): JsonRecord[] | undefined {
   return isItem ? [{ type: 'response_item', payload: value }] : undefined
 }
 
-/** Codex's rollout files. */
+/**
+ * Codex's rollout files.
+ * Each fork and sub-agent is a run of its own, so totals do not depend on the order of import. Results are logged whole,
+ * though Codex may have shortened a long one for the model.
+ */
 export const codex: Importer = {
   format: 'codex',
   folders: ({ env, home }) => [

@@ -42,7 +42,10 @@ async function readChat(source: AsyncIterable<ObjectRecord>, warn: Warn): Promis
   return new Chat(recording)
 }
 
-/** Gemini CLI's chat recordings: one JSON document, or a JSONL log of messages and updates. */
+/**
+ * Gemini CLI's chat recordings: one JSON document, or a JSONL log of messages and updates.
+ * The document forgets rewinds, and may forget compressions. Thoughts are digests, shorter than the reasoning billed.
+ */
 export const geminiCli: Importer = {
   format: 'gemini-cli',
   folders: ({ env, home }) => [

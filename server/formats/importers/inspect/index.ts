@@ -60,7 +60,10 @@ async function* readJson(file: SourceFile, warn: Warn): AsyncIterable<Run> {
   }
 }
 
-/** Inspect AI's logs, as JSON or as `.eval` zips, and samples on their own. A run is a sample in one epoch. */
+/**
+ * Inspect AI's logs, as JSON or as `.eval` zips, and samples on their own. A run is a sample in one epoch.
+ * Messages are logged before a provider adapts them, so a system prompt that the provider adds is missing.
+ */
 export const inspect: Importer = {
   format: 'inspect',
   detect: ({ values, entries }) =>

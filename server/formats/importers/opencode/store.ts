@@ -1,8 +1,8 @@
+import { group } from 'd3-array'
 import { count, label, parsed, record, type JsonRecord } from '../../chat/json'
 import type { SessionStore, SnapshotQuery } from '../../importer'
 import { rowsOf, stampsOf } from '../../store/rows'
 import { families, withChildren } from '../../store/sessions'
-import { groupBy } from '../../threads/group'
 
 /** A reply that has not ended after this long never will. */
 const ABANDONED_MS = 60 * 60_000
@@ -19,7 +19,7 @@ function sessionOf(query: SnapshotQuery, id: string): { info: JsonRecord; messag
     'WHERE id = ?',
     id,
   )
-  const parts = groupBy(
+  const parts = group(
     rowsOf(query, 'part', ['id', 'message_id', 'data'], 'WHERE session_id = ? ORDER BY id', id),
     (part) => part.message_id,
   )

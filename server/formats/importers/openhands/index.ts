@@ -54,7 +54,10 @@ function readRow(row: JsonRecord, name: string, warn: Warn, line: number): Run[]
 
 const isRow = (value: JsonRecord): boolean => EVENT_LISTS.some((key) => key in value)
 
-/** OpenHands' event streams, exports and evaluation output, from before and since its SDK. */
+/**
+ * OpenHands' event streams, exports and evaluation output, from before and since its SDK.
+ * A condenser that only masks observations leaves no event, so its work cannot be shown.
+ */
 export const openhands: Importer = {
   format: 'openhands',
   // `base_state.json` is left out: it holds the agent's settings, and can hold its key.

@@ -6,6 +6,7 @@ import type { Importer } from '../../importer'
 import { anyRecord, lineImporter, type LineMapping } from '../../transcripts/importers'
 import { compactionText, piCall, piMessages } from './messages'
 import { openclawStore } from './store'
+import { endedIn, isOpenclaw, openclawTies } from './subagents'
 
 const NO_PROMPT = 'This version of the agent does not log its system prompt or its tool definitions.'
 
@@ -24,8 +25,11 @@ const map: LineMapping = (to) => {
     index++
     to.at(entry.timestamp ?? message.timestamp)
     to.origin = (timestamp(entry.timestamp) ?? Infinity) < forkedAt ? 'inherited' : undefined
-    if (/openclaw/.test(str(entry.cwd ?? entry.customType) ?? '') || entry.customType === 'model-snapshot')
-      to.header.agent = 'OpenClaw'
+    if (isOpenclaw(entry)) to.header.agent = 'OpenClaw'
+    for (const child of to.header.agent ? endedIn(entry) : []) {
+      const spawn = [...to.delegations.values()].find(({ result }) => result?.includes(`"${child.key}"`))
+      if (spawn) to.delegations.set(child.id, spawn)
+    }
     if (message.role === 'system') to.caveats.delete(NO_PROMPT)
     if (entry.usage)
       to.sideCall(entry.type === 'usage' ? (label(entry.kind) ?? 'Other') : 'Summariser', piCall(entry))
@@ -33,7 +37,7 @@ const map: LineMapping = (to) => {
       case 'session':
         // A fork opens with a copy of its parent's entries, which keep their times.
         if (entry.parentSession ?? entry.branchedFrom) forkedAt = timestamp(entry.timestamp) ?? 0
-        to.header.sourceId ??= id
+        to.startedBy = to.header.sourceId ??= id
         to.header.extra = unread({ cwd: entry.cwd, openedAt: timestamp(entry.timestamp) }, [])
         return
       case 'session_info':
@@ -76,7 +80,7 @@ const map: LineMapping = (to) => {
   }
 }
 
-/** The sessions of Pi, and of OpenClaw, which is built on it. A sub-agent has a session of its own. */
+/** The sessions of Pi, and of OpenClaw, which is built on it. */
 export const pi: Importer = {
   ...lineImporter({ format: 'pi', agent: 'Pi', map }),
   detect: anyRecord(
@@ -85,6 +89,7 @@ export const pi: Importer = {
       (type === 'message' && parentId !== undefined && 'stopReason' in record(message)),
   ),
   store: openclawStore,
+  ties: openclawTies,
   copiesCalls: true,
   folders: ({ env, home }) => [
     {

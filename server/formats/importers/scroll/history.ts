@@ -13,10 +13,8 @@ import {
   type JsonRecord,
 } from '../../chat/json'
 import { readMessage, readRole } from '../../chat/message'
-import type { ReadContext, SourceFile } from '../../importer'
-import { columnsOf, rowsOf } from '../../store/rows'
-import { withSnapshot } from '../../store/snapshot'
-import { groupBy } from '../../threads/group'
+import type { SessionStore } from '../../importer'
+import { columnsOf, rowsOf, stampsOf } from '../../store/rows'
 
 const UNKNOWN_EVICTIONS =
   'The database stores no ops: what was aged or evicted is unknown, so every context is shown whole. It has no system prompt or usage.'
@@ -133,13 +131,25 @@ function readSession(all: readonly JsonRecord[]): Log {
   )
 }
 
-/** One run for each session in the `conversation_history` table of Scroll or QwenPaw. */
-export async function readHistory(file: SourceFile, note: ReadContext['note']): Promise<Log[]> {
-  const all = await withSnapshot(file, (query) =>
-    rowsOf(query, 'conversation_history', columnsOf(query, 'conversation_history'), 'ORDER BY seq'),
-  )
-  return [...groupBy(all, (row) => row.session_id).values()].map((rows) => {
-    note?.(rows)
-    return readSession(rows)
-  })
+const TABLE = 'conversation_history'
+
+/** The history database of Scroll or QwenPaw. A session is taken out as one record, with its rows under the table's name. */
+export const scrollStore: SessionStore = {
+  tables: [`${TABLE}.blocks`],
+  // A row can be rewritten in place, so its length is in the stamp.
+  list: (query) =>
+    stampsOf(
+      query,
+      'session_id',
+      "count(*) || ' ' || max(seq) || ' ' || total(length(blocks)) || ' ' || total(length(content))",
+      `${TABLE} GROUP BY session_id`,
+    ),
+  extract: (query, id) => [
+    { [TABLE]: rowsOf(query, TABLE, columnsOf(query, TABLE), 'WHERE session_id = ? ORDER BY seq', id) },
+  ],
 }
+
+export const isHistory = (value: unknown): boolean =>
+  records(record(value)[TABLE]).some((row) => 'seq' in row && 'blocks' in row)
+
+export const readHistory = (value: unknown): Log => readSession(records(record(value)[TABLE]))

@@ -1,14 +1,12 @@
 import { readFileSync } from 'node:fs'
 import { describe, expect, it } from 'vitest'
-import { unwrap } from '@/server/common/control'
 import { countsOf, textOf, type Log } from '@/server/engine/log'
+import type { JsonRecord } from '../../chat/json'
 import { readMessages } from '../../chat/message'
-import { checkRun } from '../../check'
+import { collect } from '../../input/bytes'
 import { cleanRuns, fixturePath, fixtureRuns } from '../../requests/testing/samples'
 import { eventsOf, lineOf, sentTo, shapeOf } from '../../requests/testing/wire'
-import { detect } from '../../detect'
-import { memoryFile } from '../../testing'
-import { scroll } from '.'
+import { memoryFile, readRuns } from '../../testing'
 
 const fixture = (name: string) => readFileSync(fixturePath(`scroll/${name}`))
 
@@ -82,11 +80,18 @@ it('reads trajectory.json alone as a partial run', async () => {
 
 describe('a history database', () => {
   async function sessionsIn(content: Buffer, neighbours = {}): Promise<Log[]> {
-    const runs = []
-    const file = memoryFile('history.db', content, neighbours)
-    expect(await detect(file)).toMatchObject({ importer: scroll })
-    for await (const run of scroll.read(file, { warn: expect.unreachable, columns: {} })) runs.push(run)
-    return runs.map((run) => unwrap(checkRun(run, expect.unreachable)).trajectory)
+    const { runs, files, failures, warnings } = await readRuns(memoryFile('history.db', content, neighbours))
+    if (failures[0]) throw new Error(failures[0].error)
+    expect(warnings).toEqual([])
+    // Only a session's own rows are its source.
+    expect(files.flatMap(({ companions }) => companions)).toEqual([])
+    for (const [index, { file }] of files.entries()) {
+      const rows = JSON.parse(String(await collect(file.raw()))).conversation_history
+      expect(new Set(rows.map(({ session_id }: JsonRecord) => session_id))).toEqual(
+        new Set([runs[index]!.trajectory.header.sourceId]),
+      )
+    }
+    return runs.map(({ trajectory }) => trajectory)
   }
 
   it("gives Scroll's session with its seq numbers, and unknown evictions", async () => {

@@ -100,7 +100,10 @@ const isAttempt = (run: JsonRecord): boolean =>
     (entry) => entry.role != null && (entry.agent != null || Array.isArray(run.trajectory)),
   )
 
-/** The `.traj` files of SWE-agent 0.x and 1.x. */
+/**
+ * The `.traj` files of SWE-agent 0.x and 1.x.
+ * Version 0.x names neither its history processor nor its task, which is taken from the file's name.
+ */
 export const sweAgent: Importer = {
   format,
   detect: ({ values }) =>
