@@ -88,11 +88,11 @@ async function train(model: keyof typeof RECIPES): Promise<void> {
 
 const stops: (() => Promise<void>)[] = []
 
-/** Gives the address of a llama-server for these weights. */
+/** Gives the address of a llama-server for these weights. Its small window cuts a rambling teacher short. */
 async function served(model: string, weights: string): Promise<string> {
   const [file, port] = [at(`${model}.gguf`), await freePort()]
   await stage(`convert ${model}`, () => writeGguf('convert', at(weights), file, 'smollm').then(() => file))
-  const options = `--alias ${model} --host 127.0.0.1 --port ${port} --jinja --ctx-size 4096 --parallel 1 --threads 1`
+  const options = `--alias ${model} --host 127.0.0.1 --port ${port} --jinja --ctx-size 2048 --parallel 1 --threads 1`
   const program = must(await llamaServer(), 'llama-server')
   const health = `http://127.0.0.1:${port}/health`
   stops.push(await serve({ program, args: ['--model', file, ...words(options)], health }))
