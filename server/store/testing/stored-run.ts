@@ -20,6 +20,8 @@ const INCIDENTAL = [
 ]
 /** Their rows hold ids that a store gives out, so they are read through those. */
 const INDIRECT = ['LogSource', 'SearchEntry']
+/** It says where else a run was met, and not what it is. */
+const SIGHTINGS = 'LogCopy'
 
 const readable = (row: object) =>
   Object.fromEntries(
@@ -39,7 +41,7 @@ export async function storedRun(store: Store, logId: string) {
   const { db } = store
   const tables: Record<string, Record<string, string>[]> = { Log: [readable(await getLog(store, logId))] }
   for (const table of Object.keys(Prisma.ModelName).filter((name) => !INDIRECT.includes(name))) {
-    if (!('logId' in Reflect.get(Prisma, `${table}ScalarFieldEnum`))) continue
+    if (table === SIGHTINGS || !('logId' in Reflect.get(Prisma, `${table}ScalarFieldEnum`))) continue
     const rows = await db.$queryRawUnsafe<object[]>(`SELECT * FROM "${table}" WHERE "logId" = $1`, logId)
     tables[table] = inOrder(rows.map(readable))
   }
