@@ -11,6 +11,7 @@ import { endpointCommand } from './commands/endpoint'
 import { evalCommand } from './commands/eval'
 import { rewardsCommand } from './commands/rewards'
 import { exampleTasksCommand } from './commands/example-tasks'
+import { examplesCommand } from './commands/examples'
 import { exportCommand } from './commands/export'
 import { outcomeCommand } from './commands/outcome'
 import { purgeCommand } from './commands/purge'
@@ -38,6 +39,7 @@ import { userCommand } from './commands/user'
 const GROUPS: Readonly<Record<string, readonly Command[]>> = {
   'See where the tokens and the money go': [
     serveCommand,
+    examplesCommand,
     importCommand,
     listCommand,
     usageCommand,

@@ -25,7 +25,7 @@ const example = (model: string, hour: number): ExampleRun =>
 function finish(
   { example }: ExampleAgent,
   title: string,
-  header: Pick<Header, 'agent' | 'budget' | 'outcome' | 'exitReason'>,
+  header: Pick<Header, 'agent' | 'budget' | 'outcome' | 'exitReason' | 'sourceId'>,
 ): Log {
   return example.log.finish({
     name: `Example: ${title}`,
@@ -206,3 +206,29 @@ function appendOnly(): Log {
 
 /** Four attempts at one task, each with its own way to manage the context. They are the same at every call. */
 export const exampleRuns = (): Log[] => [sweMem(), acm(), masking(), appendOnly()]
+
+const WEEKDAYS = ['Monday', 'Tuesday', 'Wednesday', 'Thursday', 'Friday']
+
+/** A week of a hosted agent that manages nothing, so that the overview has a bill. Its user pauses more each day. */
+export const exampleSessions = (): Log[] =>
+  WEEKDAYS.map((weekday, day) => {
+    const agent = new ExampleAgent(example(HOSTED_MODEL, 24 * day + 14), TASK)
+    const parts = [
+      [...SURVEY, ...TRACE, READ_SAMPLE],
+      FIX_COLON,
+      FIX_SIGN,
+      [...CHECK_RANGE, ...FIX_UNKNOWN],
+      [...DOCUMENT, ...VERIFY],
+    ]
+    for (const [index, steps] of parts.entries()) {
+      if (index > 0 && index <= day) {
+        agent.say('That part is done. Shall I go on?')
+        agent.example.time += 12 * MINUTE
+        agent.hear('Yes, go on.')
+      }
+      agent.play(...steps)
+    }
+    agent.say(answer(UNKNOWN_FIXED))
+    const sourceId = `example-${weekday}`
+    return finish(agent, `${weekday}’s session`, { agent: 'append-only', outcome: 'success', sourceId })
+  })
