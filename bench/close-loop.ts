@@ -15,6 +15,7 @@ import { installSmallWeights, SMALL_MODEL, writeGguf } from '@/scripts/testing/m
 import { torchEnvironment } from '@/scripts/testing/programs'
 import { freePort, serve } from '@/scripts/testing/serve'
 import { llamaServer, qwenTokenizer, trlPython } from '@/scripts/testing/tools'
+import { commandsOf } from '@/scripts/testing/walk-through'
 import { must } from '@/server/common/control'
 import type { GroupComparison } from '@/server/compare/shared/groups'
 import type { EvaluationResult } from '@/server/evaluation/evaluate'
@@ -30,9 +31,12 @@ const words = (line: string): string[] => line.trim().split(/\s+/)
 
 const PRACTICE_TASKS = 2
 const ROLLOUTS = '--temperature 0 --max-steps 8 --reply-tokens 128'
-/** What a CPU needs, and the optimiser's settings, which the build's config leaves to its user. */
-const TRAINING = `--use_cpu --bf16 false --gradient_checkpointing false --save_strategy no --num_train_epochs 1
-  --learning_rate 3e-4 --adam_beta2 0.9 --train_sampling_strategy sequential`
+/** The walk-through's options for a CPU and the optimiser, which the build's config leaves to its user. */
+const TRAINING = must(
+  commandsOf('teach-and-train')
+    .map(({ line }) => /--use_cpu.*(?= --gradient_accumulation_steps)/.exec(line)?.[0])
+    .find(Boolean),
+)
 /** Each step of the optimiser takes one task's rows. A compression starts a new row. */
 const ROWS_OF_A_TASK = { control: 1, memory: 2 }
 const RECIPES = { control: 'tasks/without-memory.json', memory: 'tasks/with-memory.json' }

@@ -77,6 +77,14 @@ test('the installed tarball is small, shows a run, and fetches Python when it is
   ])
     expect([href, (await page.request.get(href)).status()]).toEqual([href, 200])
 
+  await pleat.cli('examples', path.join(pleat.folder, 'demo'))
+  expect(readdirSync(path.join(pleat.folder, 'demo'))).toEqual([
+    'agent.mjs',
+    'fleet.log',
+    'logs',
+    'to_gguf.py',
+  ])
+
   await test.step('the kernel is fetched into the data folder, and runs', async () => {
     const data = { id, session: crypto.randomUUID(), cell: 1, lane: 'main', source: '6 * 7' }
     const reply = await page.request.post('/api/trpc/kernel.run', { data, timeout: 240_000 })

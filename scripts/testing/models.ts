@@ -19,9 +19,11 @@ async function download(model: string, files: readonly string[], dir: string): P
   }
 }
 
+export const installGgufPython = (): Promise<string> => installPython(['gguf==0.19.0'])
+
 export async function writeGguf(...args: string[]): Promise<void> {
   const script = fileURLToPath(new URL('write_gguf.py', import.meta.url))
-  await run(await installPython(['gguf==0.19.0']), [script, ...args])
+  await run(await installGgufPython(), [script, ...args])
 }
 
 export const installSmallTokenizer = (): Promise<string> =>

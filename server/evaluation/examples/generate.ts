@@ -1,7 +1,5 @@
-import { mkdir, readdir, writeFile } from 'node:fs/promises'
-import path from 'node:path'
-import { UserError } from '@/server/common/control'
 import { pleat } from '@/server/formats/exporters/pleat'
+import { writeNewFolder } from '@/server/system/new-folder'
 import { REFERENCE_AGENTS, referenceRun } from './reference'
 import { TERSE_TEMPLATE } from './template'
 import { filesOfTrail, namePrefixOf, trailsOf, type TrailSplit } from './trail'
@@ -38,13 +36,5 @@ async function* filesOf({ pages, seed, ...counts }: ExampleTasksOrder): AsyncGen
 }
 
 /** Writes tasks to train and to test on, reference runs of the first, a recipe for each kind of run, and a template. */
-export async function writeExampleTasks(folder: string, order: ExampleTasksOrder): Promise<void> {
-  await mkdir(folder, { recursive: true })
-  if ((await readdir(folder)).length > 0)
-    throw new UserError(`${folder} is not empty. Name a new folder, so that nothing is written over.`)
-  for await (const [file, content] of filesOf(order)) {
-    const target = path.join(folder, file)
-    await mkdir(path.dirname(target), { recursive: true })
-    await writeFile(target, content, { mode: file.endsWith('.sh') ? 0o755 : 0o644 })
-  }
-}
+export const writeExampleTasks = (folder: string, order: ExampleTasksOrder): Promise<void> =>
+  writeNewFolder(folder, filesOf(order))
