@@ -40,10 +40,10 @@ test('the quick commands of the walk-throughs work as they stand, and print what
     expect(outputOf('pleat sweep')).toMatch(/^mask:keep=2,every=8 is best/)
     expect(outputOf('pleat eval')).toMatch(/append-only.*\n.*swe-mem/)
     const rows = readFileSync(path.join(terminal.cwd, 'build/train.jsonl'), 'utf8').trim().split('\n')
-    expect([rows.length, rows.filter((row) => row.includes('start_step_number')).length > 0]).toEqual([
-      40,
-      true,
-    ])
+    const compressing = rows.filter((row) =>
+      JSON.stringify(JSON.parse(row).completion).includes('start_step_number'),
+    )
+    expect([rows.length, compressing.length]).toEqual([40, 20])
   } finally {
     await terminal.close()
     rmSync(folder, { recursive: true })

@@ -6,7 +6,6 @@ import { typeInEditor } from '@/e2e/run-page'
 import { must } from '@/server/common/control'
 import { headlessChromium } from './testing/tools'
 
-const VIEWPORT = { width: 1280, height: 800 }
 const CALL = {
   analysis: 'I have found the cause, and no longer need the listings that led to it.',
   start_step_number: 2,
@@ -20,7 +19,7 @@ const browser = await browserType.launch({
   executablePath: must(await headlessChromium(), 'chromium'),
   args: ['--disable-gpu'],
 })
-const page = await browser.newPage({ viewport: VIEWPORT })
+const page = await browser.newPage({ viewport: { width: 1280, height: 960 } })
 page.setDefaultTimeout(120_000)
 
 async function shoot(name: string, ready: string | RegExp): Promise<void> {
@@ -41,10 +40,8 @@ try {
   await pleat.cli('examples', demo)
   await pleat.start(path.join(demo, 'logs'))
 
-  await page.setViewportSize({ ...VIEWPORT, height: 960 })
   await page.goto(pleat.url)
   await shoot('overview', /^Simulated on \d+ runs$/)
-  await page.setViewportSize(VIEWPORT)
 
   await page.getByRole('link', { name: 'Compare', exact: true }).first().click()
   await page.getByRole('link', { name: /Friday/ }).click()
