@@ -1,6 +1,9 @@
 import { readFileSync } from 'node:fs'
 import { expect, it } from 'vitest'
+import { openPaths } from '@/server/formats/read'
 import { fixturePath } from '@/server/formats/requests/testing/samples'
+import { readRuns } from '@/server/formats/testing'
+import { loadLog } from '@/server/store/log-contents'
 import { listRuns } from '@/server/store/logs'
 import { FollowedFolder } from '../testing/followed-folder'
 
@@ -16,6 +19,7 @@ it.each(['droid/family', 'pi/openclaw'])(
       for (const { name, pieces } of files) await folder.append(name, pieces[piece]!)
     const runs = await listRuns(folder.store)
     expect(runs).toHaveLength(1)
-    await folder.expectAsImported(runs[0]!.id, '.')
+    const [imported] = (await readRuns(openPaths([folder.path]))).runs
+    expect((await loadLog(folder.store, runs[0]!.id)).events).toEqual(imported!.trajectory.events)
   },
 )
