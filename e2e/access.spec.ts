@@ -1,4 +1,4 @@
-import type { Page } from '@playwright/test'
+import type { Page, Route } from '@playwright/test'
 import { sketch, steps } from '../server/engine/testing/sketch'
 import { expect, expectAccessible, importLog, menuItem, test } from './fixtures'
 
@@ -96,8 +96,15 @@ test('a laptop’s work becomes a team’s: first admin, invitation, roles, a to
   await expect(guest.getByRole('article')).toBeVisible()
   await guest.getByRole('textbox', { name: 'Comment' }).fill('Now a teacher')
   await guest.context().clearCookies()
-  await guest.getByRole('dialog', { name: 'You are signed out' }).getByLabel('Password').fill(PASSWORD)
+  const signedOut = guest.getByRole('dialog', { name: 'You are signed out' })
+  await signedOut.getByLabel('Password').fill(PASSWORD)
+  // A refusal that is still on its way does not ask for the password again.
+  const late = await new Promise<Route>((resolve) => void guest.route('/api/trpc/**', resolve, { times: 1 }))
+  const refusal = await late.fetch()
+  expect(refusal.status()).toBe(401)
   await guest.keyboard.press('Enter')
+  await expect(signedOut).toBeHidden()
+  await late.fulfill({ response: refusal })
   await guest.getByRole('button', { name: 'Add comment' }).click()
   await expect(guest.getByRole('article').last()).toContainText(/Guest.*Now a teacher/)
   await page

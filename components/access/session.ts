@@ -5,13 +5,17 @@ export const SIGNED_OUT = 'pleat signed out'
 /** The id of the account that this page was loaded for. */
 export const pageAccount = (): string | undefined => document.documentElement.dataset.account
 
+let signIns = 0
+
 /** A write says whose page sent it, so it is refused if another account has signed in from another tab since. */
 export async function fetchAsAccount(input: RequestInfo | URL, init?: RequestInit): Promise<Response> {
   const account = init?.method === 'POST' ? pageAccount() : undefined
   const headers = new Headers(init?.headers)
   if (account) headers.set('X-Pleat-Account', account)
+  const signInsBefore = signIns
   const response = await fetch(input, { ...init, headers })
-  if (response.status === 401) window.dispatchEvent(new Event(SIGNED_OUT))
+  // A request that left before the latest sign-in says nothing about the new session.
+  if (response.status === 401 && signIns === signInsBefore) window.dispatchEvent(new Event(SIGNED_OUT))
   return response
 }
 
@@ -30,6 +34,11 @@ export async function askAuth<Answer = unknown>(route: string, body: object = {}
       ? (JSON.parse(text) as { error: string }).error
       : `The server answered with HTTP ${response.status}.`,
   )
+}
+
+export async function signIn(fields: Record<string, string>): Promise<void> {
+  await askAuth('sign-in', fields)
+  signIns++
 }
 
 /** Leaves for the OIDC provider. */

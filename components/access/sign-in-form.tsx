@@ -6,7 +6,7 @@ import { ErrorNotice } from '@/components/ui/states'
 import styles from './access.module.css'
 import { useVisitor } from './account'
 import { Form } from './form'
-import { askAuth, startOidc } from './session'
+import { signIn, startOidc } from './session'
 
 /** Nothing without a provider. `trip` is asked for the route's input when the button is pressed. */
 export function ProviderButton({ trip }: { trip: () => { next: string; secret?: string } }): ReactNode {
@@ -32,7 +32,7 @@ export function SignInForm({
   onSignedIn: (email: string) => unknown
 }): ReactNode {
   const submit = async (fields: Record<string, string>): Promise<void> => {
-    await askAuth('sign-in', fields)
+    await signIn(fields)
     await onSignedIn(fields.email?.trim().toLowerCase() ?? '')
   }
   return (

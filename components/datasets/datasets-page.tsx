@@ -19,7 +19,7 @@ type Row = Outputs['datasets']['list'][number]
 
 const hrefOf = ({ id }: Row): string => `/datasets/${id}`
 
-const figure = (title: string, cell: TableColumn<Row>['cell'], width = 110): TableColumn<Row> => ({
+const figure = (title: string, cell: TableColumn<Row>['cell'], width = 88): TableColumn<Row> => ({
   ...{ id: title, title, width, cell },
   numeric: true,
 })
@@ -37,13 +37,13 @@ const columnsOf = (form: Form | undefined): TableColumn<Row>[] => [
       </>
     ),
   },
-  { id: 'method', title: 'Recipe', width: 190, cell: ({ method }) => titleIn(form?.methods, method) },
-  { id: 'format', title: 'Format', width: 170, cell: ({ format }) => titleIn(form?.outputs, format) },
-  figure('Builds', ({ builds }) => whole(builds), 70),
+  { id: 'method', title: 'Recipe', width: 176, cell: ({ method }) => titleIn(form?.methods, method) },
+  { id: 'format', title: 'Format', width: 156, cell: ({ format }) => titleIn(form?.outputs, format) },
+  figure('Builds', ({ builds }) => whole(builds), 64),
   figure('Examples', ({ latest }) => whole(latest?.kept.examples)),
-  figure('Trained turns', ({ latest }) => whole(latest?.kept.turns)),
+  figure('Trained turns', ({ latest }) => whole(latest?.kept.turns), 104),
   figure('Tokens', ({ latest }) => compact(latest?.tokens, latest?.exact ? 'exact' : 'estimated')),
-  figure('Last built', ({ latest }) => (latest ? timeText(latest.createdAt) : UNKNOWN), 170),
+  figure('Last built', ({ latest }) => (latest ? timeText(latest.createdAt) : UNKNOWN), 148),
 ]
 
 export function DatasetsPage(): ReactNode {

@@ -14,7 +14,7 @@ import { PAGE_SIZE, pageSearch, type RunsView } from './params'
 import { SweepStep } from './sweep-step'
 import { TableControls } from './table-controls'
 import { FACET_TITLES, valueTitle } from './titles'
-import { TOTALS, totalsRow, useTotals } from './totals'
+import { totalsColumns, totalsRow, useTotals } from './totals'
 
 /** A row of totals for each value of a facet, which opens to its runs. */
 export function GroupList({
@@ -50,14 +50,16 @@ export function GroupList({
   if (data?.total === 0 && !isPlaceholderData && Object.keys(filter).length === 0) return welcome
   return (
     <>
-      <FilterBar view={view}><TableControls view={view} /></FilterBar>
+      <FilterBar view={view}>
+        <TableControls view={view} />
+      </FilterBar>
       <ErrorNotice error={error} />
       {!data && !error && <Loading what="groups" />}
       {data && (
         <>
           <DataTable
             label="Groups"
-            columns={[key, ...TOTALS]}
+            columns={[key, ...totalsColumns(totals ? [...data.rows, totals] : data.rows)]}
             rows={data.rows}
             rowId={(group) => group.key}
             hrefOf={hrefOf}

@@ -27,13 +27,13 @@ const over = (figure: string, known: number, { runs }: RunTotals): ReactNode => 
   </>
 )
 
-export const TOTALS: readonly TableColumn<RunTotals>[] = [
+const TOTALS: readonly TableColumn<RunTotals>[] = [
   total('runs', 'Runs', 72, 'How many there are', (group) => whole(group.runs)),
-  total('solvedRate', 'Solved', 150, 'Of the runs whose outcome is known', (group) =>
+  total('solvedRate', 'Solved', 80, 'Of the runs whose outcome is known', (group) =>
     over(percent(group.solvedRate), group.judged, group),
   ),
-  total('modelCalls', 'Calls', 92, 'In all', (group) => whole(group.modelCalls)),
-  total('cost', 'Cost', 160, 'Of the runs whose cost is known', (group) =>
+  total('modelCalls', 'Calls', 88, 'In all', (group) => whole(group.modelCalls)),
+  total('cost', 'Cost', 112, 'Of the runs whose cost is known', (group) =>
     over(dollars(group.cost, sourceOf(group.estimatedCosts)), group.costed, group),
   ),
   total('peakTokens', 'Peak tokens', 108, 'The largest prompt of any run', (group) =>
@@ -48,6 +48,20 @@ export const TOTALS: readonly TableColumn<RunTotals>[] = [
   total('compactions', 'Compactions', 112, 'In all', (group) => whole(group.compactions)),
   total('findings', 'Findings', 88, 'In all', (group) => whole(group.findings)),
 ]
+
+/** The room that `over` takes. */
+const COVERAGE_WIDTH = 72
+
+/** The columns that some groups need: Solved only where an outcome is known, and room to say how many are. */
+export function totalsColumns(groups: readonly RunTotals[]): TableColumn<RunTotals>[] {
+  const isPartly = (known: 'judged' | 'costed'): boolean =>
+    groups.some((group) => group[known] > 0 && group[known] < group.runs)
+  const wide = [isPartly('judged') && 'solvedRate', isPartly('costed') && 'cost']
+  return TOTALS.filter(({ id }) => id !== 'solvedRate' || groups.some(({ judged }) => judged > 0)).map(
+    (column) =>
+      wide.includes(column.id) ? { ...column, width: (column.width ?? 0) + COVERAGE_WIDTH } : column,
+  )
+}
 
 /** The cells of a table's last row, by the id of their column. `first` is that of the names. */
 export function totalsRow(totals: RunTotals, first: string): Record<string, ReactNode> {

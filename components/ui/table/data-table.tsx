@@ -92,7 +92,10 @@ export function DataTable<Row extends RowData>(props: Props<Row>): ReactNode {
     if (event.ctrlKey || event.metaKey) window.open(hrefOf(row))
     else open(row)
   }
-  const minWidth = columns.reduce((sum, { width }) => sum + (width ?? LEAST_FREE_WIDTH), CHECK_WIDTH)
+  const minWidth = columns.reduce(
+    (sum, { width }) => sum + (width ?? LEAST_FREE_WIDTH),
+    selection ? CHECK_WIDTH : 0,
+  )
 
   return (
     <div className={styles.scroller} role="region" aria-label={`${label} table`} tabIndex={0}>
@@ -150,12 +153,18 @@ export function DataTable<Row extends RowData>(props: Props<Row>): ReactNode {
             </tr>
           ))}
         </tbody>
-{footer && rows.length > 0 && (
-<tfoot><tr>
-{selection && <td />}
-{columns.map(({ id, numeric }) => (<td key={id} data-numeric={numeric}>{footer[id]}</td>))}
-</tr></tfoot>
-)}
+        {footer && rows.length > 0 && (
+          <tfoot>
+            <tr>
+              {selection && <td />}
+              {columns.map(({ id, numeric }) => (
+                <td key={id} data-numeric={numeric}>
+                  {footer[id]}
+                </td>
+              ))}
+            </tr>
+          </tfoot>
+        )}
       </table>
       {rows.length === 0 && empty}
     </div>
