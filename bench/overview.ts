@@ -16,7 +16,11 @@ const LIMIT_MS = 30 * 60_000
 
 const { values, positionals } = parseArgs({
   allowPositionals: true,
-  options: { sessions: { type: 'string', default: '10000' }, agentsview: { type: 'string' }, keep: { type: 'string' } },
+  options: {
+    sessions: { type: 'string', default: '10000' },
+    agentsview: { type: 'string' },
+    keep: { type: 'string' },
+  },
 })
 const [source] = positionals
 if (!source) {
@@ -54,16 +58,23 @@ async function timePleat(sessions: string): Promise<object> {
   const data = path.join(folder, 'pleat')
   await once('pleat', async () => {
     measuredPleat(data, ['import', sessions])
-    const [first, again] = [measuredPleat(data, ['usage', '--json']), measuredPleat(data, ['usage', '--json'])]
+    const [first, again] = [
+      measuredPleat(data, ['usage', '--json']),
+      measuredPleat(data, ['usage', '--json']),
+    ]
     const { simulatedRuns } = JSON.parse(first.stdout) as { simulatedRuns: number }
-    console.log(`pleat usage took ${first.seconds} s to simulate ${simulatedRuns} runs, and ${again.seconds} s again.`)
+    console.log(
+      `pleat usage took ${first.seconds} s to simulate ${simulatedRuns} runs, and ${again.seconds} s again.`,
+    )
     const store = await openStore(path.join(data, 'pleat.db'))
     await copyStoredRuns(store, count)
     await closeStore(store)
   })
   const server = new Server(4871, LIMIT_MS)
   const routes = (input: object): string[] =>
-    ['overview', 'compactions'].map((name) => `/api/trpc/usage.${name}?input=${encodeURIComponent(JSON.stringify(input))}`)
+    ['overview', 'compactions'].map(
+      (name) => `/api/trpc/usage.${name}?input=${encodeURIComponent(JSON.stringify(input))}`,
+    )
   try {
     server.start(process.execPath, [path.resolve('dist/cli.js'), 'serve', '--port', `${server.port}`], {
       PLEAT_DATA_DIR: data,
@@ -96,12 +107,18 @@ async function timeAgentsview(program: string, sessions: string): Promise<object
       server.start(program, ['sync'], settings)
       await server.output()
     })
-    server.start(program, ['serve', '--port', `${server.port}`, '--no-browser', '--no-sync', '--no-update-check'], settings)
+    server.start(
+      program,
+      ['serve', '--port', `${server.port}`, '--no-browser', '--no-sync', '--no-update-check'],
+      settings,
+    )
     await server.answers('/api/v1/version')
     const query = 'from=2020-01-01&to=2030-01-01&timezone=UTC&include_one_shot=true&include_automated=true'
     const summary = `/api/v1/usage/summary?${query}`
     const times = await timed(server, summary)
-    const { sessionCounts } = (await (await fetch(server.url + summary)).json()) as { sessionCounts: { total: number } }
+    const { sessionCounts } = (await (await fetch(server.url + summary)).json()) as {
+      sessionCounts: { total: number }
+    }
     return { [`agentsview, its usage summary of ${sessionCounts.total} sessions`]: times }
   } finally {
     await server.remove()

@@ -37,7 +37,10 @@ async function makeBed(runs: number, calls: number): Promise<{ bed: Bed; importe
   const folder = mkdtempSync(path.join(root, 'data-'))
   const [file, chats] = [path.join(folder, 'runs.jsonl'), new Chats()]
   for (let run = 0; run < runs; run++)
-    appendFileSync(file, `${JSON.stringify({ format: 'pleat', version: 1, trajectory: scaledRun(chats, run, calls) })}\n`)
+    appendFileSync(
+      file,
+      `${JSON.stringify({ format: 'pleat', version: 1, trajectory: scaledRun(chats, run, calls) })}\n`,
+    )
   const store = await openStore(path.join(folder, 'pleat.db'))
   const empty = { folder, file, endpoint, store, ids: [], id: '' }
   const imported = await measured(IMPORT, empty)
@@ -53,7 +56,11 @@ function report(name: string, usual: Measured, large: Measured): void {
   row(name, usual.cpuSeconds, large.cpuSeconds, growth, usual.peakMemoryMB, large.peakMemoryMB)
 }
 
-async function measureAxis(title: string, tasks: readonly ScaleTask[], make: (times: number) => ReturnType<typeof makeBed>): Promise<void> {
+async function measureAxis(
+  title: string,
+  tasks: readonly ScaleTask[],
+  make: (times: number) => ReturnType<typeof makeBed>,
+): Promise<void> {
   console.log(`\n${title}`)
   row('', 'CPU s', `at ${TIMES}x`, 'ratio', 'peak MB', `at ${TIMES}x`)
   const [usual, large] = [await make(1), await make(TIMES)]
@@ -82,8 +89,16 @@ try {
   const all = [IMPORT, ...TASKS]
   const commands = new Set(all.map(({ name }) => name.split(' ')[0]))
   const jobs = new Set<string>(all.flatMap((task) => task.jobs ?? []))
-  console.log(`\nCommands not covered: ${COMMANDS.map((each) => each.name()).filter((name) => !commands.has(name)).join(', ')}.`)
-  console.log(`Jobs not covered: ${Object.keys(JOB_KINDS).filter((kind) => !jobs.has(kind)).join(', ')}.`)
+  console.log(
+    `\nCommands not covered: ${COMMANDS.map((each) => each.name())
+      .filter((name) => !commands.has(name))
+      .join(', ')}.`,
+  )
+  console.log(
+    `Jobs not covered: ${Object.keys(JOB_KINDS)
+      .filter((kind) => !jobs.has(kind))
+      .join(', ')}.`,
+  )
 } finally {
   rmSync(root, { recursive: true })
 }

@@ -36,7 +36,12 @@ const folder = values.keep ?? mkdtempSync(path.join(tmpdir(), 'pleat-bench-'))
 type Case = readonly [kind: string, name: string, ask: () => Promise<{ total: number }>]
 
 /** The median of three for each case, with its answer made into JSON. Prints the slowest of each kind. */
-async function measure(title: string, cases: readonly Case[], targetMs: number, before?: () => Promise<void>): Promise<void> {
+async function measure(
+  title: string,
+  cases: readonly Case[],
+  targetMs: number,
+  before?: () => Promise<void>,
+): Promise<void> {
   const slowest = new Map<string, { case: string; total: number; ms: number; cpuMs: number }>()
   for (const [kind, name, ask] of cases) {
     const tries = []
@@ -189,7 +194,11 @@ try {
     }
     await withDatabase(`search-${runs}`, build, async (store) => {
       const { page } = appRouter.createCaller({ store }).table
-      const cases = Object.entries(SEARCHES).map(([kind, q]): Case => [kind, q, () => page({ filter: { q } })])
+      const cases = Object.entries(SEARCHES).map(([kind, q]): Case => [
+        kind,
+        q,
+        () => page({ filter: { q } }),
+      ])
       // A change to the project ends what is kept of a search.
       await measure(`A first search with ${runs} runs`, cases, 150, () => touchProject(store, store.db))
       await measure('The same search again, as for another page or sort', cases, 150)

@@ -11,7 +11,10 @@ const ATTEMPTS_PER_TASK = 4
 export function scaledRun(chats: Chats, number: number, calls: number): Log {
   const log = new LogBuilder()
   const lane = log.main
-  lane.preamble({ system: 'You are a careful engineer.', tools: [{ name: 'bash', parameters: { type: 'object' } }] })
+  lane.preamble({
+    system: 'You are a careful engineer.',
+    tools: [{ name: 'bash', parameters: { type: 'object' } }],
+  })
   lane.message({ role: 'user', parts: [text(`${SECRET} ${chats.text(300)}`)] })
   for (let index = 0; index < calls; index++) {
     if (index % CALLS_PER_SUMMARY === CALLS_PER_SUMMARY / 10) {
@@ -20,7 +23,10 @@ export function scaledRun(chats: Chats, number: number, calls: number): Log {
     }
     const id = `call_${index}`
     const source = JSON.stringify({ command: `cat src/module_${index >> 1}.py` })
-    lane.reply({ model: MODEL }, { parts: [text(chats.text(300)), { type: 'tool_call', id, name: 'bash', arguments: source }] })
+    lane.reply(
+      { model: MODEL },
+      { parts: [text(chats.text(300)), { type: 'tool_call', id, name: 'bash', arguments: source }] },
+    )
     const content = [text(`src/module_${index}.py\n${chats.text(1600)}`)]
     lane.message({ role: 'tool', parts: [{ type: 'tool_result', callId: id, content }] })
   }

@@ -23,7 +23,8 @@ const VIEWS = {
   about: About,
 }
 
-const usesKernel = (event: SkeletonEvent): boolean => event.kind === 'message' && KERNEL_TOOLS.includes(event.tool ?? '')
+const usesKernel = (event: SkeletonEvent): boolean =>
+  event.kind === 'message' && KERNEL_TOOLS.includes(event.tool ?? '')
 
 export function LogPane(): ReactNode {
   const { run, findings, params, set } = useRun()

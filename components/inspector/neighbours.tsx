@@ -12,12 +12,18 @@ import { useRun } from './run-state'
 import styles from './run.module.css'
 
 /** At either end of the listed runs, adds the table's page that lies beyond. */
-function useFurtherPage(listed: ListedRuns | undefined, at: number, setListed: (listed: ListedRuns) => void): void {
+function useFurtherPage(
+  listed: ListedRuns | undefined,
+  at: number,
+  setListed: (listed: ListedRuns) => void,
+): void {
   const [first = 0, last = 0] = listed?.pages ?? []
   const isAtEnd = listed && at === listed.runs.length - 1 && (last + 1) * listed.query.pageSize < listed.total
   const page = isAtEnd ? last + 1 : at === 0 ? first - 1 : -1
   const { data } = useQuery(
-    useTRPC().table.page.queryOptions(listed && page >= 0 ? { ...listed.query, page } : skipToken, { gcTime: 0 }),
+    useTRPC().table.page.queryOptions(listed && page >= 0 ? { ...listed.query, page } : skipToken, {
+      gcTime: 0,
+    }),
   )
   const add = useEffectEvent((rows: readonly TableRow[], total: number) => {
     if (!listed) return

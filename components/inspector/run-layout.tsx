@@ -73,12 +73,14 @@ export function RunLayout(): ReactNode {
             </span>
           )
         })}
-<span className="spacer" />
-{id === view.runId ? (
-<NextStep href={`/compare?run=${id}`}>Try a strategy on this run</NextStep>
-) : (
-<NextStep href={`/runs/${id}?side=replay&replay=continue`}>Prove the edit with a real model</NextStep>
-)}
+        <span className="spacer" />
+        {id === view.runId ? (
+          <NextStep href={`/compare?run=${id}`}>Try a strategy on this run</NextStep>
+        ) : (
+          <NextStep href={`/runs/${id}?side=replay&replay=continue`}>
+            Prove the edit with a real model
+          </NextStep>
+        )}
       </p>
       <SummaryDialog />
     </div>

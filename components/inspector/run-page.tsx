@@ -119,7 +119,8 @@ export function RunPage({ id }: { id: string }): ReactNode {
     setOpen({ view: view.data, skeleton: skeleton.data })
   }
 
-  if (open && settings && !windows.isPending) return <OpenRun {...open} settings={settings} windows={windows.data} />
+  if (open && settings && !windows.isPending)
+    return <OpenRun {...open} settings={settings} windows={windows.data} />
   const error = view.error ?? (view.isPending ? null : skeleton.error)
   if (!error) return <Loading what="the run" />
   return (

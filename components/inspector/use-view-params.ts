@@ -9,18 +9,28 @@ type EntryParams<T> = Record<(typeof ENTRY_PARAMS)[number], T>
 const eachEntry = <T>(valueOf: (name: keyof EntryParams<T>) => T): EntryParams<T> =>
   Object.fromEntries(ENTRY_PARAMS.map((name) => [name, valueOf(name)])) as EntryParams<T>
 
-const isSame = (a?: LinkedEntry | null, b?: LinkedEntry | null): boolean => a?.number === b?.number && a?.id === b?.id
+const isSame = (a?: LinkedEntry | null, b?: LinkedEntry | null): boolean =>
+  a?.number === b?.number && a?.id === b?.id
 
 /**
  * The view's state. The panes work with a skeleton's numbers, which shift as a log grows, so the address gets
  * each entry's id too, and a number that has shifted is put right.
  */
-export function useViewParams(id: string, revision: number, events: number): [ViewParams, (change: ViewChange) => void] {
+export function useViewParams(
+  id: string,
+  revision: number,
+  events: number,
+): [ViewParams, (change: ViewChange) => void] {
   const [address, setAddress] = useViewAddress()
   // An `until` past the last event names none.
-  const entries = ENTRY_PARAMS.map((name) => (name === 'until' && (address.until?.number ?? 0) >= events ? null : address[name]))
+  const entries = ENTRY_PARAMS.map((name) =>
+    name === 'until' && (address.until?.number ?? 0) >= events ? null : address[name],
+  )
   const { data: located } = useQuery(
-    useTRPC().runs.locate.queryOptions({ id, revision, entries }, { enabled: entries.some(Boolean), staleTime: Infinity, gcTime: 0 }),
+    useTRPC().runs.locate.queryOptions(
+      { id, revision, entries },
+      { enabled: entries.some(Boolean), staleTime: Infinity, gcTime: 0 },
+    ),
   )
   useEffect(() => {
     const news = ENTRY_PARAMS.flatMap((name, index) => {
@@ -30,11 +40,16 @@ export function useViewParams(id: string, revision: number, events: number): [Vi
     if (news.length === 0) return
     // The reader may have moved on since this render.
     void setAddress((latest) =>
-      Object.fromEntries(news.flatMap(({ name, asked, now }) => (isSame(latest[name], asked) ? [[name, now]] : []))),
+      Object.fromEntries(
+        news.flatMap(({ name, asked, now }) => (isSame(latest[name], asked) ? [[name, now]] : [])),
+      ),
     )
   })
 
-  const params = useMemo(() => ({ ...address, ...eachEntry((name) => address[name]?.number ?? null) }), [address])
+  const params = useMemo(
+    () => ({ ...address, ...eachEntry((name) => address[name]?.number ?? null) }),
+    [address],
+  )
   const set = useCallback(
     (change: ViewChange) => {
       const linked = eachEntry((name) => {

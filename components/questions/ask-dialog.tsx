@@ -54,7 +54,8 @@ function AskForm({ view, onClose }: Props): ReactNode {
       },
     }),
   )
-  if (!endpoints.data) return endpoints.error ? <ErrorNotice error={endpoints.error} /> : <Loading what="models" />
+  if (!endpoints.data)
+    return endpoints.error ? <ErrorNotice error={endpoints.error} /> : <Loading what="models" />
   if (!endpoint)
     return (
       <Notice>
@@ -67,7 +68,8 @@ function AskForm({ view, onClose }: Props): ReactNode {
       className={styles.form}
       onSubmit={(event) => {
         event.preventDefault()
-        if (!ask.isPending) ask.mutate({ ...order, question, costLimit: (isPriced && costLimit) || undefined })
+        if (!ask.isPending)
+          ask.mutate({ ...order, question, costLimit: (isPriced && costLimit) || undefined })
       }}
     >
       <Field label="A question with a yes or a no">
@@ -92,7 +94,14 @@ function AskForm({ view, onClose }: Props): ReactNode {
         </Field>
         {isPriced && (
           <Field label="Cost limit, $">
-            <NumberInput eager min={0.0001} step="any" placeholder={`${quote.costLimit}`} value={costLimit ?? undefined} onChange={setCostLimit} />
+            <NumberInput
+              eager
+              min={0.0001}
+              step="any"
+              placeholder={`${quote.costLimit}`}
+              value={costLimit ?? undefined}
+              onChange={setCostLimit}
+            />
           </Field>
         )}
       </div>
@@ -104,12 +113,17 @@ function AskForm({ view, onClose }: Props): ReactNode {
             <>
               <strong>{isPriced ? dollars(quote.cost, 'estimated') : 'No known price'}</strong>{' '}
               <span className="muted">
-                for {counted(quote.runs, 'run')}: {compact(quote.tokens, 'estimated')} tokens go to {quote.model}.
+                for {counted(quote.runs, 'run')}: {compact(quote.tokens, 'estimated')} tokens go to{' '}
+                {quote.model}.
               </span>
             </>
           )}
         </p>
-        <Button type="submit" variant="primary" disabled={!quote || quoted.isPlaceholderData || ask.isPending}>
+        <Button
+          type="submit"
+          variant="primary"
+          disabled={!quote || quoted.isPlaceholderData || ask.isPending}
+        >
           {quote?.runs === 0 ? 'Show the answers' : 'Ask'}
         </Button>
       </div>

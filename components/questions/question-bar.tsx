@@ -14,7 +14,9 @@ import { NONE } from '@/server/runs/shared/run-query'
 import styles from './questions.module.css'
 import { useAskingJob } from './use-asking-job'
 
-const JobView = dynamic(async () => (await import('@/components/jobs/job-view')).JobView, { loading: () => null })
+const JobView = dynamic(async () => (await import('@/components/jobs/job-view')).JobView, {
+  loading: () => null,
+})
 
 const POLL_MS = 1000
 

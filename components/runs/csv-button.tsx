@@ -23,9 +23,18 @@ export function CsvButton({
   const { mutate, isPending, error, reset } = useMutation({
     async mutationFn() {
       const csv = await (params.group
-        ? table.groupsCsv.query({ project, filter, by: params.group, sort: params.groupSort, descending: params.groupDesc })
+        ? table.groupsCsv.query({
+            project,
+            filter,
+            by: params.group,
+            sort: params.groupSort,
+            descending: params.groupDesc,
+          })
         : table.csv.mutate({ project, filter, sort: params.sort, descending: params.desc }))
-      download(params.group ? `runs-by-${params.group}.csv` : 'runs.csv', new Blob([csv], { type: 'text/csv' }))
+      download(
+        params.group ? `runs-by-${params.group}.csv` : 'runs.csv',
+        new Blob([csv], { type: 'text/csv' }),
+      )
     },
   })
   const run = (): void => mutate()

@@ -16,7 +16,9 @@ export function SweepStep({ view: { params, filter }, page }: Props): ReactNode 
   const fields = Object.entries(filter)
   const shared = fields.flatMap(([name, value]) => {
     const [only, ...more] = [value].flat()
-    return COMPARE_FILTERS.includes(name) && typeof only === 'string' && more.length === 0 ? [[name, only]] : []
+    return COMPARE_FILTERS.includes(name) && typeof only === 'string' && more.length === 0
+      ? [[name, only]]
+      : []
   })
   const ids = page && page.rows.length === page.total && [['ids', page.rows.map(({ id }) => id).join()]]
   const set = shared.length === fields.length ? shared : ids

@@ -11,7 +11,13 @@ import styles from './filters/filters.module.css'
 import type { RunsView } from './params'
 import { FACET_TITLES } from './titles'
 
-function ColumnMenu({ view: { params, change }, shown }: { view: RunsView; shown: readonly string[] }): ReactNode {
+function ColumnMenu({
+  view: { params, change },
+  shown,
+}: {
+  view: RunsView
+  shown: readonly string[]
+}): ReactNode {
   return (
     <Popover label="Columns" variant="quiet">
       <div className={styles.columns}>
@@ -39,18 +45,20 @@ export function TableControls({ view, columns }: { view: RunsView; columns?: rea
     ...FACETS.map((group) => ({ title: `Group by ${group}`, run: () => change({ group }) })),
     { title: 'Do not group', run: () => change({ group: null }) },
   ])
-  return (<>
-        <Menu variant="quiet" label={<FilterLabel title="Group by" chosen={params.group ?? undefined} />}>
-          {FACETS.map((group) => (
-            <MenuItem key={group} checked={group === params.group} onClick={() => change({ group })}>
-              <span className="spacer">{FACET_TITLES[group]}</span>
-            </MenuItem>
-          ))}
-          <hr />
-          <MenuItem onClick={() => change({ group: null })}>Do not group</MenuItem>
-        </Menu>
-        {columns && <ColumnMenu view={view} shown={columns} />}
-        <NewQueueButton project={view.project} filter={view.filter} variant="quiet" />
-        <CsvButton view={view} filter={view.filter} variant="quiet" />
-</>)
+  return (
+    <>
+      <Menu variant="quiet" label={<FilterLabel title="Group by" chosen={params.group ?? undefined} />}>
+        {FACETS.map((group) => (
+          <MenuItem key={group} checked={group === params.group} onClick={() => change({ group })}>
+            <span className="spacer">{FACET_TITLES[group]}</span>
+          </MenuItem>
+        ))}
+        <hr />
+        <MenuItem onClick={() => change({ group: null })}>Do not group</MenuItem>
+      </Menu>
+      {columns && <ColumnMenu view={view} shown={columns} />}
+      <NewQueueButton project={view.project} filter={view.filter} variant="quiet" />
+      <CsvButton view={view} filter={view.filter} variant="quiet" />
+    </>
+  )
 }

@@ -23,7 +23,8 @@ interface Chosen {
 
 const NOTHING: Chosen = { isAll: false, ids: [] }
 
-const checking = (ids: readonly string[]): RowSelectionState => Object.fromEntries(ids.map((id) => [id, true]))
+const checking = (ids: readonly string[]): RowSelectionState =>
+  Object.fromEntries(ids.map((id) => [id, true]))
 
 /** It lasts over pages and sorts, and ends with the filter, so that an action never reaches runs out of sight. */
 export function useSelection(

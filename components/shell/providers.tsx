@@ -24,7 +24,14 @@ import { dropSecondClick, writeOnceLink } from './write-once'
 const TRPC_PATH = '/api/trpc'
 
 /** These would hold a batch up, or must not wait for one to fill. */
-const UNBATCHED = [...OPENING_QUERIES, 'datasets.credit', 'runs.seek', 'runs.locate', 'runs.version', 'projects.standing']
+const UNBATCHED = [
+  ...OPENING_QUERIES,
+  'datasets.credit',
+  'runs.seek',
+  'runs.locate',
+  'runs.version',
+  'projects.standing',
+]
 
 const REFUSALS: Readonly<Record<number, string>> = { 401: 'UNAUTHORIZED', 403: 'FORBIDDEN' }
 

@@ -19,7 +19,14 @@ interface Props<T extends string> {
 }
 
 /** A region of a page with tabs. Its content scrolls by itself. */
-export function Pane<T extends string>({ label, tabs: all, tab, onTab, aside, children }: Props<T>): ReactNode {
+export function Pane<T extends string>({
+  label,
+  tabs: all,
+  tab,
+  onTab,
+  aside,
+  children,
+}: Props<T>): ReactNode {
   const tabs = all.filter((each) => !each.tucked || each.id === tab)
   const tucked = all.filter((each) => each.tucked)
   const id = useId()
@@ -49,14 +56,16 @@ export function Pane<T extends string>({ label, tabs: all, tab, onTab, aside, ch
             </button>
           ))}
         </div>
-{tucked.length > 0 && (
-<Menu label="More" name={`More of ${label}`} variant="quiet">
-{tucked.map((each) => (
-<MenuItem key={each.id} onClick={() => onTab(each.id)}>{each.title}</MenuItem>
-))}
-</Menu>
-)}
-{aside && <div className={styles.paneAside}>{aside}</div>}
+        {tucked.length > 0 && (
+          <Menu label="More" name={`More of ${label}`} variant="quiet">
+            {tucked.map((each) => (
+              <MenuItem key={each.id} onClick={() => onTab(each.id)}>
+                {each.title}
+              </MenuItem>
+            ))}
+          </Menu>
+        )}
+        {aside && <div className={styles.paneAside}>{aside}</div>}
       </div>
       <div role="tabpanel" aria-labelledby={id + tab} className={styles.paneBody}>
         {children}

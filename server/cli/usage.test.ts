@@ -30,7 +30,14 @@ test('usage, compare and sweep take their runs from a project and a tag', { time
     pleat(folder, ['compare', 'brisk', '--project', 'Work']),
   ])
   expect(none).toMatchObject({ runs: 0, total: null, remedies: [] })
-  expect(Object.keys(usage.causes)).toEqual(['newInput', 'rereading', 'expiry', 'otherBreaks', 'summarising', 'output'])
+  expect(Object.keys(usage.causes)).toEqual([
+    'newInput',
+    'rereading',
+    'expiry',
+    'otherBreaks',
+    'summarising',
+    'output',
+  ])
   expect(sum(Object.values<number>(usage.causes))).toBeCloseTo(usage.total, 9)
   expect(usage.causes.expiry).toBeGreaterThan(usage.total / 2)
   expect(usage.groups).toMatchObject([{ key: '1970-01-01', runs: 1, calls: 3, total: usage.total }])

@@ -9,7 +9,12 @@ test.each([
   ['decomposed accents by composed ones', 'un cafe\u0301 noir', 'CAFÉ noir', ['cafe\u0301 noir']],
   ['composed accents by decomposed ones', 'un café', 'cafe\u0301', ['café']],
   ['decomposed Hangul', '한글'.normalize('NFD'), '한글', ['한글'.normalize('NFD')]],
-  ['across emphasis and code', 'the **new** `parse()` call', 'the new parse() call', ['the **new** `parse()` call']],
+  [
+    'across emphasis and code',
+    'the **new** `parse()` call',
+    'the new parse() call',
+    ['the **new** `parse()` call'],
+  ],
   ['the marks themselves', 'the **new** one, the new one', '**new**', ['**new**']],
   ['across colour codes', '\u001b[31mFAIL\u001b[0m a.py', 'FAIL a.py', ['FAIL\u001b[0m a.py']],
   ['across the escapes of arguments', '{"a":"say \\"hi\\"\\nbye"}', 'say "hi"\nbye', ['say \\"hi\\"\\nbye']],

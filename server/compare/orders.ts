@@ -17,7 +17,6 @@ const chosen = {
     .describe('US dollars for a million tokens, for every model.'),
 }
 
-
 export const sweepOrderSchema = selectionSchema.extend({ ...chosen, grid: gridSchema })
 
 export type SweepOrder = z.output<typeof sweepOrderSchema>

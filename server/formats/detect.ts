@@ -61,7 +61,10 @@ async function detectDatabase(file: SourceFile, head: Uint8Array): Promise<Detec
   return store ? { kind: 'store', store } : (claim({ head, values: [], tables }) ?? { kind: 'other', reason })
 }
 
-async function firstRecords(file: SourceFile, head: Uint8Array): Promise<{ values: unknown[]; fault: string | undefined }> {
+async function firstRecords(
+  file: SourceFile,
+  head: Uint8Array,
+): Promise<{ values: unknown[]; fault: string | undefined }> {
   const values: unknown[] = []
   let fault: string | undefined
   let size = 0

@@ -39,11 +39,18 @@ export interface AnswerTally {
 }
 
 /** Over the runs that pass the rest of the filter. */
-export async function tallyAnswers(store: Store, { question: id = '', answer, ...filter }: RunFilter): Promise<AnswerTally> {
+export async function tallyAnswers(
+  store: Store,
+  { question: id = '', answer, ...filter }: RunFilter,
+): Promise<AnswerTally> {
   const rubric = (await readRubrics(store, id)).at(-1)
   const answers = await answersTo(store, id)
   const given = (await matchingRunIds(store, filter)).map((run) => answers.get(run))
-  const counts = rollup(given, (same) => same.length, (each) => each?.answer ?? NONE)
+  const counts = rollup(
+    given,
+    (same) => same.length,
+    (each) => each?.answer ?? NONE,
+  )
   return {
     question: (rubric && questionIn(rubric)) ?? null,
     counts: Object.fromEntries(counts),
@@ -74,15 +81,25 @@ export interface QuestionQuote {
 
 export async function quoteQuestion(
   store: Store,
-  { question, filter, endpoint }: { readonly question: string; readonly filter: RunFilter; readonly endpoint: string },
+  {
+    question,
+    filter,
+    endpoint,
+  }: { readonly question: string; readonly filter: RunFilter; readonly endpoint: string },
 ): Promise<QuestionQuote> {
   const { model } = await savedEndpoint(store, endpoint)
   const runs = await unansweredRuns(store, filter, questionId(store, question), model)
   const sizes = runs.map(promptTokensOf)
-  const quote = { ids: runs.map(({ id }) => id), model, tokens: sum(sizes) + runs.length * REPLY_TOKENS.usual }
+  const quote = {
+    ids: runs.map(({ id }) => id),
+    model,
+    tokens: sum(sizes) + runs.length * REPLY_TOKENS.usual,
+  }
   const price = (await priceListOf(store))(model)
   if (!price) return { ...quote, cost: null, costLimit: null }
-  const cost = sum(sizes, (promptTokens) => usageCost({ promptTokens, completionTokens: REPLY_TOKENS.usual }, price))
+  const cost = sum(sizes, (promptTokens) =>
+    usageCost({ promptTokens, completionTokens: REPLY_TOKENS.usual }, price),
+  )
   // A call is sent only if the limit would also cover its worst case.
   const worst = usageCost({ promptTokens: 3 * (max(sizes) ?? 0), completionTokens: REPLY_TOKENS.most }, price)
   return { ...quote, cost, costLimit: Math.max(1, Math.ceil(100 * (1.5 * cost + worst))) / 100 }

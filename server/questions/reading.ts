@@ -1,6 +1,16 @@
 import { sum } from 'd3-array'
 import { counted } from '@/server/common/figures'
-import { FULL_PAIRING, insertedBy, isSummary, MAIN_LANE, Steps, textOf, type Full, type Item, type Log } from '@/server/engine/log'
+import {
+  FULL_PAIRING,
+  insertedBy,
+  isSummary,
+  MAIN_LANE,
+  Steps,
+  textOf,
+  type Full,
+  type Item,
+  type Log,
+} from '@/server/engine/log'
 import { stepsText } from '@/server/teaching/model/material'
 
 /** What a model reads of one run: about 30,000 tokens. */
@@ -30,14 +40,23 @@ export class RunReading {
       if (event.lane !== lane) continue
       if (event.kind === 'message') this.#entries.push(event)
       if (event.kind !== 'replace') continue
-      const removed = counted(sum(event.splices, ({ remove }) => remove.length), 'message')
-      this.#entries.push(`[compaction: ${removed} left the agent's context]`, ...event.splices.flatMap(insertedBy<Full>))
+      const removed = counted(
+        sum(event.splices, ({ remove }) => remove.length),
+        'message',
+      )
+      this.#entries.push(
+        `[compaction: ${removed} left the agent's context]`,
+        ...event.splices.flatMap(insertedBy<Full>),
+      )
     }
-    const sizes = this.#entries.map((entry) => (typeof entry === 'string' ? entry : textOf(entry.parts)).length)
+    const sizes = this.#entries.map(
+      (entry) => (typeof entry === 'string' ? entry : textOf(entry.parts)).length,
+    )
     const sizeAt = (limit: number): number =>
       sum(this.#entries, (entry, index) => FRAME_CHARS + Math.min(sizes[index] ?? 0, limit * roomOf(entry)))
     let limit = MOST_CHARS
-    while (limit > LEAST_CHARS && sizeAt(limit) > READ_CHARS) limit = Math.max(LEAST_CHARS, Math.floor(limit * 0.85))
+    while (limit > LEAST_CHARS && sizeAt(limit) > READ_CHARS)
+      limit = Math.max(LEAST_CHARS, Math.floor(limit * 0.85))
     this.#limit = limit
   }
 
@@ -46,10 +65,13 @@ export class RunReading {
     const limit = Math.max(LEAST_CHARS, Math.floor((this.#limit * most) / MOST_CHARS))
     return this.#entries
       .map((item) =>
-        typeof item === 'string' ? item : stepsText([{ item, stub: undefined }], this.#steps, limit * roomOf(item)),
+        typeof item === 'string'
+          ? item
+          : stepsText([{ item, stub: undefined }], this.#steps, limit * roomOf(item)),
       )
       .join('\n\n')
   }
 }
 
-const roomOf = (entry: Item | string): number => (typeof entry !== 'string' && isSummary(entry) ? SUMMARY_ROOM : 1)
+const roomOf = (entry: Item | string): number =>
+  typeof entry !== 'string' && isSummary(entry) ? SUMMARY_ROOM : 1

@@ -69,7 +69,8 @@ async function absorbRun(store: Store, partId: string, runId: string): Promise<s
 /** Has a run take the place of its parts, and gives the warnings. */
 export async function absorbRuns(store: Store, partIds: readonly string[], runId: string): Promise<string[]> {
   const warnings = []
-  for (const partId of partIds) if (partId !== runId) warnings.push(...(await absorbRun(store, partId, runId)))
+  for (const partId of partIds)
+    if (partId !== runId) warnings.push(...(await absorbRun(store, partId, runId)))
   await settleCallsOf(store, [runId])
   return warnings
 }

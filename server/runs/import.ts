@@ -192,7 +192,13 @@ class Import {
     const reunion = await this.#reunite(log)
     const { log: whole = log, ties, parts = [], relatives } = reunion ?? {}
     const settings = { importer: log.importer.format, columns }
-    const file = new RunFile([whole.file, ...whole.companions], { settings, isUpload, ties, parts, relatives })
+    const file = new RunFile([whole.file, ...whole.companions], {
+      settings,
+      isUpload,
+      ties,
+      parts,
+      relatives,
+    })
     const isLikelyNew = (!reunion || isAsPlanned(log, reunion)) && !this.earlier.wasRead(log.file)
     const turn: Turn = { log, file, parts, isLikelyNew, runIds: [], isWhole: true }
     if (reading && isLikelyNew) {
@@ -261,7 +267,8 @@ class Import {
       content,
       warnings,
       onImported: (id, name) => void this.report.imported.push(this.#entry(turn, id, name)),
-      storeAlone: (identity) => this.#storeAlone(turn, { trajectory: identity.trajectory }, warnings, identity),
+      storeAlone: (identity) =>
+        this.#storeAlone(turn, { trajectory: identity.trajectory }, warnings, identity),
     })
   }
 
@@ -284,7 +291,8 @@ class Import {
       const { storeRun } = await import('./store-run')
       const stored = await storeRun(store, run, { file: turn.file, identity, warnings, restore })
       const parts = turn.parts.splice(0)
-      if (parts.length > 0) stored.warnings.push(...(await (await import('./absorb')).absorbRuns(store, parts, stored.runId)))
+      if (parts.length > 0)
+        stored.warnings.push(...(await (await import('./absorb')).absorbRuns(store, parts, stored.runId)))
       const entry = this.#entry(turn, stored.id, stored.name)
       if (stored.status === 'duplicate')
         this.report.duplicates.push(stored.updated ? { ...entry, updated: true } : entry)
@@ -299,7 +307,10 @@ class Import {
   /** False once the user has imported it again. */
   async #wasPurged({ log, file }: Turn, { trajectory }: Run): Promise<boolean> {
     const { store } = this
-    return (await wasErased(store, trajectory, log.file.path)) && !(await file.match(store, identityOf(trajectory)))
+    return (
+      (await wasErased(store, trajectory, log.file.path)) &&
+      !(await file.match(store, identityOf(trajectory)))
+    )
   }
 
   /** A full disk fails every row of a file in the same way, which is said once. */

@@ -10,9 +10,16 @@ test('an id finds a summary again after the log has grown', async () => {
   const store = await testStore()
   const { id } = await storeSketch(store, START)
   const summary = { number: 14, id: 's1' }
-  expect(await locateEntries(store, id, 1, [{ number: 14 }, null, { number: 99 }])).toEqual([summary, null, null])
+  expect(await locateEntries(store, id, 1, [{ number: 14 }, null, { number: 99 }])).toEqual([
+    summary,
+    null,
+    null,
+  ])
 
   await storeSketch(store, `${START} ${steps(5, 6)}`)
-  expect(await locateEntries(store, id, 2, [summary, { number: 0, id: 'gone' }])).toEqual([{ number: 20, id: 's1' }, null])
+  expect(await locateEntries(store, id, 2, [summary, { number: 0, id: 'gone' }])).toEqual([
+    { number: 20, id: 's1' },
+    null,
+  ])
   expect(await locateEntries(store, id, 1, [{ number: 14 }])).toBeNull()
 })

@@ -24,7 +24,8 @@ export async function locateEntries(
   const located: (LinkedEntry | null)[] = []
   for (const entry of linked) {
     const there = entry && entries.get(entry.number)?.id
-    if (entry?.id === undefined || entry.id === there) located.push(entry && there ? { number: entry.number, id: there } : null)
+    if (entry?.id === undefined || entry.id === there)
+      located.push(entry && there ? { number: entry.number, id: there } : null)
     else {
       const number = numbering(await loadLog(store, logId)).findIndex(({ id }) => id === entry.id)
       located.push(number < 0 ? null : { number, id: entry.id })

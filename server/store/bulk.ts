@@ -27,7 +27,9 @@ const ROWS_PER_INSERT = 1000
 export const ROWS_MARK = '/* rows */'
 
 /** The web app and the command line each bundle this module, and share a database client. */
-const shared = globalThis as { pleatBulkRows?: { last: number; readonly held: Map<number, readonly BulkValue[][]> } }
+const shared = globalThis as {
+  pleatBulkRows?: { last: number; readonly held: Map<number, readonly BulkValue[][]> }
+}
 const tickets = (shared.pleatBulkRows ??= { last: 0, held: new Map() })
 
 /** For an adapter: the values that a statement from `insertValues` stands for. Nothing for any other statement. */
@@ -38,7 +40,11 @@ export const rowsFor = (sql: string, [ticket]: readonly unknown[]): readonly Bul
  * Runs an INSERT that has `ROWS_MARK` after VALUES. The rows go around Prisma, which would write every parameter as
  * JSON, with bytes in base64, and parse it again. That cost more than the database's own work.
  */
-export async function insertValues(db: Transaction, sql: string, rows: readonly BulkValue[][]): Promise<void> {
+export async function insertValues(
+  db: Transaction,
+  sql: string,
+  rows: readonly BulkValue[][],
+): Promise<void> {
   for (const batch of batches(rows, ROWS_PER_INSERT)) {
     const ticket = ++tickets.last
     tickets.held.set(ticket, batch)
@@ -54,7 +60,12 @@ const bulkValueOf = (value: BulkRow[string] | undefined): BulkValue =>
  * Inserts many rows, without the work that `createMany` does for each. A row whose key exists is left as it is, unless
  * `isNew`, when it is an error. The table and the rows' keys are written into the SQL, so they never come from input.
  */
-export function insertRows(db: Transaction, table: string, rows: readonly BulkRow[], { isNew = false } = {}): Promise<void> {
+export function insertRows(
+  db: Transaction,
+  table: string,
+  rows: readonly BulkRow[],
+  { isNew = false } = {},
+): Promise<void> {
   const columns = Object.keys(rows[0] ?? {})
   return insertValues(
     db,

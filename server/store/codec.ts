@@ -18,7 +18,8 @@ export function deflateOptions(length: number): ZlibOptions {
 }
 
 /** Copied, since zlib's result is a view of a larger buffer. */
-export const packJson = (json: string): Uint8Array => new Uint8Array(gzipSync(json, deflateOptions(json.length)))
+export const packJson = (json: string): Uint8Array =>
+  new Uint8Array(gzipSync(json, deflateOptions(json.length)))
 
 /** Most runs have no metadata and no finding. */
 const EMPTY = new Map(['null', '[]'].map((json) => [json, packJson(json)]))

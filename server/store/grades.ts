@@ -29,7 +29,12 @@ async function writeGrade(store: Store, runId: string, grade: Grade, db: Transac
     body: JSON.stringify(grade),
     createdAt: new Date(grade.createdAt),
   }
-  await db.grade.upsert({ where: { logId_slot: key }, create: { ...key, ...fields }, update: fields, select: { slot: true } })
+  await db.grade.upsert({
+    where: { logId_slot: key },
+    create: { ...key, ...fields },
+    update: fields,
+    select: { slot: true },
+  })
 }
 
 /** Writes a grade from a file, unless its author has saved a later one since the import looked. */

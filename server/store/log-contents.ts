@@ -187,7 +187,10 @@ async function readLog(store: Store, logId: string): Promise<Loaded> {
 
 /** A key for what is kept of a log. It changes with the log's contents. */
 export async function logVersionOf({ db, projectId }: Store, id: string): Promise<string> {
-  const log = await db.log.findFirst({ where: { id, projectId }, select: { revision: true, updatedAt: true } })
+  const log = await db.log.findFirst({
+    where: { id, projectId },
+    select: { revision: true, updatedAt: true },
+  })
   if (!log) throw missingLog(id)
   return `${id} ${log.revision} ${log.updatedAt.getTime()}`
 }

@@ -25,7 +25,10 @@ async function rowsIn(store: Store) {
   const words = new Map((await store.db.searchText.findMany()).map(({ id, hash }) => [`${id}`, hash]))
   const related = { identity: true, made: true, search: true, usage: true }
   const lists = { ties: true, callKeys: true, parts: true, pages: true, reviews: true }
-  const runs = await store.db.log.findMany({ include: { ...related, ...lists }, orderBy: { createdAt: 'asc' } })
+  const runs = await store.db.log.findMany({
+    include: { ...related, ...lists },
+    orderBy: { createdAt: 'asc' },
+  })
   const plain = (value: unknown) =>
     JSON.stringify(value, (key, field) => {
       if (/^(id|logId|runId|createdAt|updatedAt|revision|edition)$/.test(key)) return undefined
@@ -35,7 +38,8 @@ async function rowsIn(store: Store) {
   const all = []
   for (const run of runs) {
     const sources = []
-    for (const source of await sourcesOf(store, run.id)) sources.push(`${source.path} ${await buffer(source.read())}`)
+    for (const source of await sourcesOf(store, run.id))
+      sources.push(`${source.path} ${await buffer(source.read())}`)
     const columns = Object.entries(run).map(([key, value]) =>
       Array.isArray(value) ? [key, value.map(plain).sort()] : [key, plain({ [key]: value })],
     )
@@ -47,7 +51,8 @@ async function rowsIn(store: Store) {
 it('stores the same rows in batches and from threads as it does run by run', async () => {
   bundledCli()
   const folder = testFolder()
-  for (const format of ['claude-code', 'codex', 'atif', 'openai']) cpSync(`${FIXTURES}/${format}`, `${folder}/${format}`, { recursive: true })
+  for (const format of ['claude-code', 'codex', 'atif', 'openai'])
+    cpSync(`${FIXTURES}/${format}`, `${folder}/${format}`, { recursive: true })
   // Versions of one run, a copy, and a session that repeats another's calls, all close enough to share a batch.
   const files = {
     'v1.json': JSON.stringify(chat(1)),
@@ -65,7 +70,9 @@ it('stores the same rows in batches and from threads as it does run by run', asy
     // Where a run was purged, a watched folder's runs are looked at one by one.
     if (threads === undefined) await addErased(store, ['a key'])
     const report = await importFiles(store, openPaths([folder]), { threads, restore: false })
-    const paths = Object.values(report).map((entries) => entries.map(({ path }: { path: string }) => path).sort())
+    const paths = Object.values(report).map((entries) =>
+      entries.map(({ path }: { path: string }) => path).sort(),
+    )
     results.push({ paths, rows: await rowsIn(store) })
   }
   expect(results[0]!.rows.length).toBeGreaterThan(10)
@@ -81,7 +88,10 @@ it('has a thread read a log by itself, and give back one that needs its neighbou
     format,
     files: [{ path: 'logs/a.json', foundIn: undefined, bytes: new Uint8Array(Buffer.from(content)) }],
   })
-  const logs = [logOf('openai', JSON.stringify(chat(2))), logOf('openai', JSON.stringify(chat(2, 'x', { task_id: 't' })))]
+  const logs = [
+    logOf('openai', JSON.stringify(chat(2))),
+    logOf('openai', JSON.stringify(chat(2, 'x', { task_id: 't' }))),
+  ]
   expect(await threads.read({ logs, columns: {}, prices: [] })).toMatchObject([
     { outcomes: [{ kind: 'packed', run: { log: { summary: { modelCalls: 2 } } } }] },
     undefined,
@@ -102,7 +112,9 @@ it('leaves no run of a batch whose transaction fails, and says so for each file'
 
 it('stores each run once when two imports of the same files race', async () => {
   const store = await testStore()
-  const files = Object.fromEntries(Array.from({ length: 12 }, (_, index) => [`${index}.json`, chat(1, `${index}`)]))
+  const files = Object.fromEntries(
+    Array.from({ length: 12 }, (_, index) => [`${index}.json`, chat(1, `${index}`)]),
+  )
   const reports = await Promise.all([1, 2].map(() => importFiles(store, memoryFiles(files))))
   expect(reports.flatMap(({ imported }) => imported)).toHaveLength(12)
   expect([reports.flatMap(({ failed }) => failed), await store.db.log.count()]).toEqual([[], 12])
@@ -122,7 +134,11 @@ it('reads a file in a folder again only if something about it has changed', asyn
     for await (const file of openPaths([folder]))
       files.push({ ...file, raw: (...range) => (read.add(path.basename(file.path)), file.raw(...range)) })
     const { imported, extended, duplicates } = await importFiles(store, files, options)
-    return { read: [...read].filter((name) => !name.startsWith("agent-")).sort(), counts: [imported.length, extended.length, duplicates.length], duplicates }
+    return {
+      read: [...read].filter((name) => !name.startsWith('agent-')).sort(),
+      counts: [imported.length, extended.length, duplicates.length],
+      duplicates,
+    }
   }
   write('a.json', JSON.stringify(chat(2, 'one', { instance_id: 'shop-1' })))
   write(`${SESSION}.jsonl`, claudeSession(['ls']))

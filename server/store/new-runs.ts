@@ -54,7 +54,11 @@ function risingTimes(count: number): (index: number) => Date {
   return (index) => new Date(first + index)
 }
 
-async function apply(store: Store, tx: Transaction, { runs, sources, purges }: NewRunsWrite): Promise<boolean> {
+async function apply(
+  store: Store,
+  tx: Transaction,
+  { runs, sources, purges }: NewRunsWrite,
+): Promise<boolean> {
   if (purges !== (await countPurges(tx))) return false
   const { projectId } = store
   const owner = ownerOf(store)
@@ -71,11 +75,17 @@ async function apply(store: Store, tx: Transaction, { runs, sources, purges }: N
     return { id, ...owner, path: JSON.stringify(path), size, sha256, createdAt: timeOf(index) }
   })
   await insertRows(tx, 'Source', files, { isNew: true })
-  const chunks = [...sources].flatMap(([sourceId, source]) => source.chunks.map((chunk) => ({ sourceId, ...chunk })))
+  const chunks = [...sources].flatMap(([sourceId, source]) =>
+    source.chunks.map((chunk) => ({ sourceId, ...chunk })),
+  )
   await insertRows(tx, 'SourceChunk', chunks)
   const all = runs.map((run) => rowsOf(store, run))
   for (const table of Object.keys(all[0] ?? {}))
-    await insertRows(tx, table, all.flatMap((rows) => rows[table] ?? []))
+    await insertRows(
+      tx,
+      table,
+      all.flatMap((rows) => rows[table] ?? []),
+    )
   await touchProject(store, tx)
   return true
 }
@@ -97,7 +107,11 @@ const TRACES: Readonly<Record<TraceColumn, string>> = {
 }
 
 /** Those of the values that some run or source of the project has. A trail is had by each one that begins with it. */
-export async function tracesAmong(store: Store, column: TraceColumn, values: readonly string[]): Promise<Set<string>> {
+export async function tracesAmong(
+  store: Store,
+  column: TraceColumn,
+  values: readonly string[],
+): Promise<Set<string>> {
   const found = new Set<string>()
   for (const batch of batches([...new Set(values)], 20_000)) {
     const rows = await store.db.$queryRawUnsafe<{ value: string }[]>(

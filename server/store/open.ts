@@ -14,7 +14,10 @@ import type { Actor, ClientOptions, Database, Store } from './store'
 
 const DEFAULT_PROJECT = 'default'
 /** With any other format, Prisma captures a stack for every query. */
-const OPTIONS: ClientOptions = { errorFormat: 'minimal', transactionOptions: { maxWait: 60_000, timeout: 120_000 } }
+const OPTIONS: ClientOptions = {
+  errorFormat: 'minimal',
+  transactionOptions: { maxWait: 60_000, timeout: 120_000 },
+}
 
 /** The account's name, so that work from two laptops has two authors when their files meet. */
 function localName(): string {

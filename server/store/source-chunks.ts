@@ -28,7 +28,9 @@ const POOLED_FROM = 64 * 1024
 async function compress(chunk: Buffer): Promise<Uint8Array> {
   const options = { params: BROTLI, chunkSize: 1024 + (chunk.length >> 1) }
   // Copied, since zlib's result is a view of a larger buffer.
-  return new Uint8Array(chunk.length < POOLED_FROM ? brotliCompressSync(chunk, options) : await brotli(chunk, options))
+  return new Uint8Array(
+    chunk.length < POOLED_FROM ? brotliCompressSync(chunk, options) : await brotli(chunk, options),
+  )
 }
 
 /** Earlier versions wrote gzip. Brotli with this window begins with the bits 1011, and so never with gzip's 0x1f. */

@@ -51,7 +51,11 @@ function packText(hash: string, json: Buffer): PackedText {
 }
 
 /** Stores those of some texts that the project lacks. They are seen only once a log refers to them. */
-async function writeLacking(store: Store, hashes: readonly string[], packed: (hash: string) => PackedText): Promise<void> {
+async function writeLacking(
+  store: Store,
+  hashes: readonly string[],
+  packed: (hash: string) => PackedText,
+): Promise<void> {
   const { db, projectId } = store
   if (hashes.length === 0) return
   const [stored] = await db.$queryRawUnsafe<{ hashes: string | null }[]>(
@@ -74,7 +78,8 @@ async function writeLacking(store: Store, hashes: readonly string[], packed: (ha
   for (const hash of hashes.filter((each) => !known.has(each)).sort()) {
     const text = packed(hash)
     rows.push({ projectId, ...text })
-    if ((size += text.bytes.length) >= BYTES_PER_TRANSACTION || rows.length === ROWS_PER_TRANSACTION) await write()
+    if ((size += text.bytes.length) >= BYTES_PER_TRANSACTION || rows.length === ROWS_PER_TRANSACTION)
+      await write()
   }
   if (rows.length > 0) await write()
 }

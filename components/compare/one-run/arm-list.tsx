@@ -101,7 +101,9 @@ function ArmCard({ side, recorded }: { side: ShownArm; recorded: [string, Option
                 <optgroup key={label} label={label}>
                   {options.map(([each, text]) => (
                     <option key={each} value={each}>
-                      {each === value && spec.kind === 'recorded' && choices.groupOf.length > 0 ? side.title : text}
+                      {each === value && spec.kind === 'recorded' && choices.groupOf.length > 0
+                        ? side.title
+                        : text}
                     </option>
                   ))}
                 </optgroup>
@@ -196,7 +198,11 @@ export function ArmList(): ReactNode {
     <div className={styles.side}>
       <div className={styles.section}>
         {choices.groupOf.length > 0 && (
-          <Link className={styles.onward} href={compareHref({ ...choices, ...BACK, view: choices.evaluation ? 'tasks' : 'many' })} prefetch={false}>
+          <Link
+            className={styles.onward}
+            href={compareHref({ ...choices, ...BACK, view: choices.evaluation ? 'tasks' : 'many' })}
+            prefetch={false}
+          >
             ← The tasks that flipped
           </Link>
         )}

@@ -39,7 +39,9 @@ function Compared({ view, base, logs, specs }: Props): ReactNode {
     'summaries',
     specs.map((spec) => (spec.kind === 'simulated' ? spec.job : undefined)),
   )
-  const sides = specs.map((spec, index) => sideOf(spec, index, { base, logs, chosen, groupOf: choices.groupOf }, writings[index]))
+  const sides = specs.map((spec, index) =>
+    sideOf(spec, index, { base, logs, chosen, groupOf: choices.groupOf }, writings[index]),
+  )
   const ready = sides.filter(isReady)
   const simulated = ready.flatMap(({ title, arm }) => (arm.simulation ? [[title, arm] as const] : []))
   const standings = new Standings(own, simulated, hindsight.best, choices.keepOps)

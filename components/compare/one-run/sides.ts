@@ -50,7 +50,12 @@ function titleOf({ view }: Partial<LoadedLog>, base: BareLog, groupOf: readonly 
 export function sideOf(
   spec: ArmSpec,
   index: number,
-  { base, logs, chosen, groupOf }: { base: BareLog; logs: ReadonlyMap<string, LoadedLog>; chosen: Chosen; groupOf: readonly string[] },
+  {
+    base,
+    logs,
+    chosen,
+    groupOf,
+  }: { base: BareLog; logs: ReadonlyMap<string, LoadedLog>; chosen: Chosen; groupOf: readonly string[] },
   writing: Followed<ArmSummaries> | undefined,
 ): ShownArm {
   const loaded = logs.get((spec.kind === 'recorded' && spec.id) || base.id)

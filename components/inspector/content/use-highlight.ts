@@ -33,8 +33,10 @@ function bringIntoView(match: Range): void {
   for (let box = match.startContainer.parentElement; box; box = box.parentElement) {
     const [at, around] = [match.getClientRects()[0], box.getBoundingClientRect()]
     if (!at) return
-    if (at.top < around.top || at.bottom > around.bottom) box.scrollBy({ top: at.top - around.top - around.height / 2 })
-    if (at.left < around.left || at.left > around.right - MARGIN) box.scrollBy({ left: at.left - around.left - MARGIN })
+    if (at.top < around.top || at.bottom > around.bottom)
+      box.scrollBy({ top: at.top - around.top - around.height / 2 })
+    if (at.left < around.left || at.left > around.right - MARGIN)
+      box.scrollBy({ left: at.left - around.left - MARGIN })
     if (box.role === 'group') return
   }
 }
@@ -55,7 +57,9 @@ export function useHighlight(query: string, sought: number | null): void {
     }
     const sizes = new ResizeObserver(follow)
     const mark = (): void => {
-      const ranges = [...document.querySelectorAll('[data-log-text]')].flatMap((root) => rangesIn(root, query))
+      const ranges = [...document.querySelectorAll('[data-log-text]')].flatMap((root) =>
+        rangesIn(root, query),
+      )
       CSS.highlights.set(NAME, new Highlight(...ranges))
       const message = document.querySelector('[data-sought=true]')
       first = ranges.find((range) => message?.contains(range.startContainer))
@@ -70,7 +74,8 @@ export function useHighlight(query: string, sought: number | null): void {
     changes.observe(document.body, { childList: true, subtree: true, characterData: true })
     const options = { capture: true, passive: true, signal: listening.signal }
     addEventListener('scroll', follow, options)
-    for (const type of ['wheel', 'pointerdown', 'keydown']) addEventListener(type, () => (isFollowing = false), options)
+    for (const type of ['wheel', 'pointerdown', 'keydown'])
+      addEventListener(type, () => (isFollowing = false), options)
     mark()
     return () => {
       listening.abort()

@@ -56,5 +56,9 @@ export function FileDrop(): ReactNode {
     router.push('/runs')
   })
   if (!isDropping || !project) return null
-  return <div className={styles.drop}>{mayImport ? `Drop to import into ${project.name}` : 'Only a teacher or an admin can import logs'}</div>
+  return (
+    <div className={styles.drop}>
+      {mayImport ? `Drop to import into ${project.name}` : 'Only a teacher or an admin can import logs'}
+    </div>
+  )
 }

@@ -85,18 +85,24 @@ async function asUser(store: Store, which: Prisma.Sql): Promise<Store> {
   const roles = new Map<string, MemberRole>(
     owner
       ? (await listProjects(store)).map((project) => [project.id, 'admin'])
-      : rows.flatMap(({ projectId, role }) => (projectId !== null && role !== null ? [[projectId, role]] : [])),
+      : rows.flatMap(({ projectId, role }) =>
+          projectId !== null && role !== null ? [[projectId, role]] : [],
+        ),
   )
   const [projectId = ''] = roles.keys()
   return { ...store, projectId, actor: { id, name }, rights: { proof: 'session', roles, owner } }
 }
 
 /** The store of an account that has signed in, in the first of its projects. A disabled one is a stranger. */
-export const asAccount = (store: Store, id: string): Promise<Store> => asUser(store, Prisma.sql`u."id" = ${id}`)
+export const asAccount = (store: Store, id: string): Promise<Store> =>
+  asUser(store, Prisma.sql`u."id" = ${id}`)
 
 /** The same for the account of a session. One that has ended is a stranger's. */
 export const asSession = (store: Store, id: string): Promise<Store> =>
-  asUser(store, Prisma.sql`u."id" = (SELECT "userId" FROM "Session" WHERE "id" = ${id} AND "expiresAt" > ${new Date()})`)
+  asUser(
+    store,
+    Prisma.sql`u."id" = (SELECT "userId" FROM "Session" WHERE "id" = ${id} AND "expiresAt" > ${new Date()})`,
+  )
 
 /** Ends all of the account's sessions. */
 export async function writePassword(db: Transaction, userId: string, password: string): Promise<void> {

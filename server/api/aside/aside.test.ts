@@ -11,7 +11,7 @@ it('answers for a large log in a thread, as the web thread would, and for a smal
   const { id } = await storeSketch(store, `system user ${steps(1, 350, 5, 5)} replace(a1..r340 -> s1:9) a999`)
   const queue = await owner.api.queues.create.mutate({ name: 'Large', rubric: GRADE.rubric, overlap: 1 })
   const small = await summarised(store, 1)
-  const failure = ({ message, data }: any) => ({ message, code: data.code })
+  const failure = ({ message, data }) => ({ message, code: data.code })
   const asked = async (path: string, init?: RequestInit) => {
     const response = await owner.fetch(`/api/v1/runs/${id}/${path}`, init)
     return [response.status, response.headers.get('content-type'), await response.text()]
@@ -41,7 +41,7 @@ it('answers for a large log in a thread, as the web thread would, and for a smal
   expect([procedure.mock.calls.length, operation.mock.calls.length]).toEqual([3, 4])
 
   const { targets } = await (await owner.fetch(`/api/v1/runs/${id}/targets`)).json()
-  const grade = { id, ...GRADE, target: targets.find(({ kind }: any) => kind === 'memory-call').target }
+  const grade = { id, ...GRADE, target: targets.find(({ kind }) => kind === 'memory-call').target }
   const [teacher, viewer] = [await member('Tess', 'teacher'), await member('Vic', 'viewer')]
   expect(await teacher.api.grades.save.mutate(grade)).toMatchObject({
     conflict: false,

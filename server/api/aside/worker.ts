@@ -37,7 +37,13 @@ export async function procedure({ sender, path, input }: ProcedureTask): Promise
   }
 }
 
-export async function operation({ sender, name, url, body, params }: OperationTask): Promise<OperationAnswer> {
+export async function operation({
+  sender,
+  name,
+  url,
+  body,
+  params,
+}: OperationTask): Promise<OperationAnswer> {
   const { OPERATIONS } = await import('../v1/registry')
   const { method, handle } = must(OPERATIONS.find((each) => each.name === name))
   const response = await storeOf(sender)

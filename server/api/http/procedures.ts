@@ -26,7 +26,8 @@ async function answer(incoming: IncomingMessage, outgoing: ServerResponse): Prom
 export const withProcedures =
   (next: RequestListener): RequestListener =>
   (request, response) => {
-    if (!PROCEDURE_PATH.test(request.url ?? '') || !['GET', 'POST'].includes(request.method ?? '')) return next(request, response)
+    if (!PROCEDURE_PATH.test(request.url ?? '') || !['GET', 'POST'].includes(request.method ?? ''))
+      return next(request, response)
     // The route gives its failures as responses, so this is a client that has gone.
     answer(request, response).catch(() => response.destroy())
   }

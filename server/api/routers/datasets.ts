@@ -88,7 +88,13 @@ export const datasetsRouter = router({
 
   /** `revision` is there for the browser's cache. */
   credit: allow('viewer', ALWAYS_SLOW)
-    .input(byId.extend({ budget: z.int().min(1).optional(), buildId: idSchema.optional(), revision: z.int().optional() }))
+    .input(
+      byId.extend({
+        budget: z.int().min(1).optional(),
+        buildId: idSchema.optional(),
+        revision: z.int().optional(),
+      }),
+    )
     .query(async ({ ctx: { store }, input }) => {
       const credit = await creditOf(store, input)
       return { ...credit, group: await withNames(store, credit.group, ({ id }) => id) }

@@ -34,7 +34,12 @@ async function served(rows: object[] = ROWS) {
 describe('the table of runs', () => {
   it('totals all that match, and writes groups as CSV', async () => {
     const { table } = await served()
-    expect(await table.totals({ filter: {} })).toMatchObject({ runs: 5, modelCalls: 15, cost: 2.5, costed: 2 })
+    expect(await table.totals({ filter: {} })).toMatchObject({
+      runs: 5,
+      modelCalls: 15,
+      cost: 2.5,
+      costed: 2,
+    })
     expect(await table.totals({ filter: { model: ['none'] } })).toBeNull()
     const csv = await table.groupsCsv({ by: 'model', sort: 'modelCalls' })
     expect(parse(csv, { bom: true, columns: true })).toMatchObject([
@@ -53,7 +58,10 @@ describe('the table of runs', () => {
   })
 
   it('finds a word whether or not its accents are composed', async () => {
-    const { calls } = await served([chat(1, 'caf\u00e9', { name: 'a' }), chat(2, 'cafe\u0301', { name: 'b' })])
+    const { calls } = await served([
+      chat(1, 'caf\u00e9', { name: 'a' }),
+      chat(2, 'cafe\u0301', { name: 'b' }),
+    ])
     for (const q of ['caf\u00e9', 'cafe\u0301']) expect(await calls({ q })).toEqual([1, 2])
   })
 

@@ -56,7 +56,12 @@ export const costTrack: Track = {
     const dearest = peakOf({ from: 0, to: model.columns.length - 1 }, model.columns, costOf)
     marks.push({
       type: 'rects',
-      boxes: barBoxes(frame, top + LABEL_ROOM, height - LABEL_ROOM, (column) => costOf(column) / costOf(dearest)),
+      boxes: barBoxes(
+        frame,
+        top + LABEL_ROOM,
+        height - LABEL_ROOM,
+        (column) => costOf(column) / costOf(dearest),
+      ),
       fill: 'system',
     })
     labelColumn(frame, dearest, dollars(dearest.call.cost, dearest.call.costSource), top + 3)

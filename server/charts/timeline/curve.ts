@@ -60,7 +60,13 @@ function grid({ scale, marks }: Frame, y: Height, most: number, budget: number |
   }
 }
 
-function budgetLine({ scale, marks }: Frame, bars: readonly Drawn[], y: Height, budget: number, name: string): void {
+function budgetLine(
+  { scale, marks }: Frame,
+  bars: readonly Drawn[],
+  y: Height,
+  budget: number,
+  name: string,
+): void {
   const at = Math.round(y(budget)) + 0.5
   const over = bars.filter(({ column }) => column.call.promptTokens > budget)
   const boxes = over.flatMap(({ x, width, column }) => [x, y(column.call.promptTokens) - 1, width, 3])

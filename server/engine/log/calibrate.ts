@@ -75,13 +75,11 @@ function pointsOf(skeleton: Skeleton): Map<string, Point[]> {
     const recorded = event.usage?.promptTokens
     if (!recorded) continue
     const prompt = prompts.lane(event.lane).sync(event)
-    points
-      .get(event.lane)
-      ?.push({
-        counted: prompt.tokens + prompt.transientTokens(event),
-        recorded,
-        hasTools: Boolean(prompt.context.tools?.tokens),
-      })
+    points.get(event.lane)?.push({
+      counted: prompt.tokens + prompt.transientTokens(event),
+      recorded,
+      hasTools: Boolean(prompt.context.tools?.tokens),
+    })
   }
   return points
 }

@@ -1,7 +1,8 @@
 import type { Usage } from '@/server/engine/log'
 import { count, defined, record, str, type JsonRecord } from './json'
 
-const first = (...values: unknown[]): number | undefined => count(values.find((value) => count(value) !== undefined))
+const first = (...values: unknown[]): number | undefined =>
+  count(values.find((value) => count(value) !== undefined))
 
 /** A sum that is undefined if its first term is, since the other terms alone would understate it. */
 const plus = (base: number | undefined, ...parts: (number | undefined)[]): number | undefined =>
@@ -29,7 +30,13 @@ function promptUsage(usage: JsonRecord): Usage {
   const input = count(usage.input_tokens)
   // Anthropic's `input_tokens` leaves the cache out. Responses' includes it, and LiteLLM's `prompt_tokens` does.
   const includesCache = count(details.cached_tokens) !== undefined
-  const cached = [details.cached_tokens, read, usage.prompt_cache_hit_tokens, usage.cached_tokens, usage.cached_input_tokens]
+  const cached = [
+    details.cached_tokens,
+    read,
+    usage.prompt_cache_hit_tokens,
+    usage.cached_tokens,
+    usage.cached_input_tokens,
+  ]
     .map(count)
     .filter((value) => value !== undefined)
   // Older LiteLLM leaves cache writes out of `prompt_tokens`, which shows when the parts exceed the whole.

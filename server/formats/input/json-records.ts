@@ -60,7 +60,8 @@ class RecordReader {
       const char = await cursor.nextChar()
       if (char === undefined) break
       if (await this.#skipPunctuation(char)) continue
-      const record = this.#nextLine() ?? (this.#inArray || isOpener(char) ? await this.#record() : await this.#skipText())
+      const record =
+        this.#nextLine() ?? (this.#inArray || isOpener(char) ? await this.#record() : await this.#skipText())
       if (record) yield record
       for (let next; (next = this.#nextLine());) yield next
     }

@@ -9,7 +9,7 @@ const LINE_BREAK = 0x0a
 /** One letter outside ASCII makes V8 decode all that comes with it slowly, so a chunk is decoded a few lines at a time. */
 function* piecesOf(chunk: Uint8Array): Generator<Uint8Array> {
   const bytes = asBuffer(chunk)
-  for (let start = 0; start < bytes.length; )
+  for (let start = 0; start < bytes.length;)
     yield bytes.subarray(start, (start = bytes.indexOf(LINE_BREAK, start + PIECE_BYTES) + 1 || bytes.length))
 }
 
@@ -17,7 +17,8 @@ function* piecesOf(chunk: Uint8Array): Generator<Uint8Array> {
 export const decodeChunks = (chunks: Chunks): TextChunks =>
   byHead(chunks, 3, async function* (head, whole) {
     const decoder = new TextDecoder(getBOMEncoding(head) ?? 'utf-8')
-    for await (const chunk of whole) for (const piece of piecesOf(chunk)) yield decoder.decode(piece, { stream: true })
+    for await (const chunk of whole)
+      for (const piece of piecesOf(chunk)) yield decoder.decode(piece, { stream: true })
     yield decoder.decode()
   })
 

@@ -31,10 +31,3 @@ export async function checkUnpackedSize(file: SourceFile): Promise<void> {
     file.expansion.check(unpacked)
   }
 }
-
-/** The length of a stream, or a number above `limit` as soon as it is known to be longer. It holds none of it. */
-async function lengthOf(chunks: Chunks, limit: number): Promise<number> {
-  let length = 0
-  for await (const chunk of chunks) if ((length += chunk.length) > limit) break
-  return length
-}

@@ -52,14 +52,24 @@ export async function deleteQueue({ db, projectId }: Store, id: string): Promise
 }
 
 /** In one query, since every grade needs it. An item whose run has left the project is not found. */
-export async function getItem(store: Store, id: string, position: number): Promise<{ queue: QueueRow; row: QueueItemRow }> {
+export async function getItem(
+  store: Store,
+  id: string,
+  position: number,
+): Promise<{ queue: QueueRow; row: QueueItemRow }> {
   const [found] = await store.db.$queryRaw<(QueueRow & QueueItemRow & { holder: string | null })[]>`
     SELECT q.*, i.*, l."projectId" AS "holder"
     FROM "Queue" q JOIN "QueueItem" i ON i."queueId" = q."id" LEFT JOIN "Log" l ON l."id" = i."logId"
     WHERE q."id" = ${columnText(id)} AND q."projectId" = ${store.projectId} AND i."position" = ${position}`
-  if (!found) throw new NotFound(`The queue "${(await getQueue(store, id)).name}" has no item ${position + 1}.`)
+  if (!found)
+    throw new NotFound(`The queue "${(await getQueue(store, id)).name}" has no item ${position + 1}.`)
   if (found.holder !== store.projectId) throw missingLog(found.logId)
-  const whole = { ...found, position, overlap: Number(found.overlap), rubricVersion: Number(found.rubricVersion) }
+  const whole = {
+    ...found,
+    position,
+    overlap: Number(found.overlap),
+    rubricVersion: Number(found.rubricVersion),
+  }
   return { queue: whole, row: whole }
 }
 

@@ -102,5 +102,8 @@ export const ownVariableRoute =
     const address = env[name]
     if (!address) throw unroutable(`${name} is not set, and the agent's own service cannot be recorded`)
     const server = upstream ?? upstreamFrom(address, name)
-    return { upstreams: [server], redirect: (originOf) => ({ args, env: { [name]: baseUrlOf(originOf(server), server) } }) }
+    return {
+      upstreams: [server],
+      redirect: (originOf) => ({ args, env: { [name]: baseUrlOf(originOf(server), server) } }),
+    }
   }

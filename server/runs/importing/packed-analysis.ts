@@ -8,6 +8,10 @@ import type { PackedAnalysis } from './packed-run'
 /** `prices` are the project's own. It tokenizes. */
 export function packAnalysis(log: Log, prices: readonly PriceEntry[]): PackedAnalysis {
   const skeleton = measure(log, countTokens)
-  const { labels, findings, ...figures } = deriveFrom(log, skeleton, pricesFor(skeleton, skeleton.lanes[0]?.model, prices))
+  const { labels, findings, ...figures } = deriveFrom(
+    log,
+    skeleton,
+    pricesFor(skeleton, skeleton.lanes[0]?.model, prices),
+  )
   return { ...figures, parts: packDerived({ skeleton, labels, findings }), callKeys: callKeysOf(log) ?? [] }
 }

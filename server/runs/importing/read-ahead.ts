@@ -38,7 +38,8 @@ async function inMemory(log: PlannedLog): Promise<LogInMemory | undefined> {
   const files = []
   for (const file of filesOf(log)) {
     const bytes = await contentOf(file)
-    if (bytes.length !== file.size || isCompressed(bytes) || isZip(bytes) || isParquet(bytes)) return undefined
+    if (bytes.length !== file.size || isCompressed(bytes) || isZip(bytes) || isParquet(bytes))
+      return undefined
     files.push({ path: file.path, foundIn: file.foundIn, bytes })
   }
   return { format: log.importer.format, files }
@@ -73,9 +74,17 @@ export class ReadAhead {
 
   async #fill(): Promise<void> {
     const { count } = this.threads
-    while (this.#next < this.logs.length && this.#bytes < count * AHEAD_BYTES && this.#readings.size < count * AHEAD_LOGS) {
+    while (
+      this.#next < this.logs.length &&
+      this.#bytes < count * AHEAD_BYTES &&
+      this.#readings.size < count * AHEAD_LOGS
+    ) {
       const task = new Map<PlannedLog, LogInMemory>()
-      for (let size = 0, log; size < TASK_BYTES && task.size < TASK_LOGS && (log = this.logs[this.#next]); this.#next++) {
+      for (
+        let size = 0, log;
+        size < TASK_BYTES && task.size < TASK_LOGS && (log = this.logs[this.#next]);
+        this.#next++
+      ) {
         if ((this.#refusals.get(log.importer.format) ?? 0) >= TASK_LOGS) continue
         // A file that cannot be read is reported in its turn.
         const held = await inMemory(log).catch(() => undefined)
@@ -90,7 +99,10 @@ export class ReadAhead {
   #send(task: ReadonlyMap<PlannedLog, LogInMemory>): void {
     const readings = this.threads.read({ ...this.settings, logs: [...task.values()] })
     for (const [index, log] of [...task.keys()].entries()) {
-      this.#readings.set(log, readings.then((all) => all[index]))
+      this.#readings.set(
+        log,
+        readings.then((all) => all[index]),
+      )
       this.#bytes += sizeOfLog(log)
     }
   }

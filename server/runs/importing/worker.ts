@@ -14,9 +14,16 @@ import { packAnalysis } from './packed-analysis'
 import { joinHalves, packRecord, type PackedAnalysis, type PackedRun } from './packed-run'
 import type { AnalysisTask, LogInMemory, PackedReading, PackTask, ReadTask } from './threads'
 
-async function packRun(log: Log, warnings: readonly string[], prices: readonly PriceEntry[]): Promise<PackedRun> {
+async function packRun(
+  log: Log,
+  warnings: readonly string[],
+  prices: readonly PriceEntry[],
+): Promise<PackedRun> {
   const { trajectory, ...identity } = identityOf(log, warnings)
-  return { identity, log: joinHalves(await packRecord(trajectory, warnings), packAnalysis(trajectory, prices)) }
+  return {
+    identity,
+    log: joinHalves(await packRecord(trajectory, warnings), packAnalysis(trajectory, prices)),
+  }
 }
 
 /** Nothing if it needs more than its own files, or holds a run that cannot be stored in a batch. */
@@ -29,9 +36,13 @@ async function readLog(
     hasLookedAround = true
     return found
   }
-  const neighbours: Neighbours = { file: () => look(undefined), under: () => look([]), beside: () => look([]) }
-  const opened = files.map(
-    ({ path, foundIn, bytes }): SourceFile => sourceFile({ path, ...bytesInMemory(bytes) }, { neighbours, foundIn }),
+  const neighbours: Neighbours = {
+    file: () => look(undefined),
+    under: () => look([]),
+    beside: () => look([]),
+  }
+  const opened = files.map(({ path, foundIn, bytes }): SourceFile =>
+    sourceFile({ path, ...bytesInMemory(bytes) }, { neighbours, foundIn }),
   )
   const importer = must(IMPORTERS.find((each) => each.format === format))
   const log = { kind: 'log', importer, file: must(opened[0]), companions: opened.slice(1) } as const

@@ -56,7 +56,11 @@ async function idsOf(store: Store, db: Transaction, hashes: readonly string[]): 
 }
 
 /** Gives only those that it added, so a text that another writer brought first is not indexed again. */
-async function addTexts(store: Store, tx: Transaction, hashes: readonly string[]): Promise<Map<string, number>> {
+async function addTexts(
+  store: Store,
+  tx: Transaction,
+  hashes: readonly string[],
+): Promise<Map<string, number>> {
   // Writers that go in one order cannot wait for each other. SQLite's parser needs the WHERE.
   const rows = await tx.$queryRawUnsafe<{ pair: string }[]>(
     `INSERT INTO "SearchText" ("hash") ${textsIn(store, '$1')} WHERE true
@@ -67,7 +71,10 @@ async function addTexts(store: Store, tx: Transaction, hashes: readonly string[]
 }
 
 /** Takes texts by hash, and gives their ids by hash. */
-async function indexBatch(store: Store, texts: ReadonlyMap<string, string>): Promise<Iterable<[string, number]>> {
+async function indexBatch(
+  store: Store,
+  texts: ReadonlyMap<string, string>,
+): Promise<Iterable<[string, number]>> {
   const hashes = [...texts.keys()]
   const addWords = wordsIn(store).prepare(texts)
   // Any subject would do. There are few, since a restore holds their locks until its end.
@@ -167,7 +174,11 @@ async function scan(store: Store, phrases: readonly Phrase[]): Promise<Map<strin
 }
 
 /** One page asks for a search several times: for its rows, its totals and its groups, and again for each sort. */
-const recent = new LRUCache<string, Promise<ReadonlyMap<string, Matches>>>({ max: 8, ttl: 60_000, ttlAutopurge: true })
+const recent = new LRUCache<string, Promise<ReadonlyMap<string, Matches>>>({
+  max: 8,
+  ttl: 60_000,
+  ttlAutopurge: true,
+})
 
 async function find(store: Store, phrases: readonly Phrase[]): Promise<ReadonlyMap<string, Matches>> {
   // Whatever changes a project's runs gives it a new edition, in the same transaction.

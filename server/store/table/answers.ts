@@ -7,9 +7,18 @@ import { columnText, type Store } from '../store'
  * By run: the latest answer of a model to a question, which is named by its rubric. One that a queue still hides from
  * the caller is left out.
  */
-export async function answersTo(store: Store, rubric: string, ids?: readonly string[]): Promise<Map<string, RunAnswer>> {
+export async function answersTo(
+  store: Store,
+  rubric: string,
+  ids?: readonly string[],
+): Promise<Map<string, RunAnswer>> {
   const rows = await store.db.grade.findMany({
-    where: { projectId: store.projectId, rubric: columnText(rubric), kind: 'model', logId: ids && { in: [...ids] } },
+    where: {
+      projectId: store.projectId,
+      rubric: columnText(rubric),
+      kind: 'model',
+      logId: ids && { in: [...ids] },
+    },
     select: { logId: true, slot: true, body: true },
     orderBy: { createdAt: 'asc' },
   })

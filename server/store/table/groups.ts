@@ -1,5 +1,11 @@
 import { z } from 'zod'
-import { NONE, type Facet, type GroupQuery, type GroupSort, type RunFilter } from '@/server/runs/shared/run-query'
+import {
+  NONE,
+  type Facet,
+  type GroupQuery,
+  type GroupSort,
+  type RunFilter,
+} from '@/server/runs/shared/run-query'
 import { outlineOf } from '../codec'
 import { either } from '../dialect'
 import { Prisma } from '../generated/client'
@@ -69,12 +75,12 @@ const figureOf = (name: keyof RunGroup): string =>
 const totalsBehind = (sort: GroupSort): readonly Total[] =>
   isRate(sort) ? RATES[sort] : [sort === 'key' ? 'runs' : sort]
 
-  const totalsOf = (names: readonly Total[], term: (name: keyof typeof TERMS) => string): Prisma.Sql =>
-    raw(
-      names
-        .map((name) => `${name === 'peakTokens' ? 'max("peakTokens")' : `sum(${term(name)})`} AS "${name}"`)
-        .join(),
-    )
+const totalsOf = (names: readonly Total[], term: (name: keyof typeof TERMS) => string): Prisma.Sql =>
+  raw(
+    names
+      .map((name) => `${name === 'peakTokens' ? 'max("peakTokens")' : `sum(${term(name)})`} AS "${name}"`)
+      .join(),
+  )
 
 /** A run counts under each of its tags. There are few sets of tags, so those are summed first and then spread. */
 function totalsBy(store: Store, by: Facet, where: Prisma.Sql, names: readonly Total[]): Prisma.Sql {
@@ -153,7 +159,10 @@ async function pageOfTasks(
 }
 
 /** The totals of all the runs that pass a filter, as one group. Undefined if none does. */
-export async function totalsOfRuns(store: Store, filter: RunFilter): Promise<Omit<RunGroup, 'key'> | undefined> {
+export async function totalsOfRuns(
+  store: Store,
+  filter: RunFilter,
+): Promise<Omit<RunGroup, 'key'> | undefined> {
   const { where } = await resolveFilter(store, filter)
   const all = sql`SELECT 'all' AS "key", ${totalsOf(TOTALS, (name) => TERMS[name])} FROM "Log" WHERE ${where} HAVING count(*) > 0`
   const order = { sort: 'runs', descending: true, page: 0, pageSize: 1 } as const

@@ -18,7 +18,10 @@ function patternOf({ words, prefix }: Phrase): RegExp {
   const edge = `${apart}|${UNSPACED.source}`
   const start = `(?:(?<=^|${edge})|(?=${UNSPACED.source}))`
   const end = prefix ? '' : `(?:(?=$|${edge})|(?<=${UNSPACED.source}))`
-  return new RegExp(start + words.map((word) => `(?:${spellingsOf(word).join('|')})`).join(`${apart}*`) + end, 'iu')
+  return new RegExp(
+    start + words.map((word) => `(?:${spellingsOf(word).join('|')})`).join(`${apart}*`) + end,
+    'iu',
+  )
 }
 
 const flat = (text: string): string => text.replace(/\s+/g, ' ').toWellFormed()
