@@ -51,7 +51,9 @@ test('it takes the filters of the table, and ranks compactions in place of their
   await page.goto('/compactions')
   const compactions = page.getByRole('region', { name: 'Worst compactions' })
   await expect(compactions).toContainText('1–5 of 6')
-  await expect(page.getByText(/It leaves out \d+ calls with no price/)).toBeVisible()
+  // The first example's open model has no price either.
+  const unpriced = sweMem!.events.filter(({ kind }) => kind === 'call').length + 2
+  await expect(page.getByText(`It leaves out ${unpriced} calls with no price`)).toBeVisible()
   await compactions.getByRole('button', { name: 'Next' }).click()
   await expect(compactions.getByRole('listitem')).toHaveCount(1)
 

@@ -45,12 +45,12 @@ export interface ReadOptions {
   /** The importer of a file that is known not to have changed, which spares its detection. */
   readonly importerOf?: ((file: SourceFile) => Importer | undefined) | undefined
   /** Takes the logs, to read them in its own order or elsewhere. Their outcomes are then not yielded. */
-  readonly takeLogs?: (logs: readonly PlannedLog[], reader: LogReader) => Promise<void>
+  readonly takeLogs?: (logs: readonly PlannedLog[], reader: PlannedLogReader) => Promise<void>
   /** Offered an outcome file that none of the logs took. True if it was of use. */
   readonly joinToStored?: (file: SourceFile, verdicts: ReportedOutcomes) => Promise<boolean>
 }
 
-export interface LogReader {
+export interface PlannedLogReader {
   /** If not, a log that asks nothing of its neighbours gives the same when it is read alone. */
   readonly hasOutcomeFiles: boolean
   /** `whole` has the files to read in the log's place: it, and stored ones that belong with it. */
@@ -173,7 +173,7 @@ export async function* readSources(
   const progress = new ReadProgress(logFiles, options.onProgress)
   const { columns = {}, takeLogs, joinToStored } = options
   const payers = await CallPayers.among(options.marksCopies ? logs : [])
-  const reader: LogReader = {
+  const reader: PlannedLogReader = {
     hasOutcomeFiles: outcomeFiles.size > 0,
     read: (log, whole) => readLog(log, { columns, progress, join, payers }, whole),
     pass: ({ file }) => progress.finish(file),

@@ -5,7 +5,7 @@ import type { SourceFile } from '@/server/formats/importer'
 import { MB } from '@/server/formats/input/limits'
 import type { ReportedOutcomes } from '@/server/formats/outcomes/verdict'
 import type { PlannedLog } from '@/server/formats/plan'
-import { readSources, type LogReader, type ReadOptions, type ReadOutcome } from '@/server/formats/read'
+import { readSources, type PlannedLogReader, type ReadOptions, type ReadOutcome } from '@/server/formats/read'
 import type { Run } from '@/server/formats/shared/run'
 import { hasAnyErased } from '@/server/store/erased'
 import { describeFailure, isOutage } from '@/server/store/failure'
@@ -144,7 +144,7 @@ class Import {
     await this.#threads?.close()
   }
 
-  async takeLogs(planned: readonly PlannedLog[], reader: LogReader): Promise<void> {
+  async takeLogs(planned: readonly PlannedLog[], reader: PlannedLogReader): Promise<void> {
     const { earlier, options, terms } = this
     const logs: PlannedLog[] = []
     for (const log of planned) {
@@ -185,7 +185,11 @@ class Import {
     return this.#reunite(log)
   }
 
-  async #takeLog(log: PlannedLog, reader: LogReader, reading: PackedReading | undefined): Promise<Turn> {
+  async #takeLog(
+    log: PlannedLog,
+    reader: PlannedLogReader,
+    reading: PackedReading | undefined,
+  ): Promise<Turn> {
     const { columns = {}, isUpload, signal } = this.options
     for (const [index, file] of [log.file, ...log.companions].entries())
       if (reading?.sources[index]) noteSha256(file, reading.sources[index].sha256)

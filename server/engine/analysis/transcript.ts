@@ -22,13 +22,13 @@ export type TranscriptLine = { readonly number: EntryNumber } & (
   | { readonly type: 'compaction'; readonly compaction: Compaction }
 )
 
-export interface Transcript {
+export interface LaneTranscript {
   readonly rows: readonly TranscriptLine[]
   /** The index of the row that shows each number. A mask or a release shows in the row of its item. */
   readonly rowOf: ReadonlyMap<number, number>
 }
 
-export function transcriptOf({ skeleton, analysis, outline }: Profiled, lane: string): Transcript {
+export function transcriptOf({ skeleton, analysis, outline }: Profiled, lane: string): LaneTranscript {
   const rows: TranscriptLine[] = []
   const rowOf = new Map<number, number>()
   const stepRows = new Map<number, number>()

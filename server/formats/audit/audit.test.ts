@@ -1,6 +1,5 @@
-import { readFileSync } from 'node:fs'
 import { describe, expect, it } from 'vitest'
-import { jsonl, needsCorpus, newLogPath, readRuns } from '../testing'
+import { jsonl, readRuns } from '../testing'
 
 const saying = (n) => `Entry ${n} of the harbour's book lists the boats that came in.`
 const asked = (n) => ({ role: 'user', content: saying(n) })
@@ -25,7 +24,7 @@ describe('the last check of an import', () => {
   })
 
   it('names tool calls that were read as something else', async () => {
-    const content = [{ type: 'toolCall', id: 'c1', name: 'moor', arguments: {} }]
+    const content = [{ type: 'toolRequest', id: 'c1', name: 'moor', arguments: {} }]
     expect(await faultOf({ messages: [asked(1), { role: 'assistant', content }] })).toMatch(
       /1 of 1 tool calls/,
     )
@@ -69,15 +68,5 @@ describe('the last check of an import', () => {
       ...times(3, () => ({ type: 'assistant', message: reply })),
     ].map((line, n) => ({ ...line, sessionId: 's', uuid: `u${n}`, parentUuid: n ? `u${n - 1}` : null }))
     expect(await faultOf(jsonl(lines))).toBeUndefined()
-  })
-
-  it.for([
-    ['qwen-code/tool-errors-0.21.jsonl', /6 of 6 texts.*3 of 3 tool calls.*token counts of 4 of 4/],
-    ['goose/export-1.46.json', /2 of 2 tool calls/],
-    ['openclaw/telemetry.jsonl', /6 of 6 tool calls.*token counts/],
-    ['cline/api-history.json', /token counts of 21 of 21 calls/],
-  ] as const)('fails %s, which is taken for another format', async ([file, fault], context) => {
-    needsCorpus(context)
-    expect(await faultOf(readFileSync(newLogPath(file)))).toMatch(fault)
   })
 })

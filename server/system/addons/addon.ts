@@ -82,16 +82,23 @@ export async function fetchAddon(addon: Addon, home: string, signal?: AbortSigna
   }
 }
 
+/** By folder. A second caller waits for the first, and fetches only if that one failed or was cancelled. */
+const fetches = new Map<string, Promise<string>>()
+
 /** As `findAddon`, but fetches it with npm if it is not here. */
 export async function ensureAddon(addon: Addon, signal?: AbortSignal): Promise<string> {
+  const home = ownFolder(addon)
+  const findOrFetch = async (): Promise<string> => findAddon(addon) ?? fetchAddon(addon, home, signal)
+  const fetching = fetches.get(home)?.then(findOrFetch, findOrFetch) ?? findOrFetch()
+  fetches.set(home, fetching)
   try {
-    return findAddon(addon) ?? (await fetchAddon(addon, ownFolder(addon), signal))
+    return await fetching
   } catch (error) {
     signal?.throwIfAborted()
     const specs = Object.entries(addon.packages).map(([name, version]) => `${name}@${version}`)
     throw new UserError(
       `${addon.purpose} needs ${specs.join(', ')}, which npm could not fetch: ${messageOf(error)}. ` +
-        `Check the network, or copy ${ownFolder(addon)} from a machine that has it.`,
+        `Check the network, or copy ${home} from a machine that has it.`,
       { cause: error },
     )
   }
