@@ -45,5 +45,5 @@ test('a question is priced, and its answers are a column that filters and leads 
   await expect(rows).toHaveText([/summarised.*Yes.*step 2.*<b>As text\.<\/b>/])
   await expectAccessible(page)
   await rows.getByRole('link', { name: 'step 2' }).click()
-  await expect(page).toHaveURL(new RegExp(`/runs/${id}\\?item=5`))
+  await expect(page).toHaveURL(new RegExp(`/runs/${id}\\?item=6~a2`))
 })
