@@ -216,7 +216,9 @@ test('a sweep finds the best setting for a budget, and a point opens on a run', 
   const cost = rowsOf(page, 'Settings').last().getByRole('cell').nth(1)
   expect(
     await cost.evaluate((cell) => {
-      const probe = cell.parentElement!.parentElement!.appendChild(cell.parentElement!.cloneNode(true) as Element)
+      const probe = cell.parentElement!.parentElement!.appendChild(
+        cell.parentElement!.cloneNode(true) as Element,
+      )
       const copy = Object.assign(probe.children[1]!, { textContent: '~$0.0088' })
       const spare = copy.clientWidth - copy.scrollWidth
       probe.remove()
