@@ -1,13 +1,12 @@
 import type { RequestListener } from 'node:http'
 import { provideAccounts } from '@/server/access/served'
 import { checkSecret, type AccessSettings } from '@/server/access/settings'
-import { describeFailure } from '@/server/store/failure'
 import { hasAccounts } from '@/server/store/people'
 import { provideStore } from '@/server/store/served'
 import type { Store } from '@/server/store/store'
 import { withPageProject } from './page-project'
 import { withParts } from './parts'
-import { statusOf } from './route'
+import { sendFailure } from './route'
 
 export interface FrontServer {
   readonly hasSignIn: boolean
@@ -30,10 +29,7 @@ function untilAccounts(store: Store, app: RequestListener): RequestListener {
         has
           ? response.writeHead(503, { 'Content-Type': 'text/plain' }).end(ACCOUNTS_APPEARED)
           : app(request, response),
-      (error: unknown) =>
-        response
-          .writeHead(statusOf(error), { 'Content-Type': 'application/json' })
-          .end(JSON.stringify({ error: describeFailure(error) })),
+      (error: unknown) => sendFailure(response, error),
     )
   }
 }

@@ -1,11 +1,10 @@
 import type { IncomingMessage, RequestListener, ServerResponse } from 'node:http'
 import { gunzipSync } from 'node:zlib'
 import { readPackedPart, type PartName } from '@/server/store/log-contents'
-import { describeFailure } from '@/server/store/failure'
 import { getLog } from '@/server/store/logs'
 import { storeHolding } from '@/server/store/projects'
 import type { Store } from '@/server/store/store'
-import { statusOf } from './route'
+import { sendFailure } from './route'
 
 const PART_PATH = /^\/api\/runs\/([^/?]+)\/(skeleton|labels)(?:\?|$)/
 const JSON_TYPE = { 'Content-Type': 'application/json' }
@@ -41,7 +40,5 @@ export const withParts =
     if (id === undefined || !['GET', 'HEAD'].includes(request.method ?? '')) return next(request, response)
     storeHolding(store, id)
       .then((holder) => sendPart(holder, id, name as PartName, request, response))
-      .catch((error: unknown) => {
-        response.writeHead(statusOf(error), JSON_TYPE).end(JSON.stringify({ error: describeFailure(error) }))
-      })
+      .catch((error: unknown) => sendFailure(response, error))
   }

@@ -1,3 +1,4 @@
+import type { ServerResponse } from 'node:http'
 import { servedAccounts } from '@/server/access/served'
 import type { Rule } from '@/server/access/shared/roles'
 import { isUserError } from '@/server/common/control'
@@ -54,4 +55,11 @@ export function route<Params>(handler: Handler<Params>, rule?: Rule): Route<Para
     }
   }
   return Object.assign(answer, { rule })
+}
+
+/** For what Pleat's own server answers in front of the routes. */
+export function sendFailure(response: ServerResponse, error: unknown): void {
+  response
+    .writeHead(statusOf(error), { 'Content-Type': 'application/json' })
+    .end(JSON.stringify({ error: describeFailure(error) }))
 }

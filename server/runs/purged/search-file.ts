@@ -16,10 +16,11 @@ type Sought = Pick<Secret, 'isIn' | 'reach'>
 async function holds(file: SourceFile, secret: Sought): Promise<boolean> {
   if (secret.isIn(file.path)) return true
   try {
-    if (isZip(await headOf(file, 4))) {
+    const head = await headOf(file, 4)
+    if (isZip(head)) {
       for (const member of await openZip(file)) if (await holds(member, secret)) return true
     }
-    if (isParquet(await headOf(file, 4))) {
+    if (isParquet(head)) {
       for await (const { value } of file.records()) if (secret.isIn(JSON.stringify(value))) return true
     }
     const decoder = new TextDecoder()

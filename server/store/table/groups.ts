@@ -91,8 +91,8 @@ function totalsBy(store: Store, by: Facet, where: Prisma.Sql, names: readonly To
     FROM (${sums}) AS sets LEFT JOIN ${elementsOf(store, sql`sets."key"`)} AS tag ON TRUE GROUP BY 1`
 }
 
-const FIELDS = [
-  'key',
+/** A group's figures, in the order in which they are selected and exported. */
+export const GROUP_FIGURES = [
   'runs',
   'judged',
   'solvedRate',
@@ -108,6 +108,8 @@ const FIELDS = [
   'estimatedHits',
   'estimatedCosts',
 ] satisfies (keyof RunGroup)[]
+
+const FIELDS = ['key', ...GROUP_FIGURES] satisfies (keyof RunGroup)[]
 
 type Found = Omit<RunGroup, 'key'> & { readonly key: string | null }
 
