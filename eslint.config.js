@@ -11,7 +11,7 @@ const KEEPS_PROJECT = 'Use components/ui/link, which keeps the project.'
 
 /** The rules that need types are in .oxlintrc.json, since its native compiler gets them far sooner. */
 export default defineConfig(
-  { ignores: ['.next*', '.cache', 'dist', 'server/store/generated', 'next-env.d.ts', '**/fixtures'] },
+  { ignores: ['.next*', '.cache', 'dist', 'server/*/generated', 'next-env.d.ts', '**/fixtures'] },
   js.configs.recommended,
   tseslint.configs.strict,
   {

@@ -9,6 +9,7 @@ import process from 'node:process'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { noticesFor, packageOf } from './notices.js'
 import { postgresSchema } from './postgres-schema.js'
+import { vocabularyModule } from './vocabulary.js'
 
 export const ROOT = path.dirname(import.meta.dirname)
 
@@ -95,15 +96,19 @@ function generateClients() {
   for (const file of filesUnder(at(CLIENT))) if (!files.includes(file)) fs.rmSync(at(CLIENT, file))
 }
 
-/** The client for SQLite, whose types all code uses, with the one for PostgreSQL in a folder of it. */
+/**
+ * The source that is generated: the tokenizer's vocabulary, and the client for SQLite, whose types all code uses, with
+ * the one for PostgreSQL in a folder of it.
+ */
 export async function ensureClient() {
   const stamp = `${CLIENT}/.digest`
-  const digest = digestOf(['prisma/schema.prisma', 'scripts/postgres-schema.js'])
+  const digest = digestOf(['prisma/schema.prisma', 'scripts/postgres-schema.js', 'scripts/vocabulary.js'])
   await ensure(
     'client',
     () => read(stamp) === digest,
     () => {
       generateClients()
+      replaceFile(at('server/common/generated/o200k.ts'), vocabularyModule())
       replaceFile(at(stamp), digest)
     },
   )

@@ -25,6 +25,11 @@ const PIECES = [
     'e\u0301',
     '漢字',
     'ſ',
+    '→',
+    '’',
+    '─',
+    '①',
+    '\ufeff',
     '😀',
     '\ud83d',
   ],
@@ -45,4 +50,23 @@ it('counts what the tokenizer counts, for a text that is new and for one that is
 it('counts a word of more tokens than a slot can hold', () => {
   const word = 'qxzj'.repeat(400)
   expect([estimateTokens(word), estimateTokens(word)]).toEqual([countTokens(word), countTokens(word)])
+})
+
+it('counts each sign and letter as the tokenizer does, between letters, digits and signs', () => {
+  for (let first = 0; first < 0x10000; first += 256) {
+    const characters = Array.from({ length: 256 }, (_, index) => String.fromCharCode(first + index))
+    const text = characters.map((each) => `a${each}b 1${each}2 -${each}-\n`).join('')
+    if (first < 0x3100 || first >= 0xfe00)
+      expect(estimateTokens(text), `from ${first}`).toBe(countTokens(text))
+  }
+})
+
+it('counts words that are no token, and long runs of one character', () => {
+  const words = fc.string({ unit: fc.constantFrom(...'aabeeinrst=é漢'), maxLength: 300, size: 'max' })
+  fc.assert(
+    fc.property(words, (word) => estimateTokens(word) === countTokens(word)),
+    { seed: 23, numRuns: 300 },
+  )
+  for (const run of ['漢'.repeat(8192), ' '.repeat(8192), '='.repeat(4097)])
+    expect(estimateTokens(run)).toBe(countTokens(run))
 })

@@ -1,16 +1,12 @@
-import { countTokens } from 'gpt-tokenizer/encoding/o200k_base'
+import { O200K_TOKEN_SPLIT_REGEX } from 'gpt-tokenizer/encodingParams/constants'
+import { LONGEST_WORD, tokensInWord } from './byte-pairs'
 
 export type CountTokens = (text: string) => number
 
-/** Text that spells a special token is ordinary text in a log. */
-const PLAIN = { disallowedSpecial: new Set<string>() }
-
-/** BPE is superlinear in the length of an unbroken word, so long texts are counted in pieces. */
-const PIECE = 8192
-
 /*
  * o200k splits a text by a pattern, and encodes each match by itself. Logs repeat the same few words without end, so a
- * text is cut wherever a match is sure to end, and the library is asked only about a stretch that is not remembered.
+ * text is cut wherever a match is sure to end, and only a stretch that is not remembered is encoded. Text that spells a
+ * special token is ordinary text in a log.
  */
 
 const [SIGN, LOWER, UPPER, DIGIT, APOSTROPHE, SLASH, BREAK, SPACE, WIDE] = [0, 1, 2, 3, 4, 5, 6, 7, 8]
@@ -18,9 +14,21 @@ const [SIGN, LOWER, UPPER, DIGIT, APOSTROPHE, SLASH, BREAK, SPACE, WIDE] = [0, 1
 const CONTRACTED = 9
 
 const PATTERNS = [/[^\w\s'/]|_/, /[a-z]/, /[A-Z]/, /\d/, /'/, /\//, /[\r\n]/, /\s/]
-const KINDS = Uint8Array.from({ length: 128 }, (_, code) =>
-  PATTERNS.findIndex((pattern) => pattern.test(String.fromCharCode(code))),
-)
+/** Dashes, quotes, arrows, boxes and ticks, of which tools' output is full. */
+const WIDE_SIGNS = [
+  [0x2010, 0x2027],
+  [0x2190, 0x245f],
+  [0x2500, 0x2775],
+] as const
+
+const KINDS = new Uint8Array(2 ** 16).fill(WIDE)
+for (let code = 0; code < 128; code++)
+  KINDS[code] = PATTERNS.findIndex((pattern) => pattern.test(String.fromCharCode(code)))
+for (const [first, last] of WIDE_SIGNS) KINDS.fill(SIGN, first, last + 1)
+
+/** What o200k's pattern comes to for a text with no character of the kind `WIDE`. It is many times as fast. */
+const NARROW_WORD =
+  /[^\r\nA-Za-z\d]?(?:[A-Z]*[a-z]+|[A-Z]+)(?:'(?:[sSdDmMtT]|[lL]{2}|[vVrR][eE]))?|\d{1,3}| ?[^\sA-Za-z\d]+[\r\n/]*|\s*[\r\n]+|\s+(?!\S)|\s+/g
 
 const bits = (...kinds: number[]): number => kinds.reduce((all, kind) => all | (1 << kind), 0)
 const AFTER_LETTER = bits(SIGN, DIGIT, SLASH, BREAK, SPACE)
@@ -34,62 +42,70 @@ ENDS_BEFORE[DIGIT] = bits(SIGN, LOWER, UPPER, APOSTROPHE, SLASH, BREAK, SPACE)
 ENDS_BEFORE[SIGN] = ENDS_BEFORE[APOSTROPHE] = ENDS_BEFORE[SLASH] = AFTER_SIGN
 ENDS_BEFORE[BREAK] = bits(SIGN, LOWER, UPPER, DIGIT, APOSTROPHE)
 
-const SLOT_BITS = 18
-const MOST_REMEMBERED = 0xff
+const KIND_BITS = 4
+
+/** By the kinds of a character and the next: the kind that the second counts as, and above that whether a match ends. */
+const STEPS = Uint8Array.from({ length: 1 << (2 * KIND_BITS) }, (_, pair) => {
+  const [before, kind] = [pair >> KIND_BITS, pair % (1 << KIND_BITS)]
+  const ends = ((ENDS_BEFORE[before] ?? 0) >> kind) & 1
+  return (ends << KIND_BITS) | (before === APOSTROPHE && kind === LOWER ? CONTRACTED : kind)
+})
 
 /** Two words for each slot: 56 bits of a stretch's digest, then its count in the last 8. A newer stretch takes the slot. */
-const remembered = new Int32Array(2 << SLOT_BITS)
+const REMEMBERED = new Int32Array(2 << 17)
 
-function countStretch(text: string, start: number, end: number, high: number, low: number): number {
-  const slot = (Math.imul(high ^ (low >>> 11), 0x9e3779b1) >>> (32 - SLOT_BITS)) << 1
-  const count = (remembered[slot + 1] ?? 0) ^ (low & ~MOST_REMEMBERED)
-  if (remembered[slot] === high && count > 0 && count <= MOST_REMEMBERED) return count
-  const counted = countTokens(text.slice(start, end), PLAIN)
-  if (counted <= MOST_REMEMBERED) {
-    remembered[slot] = high
-    remembered[slot + 1] = (low & ~MOST_REMEMBERED) | counted
-  }
-  return counted
+function encodeStretch(stretch: string): number {
+  let isNarrow = true
+  for (let at = 0; at < stretch.length; at++) isNarrow &&= KINDS[stretch.charCodeAt(at)] !== WIDE
+  let count = 0
+  for (const word of stretch.match(isNarrow ? NARROW_WORD : O200K_TOKEN_SPLIT_REGEX) ?? [])
+    count += tokensInWord(word)
+  return count
 }
 
-const [HIGH_SEED, LOW_SEED] = [0x2545f491, 0x27d4eb2f]
-
+/** Its numbers are written out, since the bundler makes variables of constants, which would be read for each character. */
 function countRange(text: string, from: number, to: number): number {
-  // The bundler makes variables of the module's constants, which this loop would read anew for each character.
-  const [kinds, endsBefore] = [KINDS, ENDS_BEFORE]
+  const kinds = KINDS
+  const steps = STEPS
+  const remembered = REMEMBERED
   let total = 0
-  let start = from
-  let ends = 0
-  let before = WIDE
-  let high = HIGH_SEED
-  let low = LOW_SEED
-  for (let at = from; at < to; at++) {
-    const code = text.charCodeAt(at)
-    const kind = code < 128 ? (kinds[code] ?? SIGN) : WIDE
-    if ((ends >> kind) & 1) {
-      total += countStretch(text, start, at, high, low)
-      start = at
-      high = HIGH_SEED
-      low = LOW_SEED
+  let kind = from < to ? (kinds[text.charCodeAt(from)] ?? 0) : 0
+  for (let at = from; at < to;) {
+    const start = at
+    let code = text.charCodeAt(at)
+    let high = 0x2545f491
+    let low = 0x27d4eb2f
+    for (let step = 0; step < 16;) {
+      high = Math.imul(high ^ code, 0x9e3779b1)
+      high = (high << 13) | (high >>> 19)
+      low = Math.imul(low + code, 0x85ebca77)
+      low = (low << 17) | (low >>> 15)
+      if (++at === to) break
+      code = text.charCodeAt(at)
+      step = steps[(kind << 4) | (kinds[code] ?? 0)] ?? 0
+      kind = step & 15
     }
-    ends = endsBefore[before === APOSTROPHE && kind === LOWER ? CONTRACTED : kind] ?? 0
-    before = kind
-    high = Math.imul(high ^ code, 0x9e3779b1)
-    high = (high << 13) | (high >>> 19)
-    low = Math.imul(low + code, 0x85ebca77)
-    low = (low << 17) | (low >>> 15)
+    const slot = (Math.imul(high ^ (low >>> 11), 0x9e3779b1) >>> 15) << 1
+    let count = (remembered[slot + 1] ?? 0) ^ (low & ~0xff)
+    if (remembered[slot] !== high || count <= 0 || count > 0xff) {
+      count = encodeStretch(text.slice(start, at))
+      if (count <= 0xff) {
+        remembered[slot] = high
+        remembered[slot + 1] = (low & ~0xff) | count
+      }
+    }
+    total += count
   }
-  return start < to ? total + countStretch(text, start, to, high, low) : total
+  return total
 }
 
-/** Counts with o200k, the stand-in for a model whose own tokenizer is not at hand. */
+/** Counts with o200k, the stand-in for a model whose own tokenizer is not at hand. A long text is counted in pieces. */
 export const estimateTokens: CountTokens = (text) => {
   let total = 0
   let start = 0
-  while (text.length - start > PIECE) {
-    const piece = text.slice(start, start + PIECE)
-    const space = piece.lastIndexOf(' ')
-    const length = space > PIECE / 2 ? space : PIECE
+  while (text.length - start > LONGEST_WORD) {
+    const space = text.slice(start, start + LONGEST_WORD).lastIndexOf(' ')
+    const length = space > LONGEST_WORD / 2 ? space : LONGEST_WORD
     total += countRange(text, start, start + length)
     start += length
   }
