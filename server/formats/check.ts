@@ -1,4 +1,4 @@
-import type { z } from 'zod'
+import { z } from 'zod'
 import { ok, refuse, type Result } from '@/server/common/control'
 import { validate } from '@/server/engine/log'
 import type { Warn } from './importer'
@@ -6,6 +6,11 @@ import { runSchema, type Run } from './shared/run'
 
 export const describeIssue = (issue: z.core.$ZodIssue): string =>
   `${issue.path.map(String).join('.')}: ${issue.message.replace(/^Invalid input: /, '')}`
+
+let compiled: typeof runSchema | undefined
+
+/** Several times as fast as parsing, which copies the run. */
+export const fitsSchema = (run: unknown): boolean => z.validate((compiled ??= z.compile(runSchema)), run)
 
 function dropField(run: Run, path: readonly PropertyKey[]): void {
   const parent = path.slice(0, -1).reduce<unknown>((value, key) => Reflect.get(Object(value), key), run)
@@ -17,7 +22,7 @@ function dropField(run: Run, path: readonly PropertyKey[]): void {
  * negative token count, is dropped from the run with a warning, so that it does not cost the whole run.
  */
 export function checkRun(run: Run, warn: Warn): Result<Run> {
-  const issues = runSchema.safeParse(run).error?.issues ?? []
+  const issues = fitsSchema(run) ? [] : (runSchema.safeParse(run).error?.issues ?? [])
   const [first] = issues
   if (first) {
     for (const issue of issues) dropField(run, issue.path)

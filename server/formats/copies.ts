@@ -1,12 +1,5 @@
 import { hashText } from '@/server/common/hash'
-import {
-  hashItem,
-  LogMemo,
-  type CallEvent,
-  type Event,
-  type Log,
-  type MessageEvent,
-} from '@/server/engine/log'
+import { hashItem, type CallEvent, type Event, type Log, type MessageEvent } from '@/server/engine/log'
 import { defined, num, str, unread } from './chat/json'
 import { withServerWork } from './hosted/server-work'
 import type { PlannedLog } from './plan'
@@ -45,13 +38,14 @@ function keysOf(call: CallEvent, reply: MessageEvent | undefined): string[] {
   const ids = given && [given, reply?.extra?.requestId ?? reply?.extra?.request_id]
   const time = reply?.time ?? call.endTime ?? call.time
   const size = call.usage?.promptTokens ?? 0
-  return [ids && time && { ids, time }, ids && { ids, size }, time && { time, size }].flatMap((facts) =>
-    facts ? hashText(JSON.stringify([said, facts])) : [],
-  )
+  const keys = []
+  for (const facts of [ids && time && { ids, time }, ids && { ids, size }, time && { time, size }])
+    if (facts) keys.push(hashText(JSON.stringify([said, facts])))
+  return keys
 }
 
-/** A place for a call's keys, and for the reply that they were made with. */
-const unkeyed = (): { reply?: MessageEvent | undefined; keys?: string[] } => ({})
+/** Each call's keys, and the reply that they were made with. Reading a log asks for them, and so does storing it. */
+const keyed = new WeakMap<CallEvent, { readonly reply: MessageEvent | undefined; readonly keys: string[] }>()
 
 const sortable = (time: number | undefined): string => `${Math.round(time ?? 0)}`.padStart(15, '0')
 
@@ -59,7 +53,7 @@ export const makesCopies = ({ header }: Log): boolean =>
   IMPORTERS.some(({ format, copiesCalls }) => format === header.format && copiesCalls)
 
 /** Undefined for a log whose producer makes no such copies. */
-export function claimsOf(log: Log, memo = new LogMemo()): CallClaims | undefined {
+export function claimsOf(log: Log): CallClaims | undefined {
   if (!makesCopies(log)) return undefined
   const { header, events } = log
   let byId: Map<string, Event> | undefined
@@ -72,8 +66,8 @@ export function claimsOf(log: Log, memo = new LogMemo()): CallClaims | undefined
         ? call.reply && next
         : (byId ??= new Map(events.map((event) => [event.id, event]))).get(call.reply)
     const reply = named && named.kind === 'message' ? named : undefined
-    const known = memo.of(unkeyed, call)
-    if (!known.keys || known.reply !== reply) [known.reply, known.keys] = [reply, keysOf(call, reply)]
+    let known = keyed.get(call)
+    if (!known || known.reply !== reply) keyed.set(call, (known = { reply, keys: keysOf(call, reply) }))
     calls.push({ id: call.id, keys: known.keys, isCopy: isCopy(call) })
   })
   const isTimed = ({ time }: Event): boolean => time !== undefined

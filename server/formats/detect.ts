@@ -2,7 +2,8 @@ import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js'
 import { valueAt } from './chat/columns'
 import { record } from './chat/json'
 import type { FileSample, Importer, SessionStore, SourceFile } from './importer'
-import { startsWith } from './input/bytes'
+import { collect, startsWith } from './input/bytes'
+import { isCompressed } from './input/compression'
 import { MB } from './input/limits'
 import { isParquet } from './input/parquet'
 import { headOf } from './input/source-file'
@@ -114,8 +115,11 @@ async function detectRecords(
 
 /** Says what a file is, by its content alone. */
 export async function detect(file: SourceFile, messagesColumn?: string): Promise<Detected> {
-  await checkUnpackedSize(file)
-  const head = await headOf(file, HEAD_BYTES)
+  let head = await collect(file.raw(0, HEAD_BYTES))
+  if (isCompressed(head)) {
+    await checkUnpackedSize(file)
+    head = await headOf(file, HEAD_BYTES)
+  }
   if (isTar(head)) return { kind: 'tar' }
   if (isZip(head)) return claim({ head, values: [], entries: await zipEntryNames(file) }) ?? { kind: 'zip' }
   if (isSqlite(head)) return detectDatabase(file, head)

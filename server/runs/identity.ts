@@ -11,6 +11,7 @@ import {
   type Header,
   type Log,
 } from '@/server/engine/log'
+import { jsonOf } from '@/server/formats/chat/json'
 import { columnCodec } from '@/server/store/codec'
 import { findCandidates, type CandidateRun, type IdentityColumns } from '@/server/store/identities'
 import type { Store } from '@/server/store/store'
@@ -103,9 +104,6 @@ export function factsOf(log: Log, memo?: LogMemo): Facts {
   }
 }
 
-const asJson = (value: unknown): string =>
-  JSON.stringify(value, (_key, field) => (typeof field === 'bigint' ? Number(field) : field))
-
 const WITHOUT_CONTENT = { parts: 0, splices: 0, system: 0, tools: 0 }
 
 function restOf(log: Log, warnings: readonly string[], memo: LogMemo): string {
@@ -114,10 +112,10 @@ function restOf(log: Log, warnings: readonly string[], memo: LogMemo): string {
   const digests = memo.resume<string[]>('rest', log, (from, chain = []) => {
     chain.length = from
     for (const event of events.slice(from))
-      chain.push(hashText(chain.at(-1) + asJson(Object.assign({}, event, WITHOUT_CONTENT))))
+      chain.push(hashText(chain.at(-1) + jsonOf(Object.assign({}, event, WITHOUT_CONTENT))))
     return chain
   })
-  return hashText(digests.at(-1) + asJson([withoutEnding(header), exitReason, cost, lanes, warnings]))
+  return hashText(digests.at(-1) + jsonOf([withoutEnding(header), exitReason, cost, lanes, warnings]))
 }
 
 export const sourceKeyOf = (format: string, sourceId: string): string => hashText(`${format} ${sourceId}`)

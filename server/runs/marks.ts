@@ -10,7 +10,9 @@ import {
   type Item,
   type Log,
   type Part,
+  type ToolCallPart,
 } from '@/server/engine/log'
+import { endOfString } from '@/server/formats/input/json-scan'
 
 /*
  * A mark is a digest of one part of a message, or of one op, together with every step that led to it. So a log
@@ -20,9 +22,21 @@ import {
  */
 const MARK_LENGTH = 12
 
+const [QUOTE, BACKSLASH, SPACE, DELETE] = [0x22, 0x5c, 0x20, 0x7f]
+
+/** False for what `JSON.stringify` writes, which most arguments are. */
+function mayHaveSpacing(json: string): boolean {
+  for (let at = 0; at < json.length; at++) {
+    const code = json.charCodeAt(at)
+    if (code <= SPACE || code >= DELETE || code === BACKSLASH) return true
+    if (code === QUOTE && json[(at = endOfString(json, at))] !== '"') return true
+  }
+  return false
+}
+
 /** JSON without the spacing between its tokens. Spaces inside its strings, such as a program's indentation, stay. */
 function compact(json: string): string {
-  if (!/^\s*[[{]/.test(json)) return json
+  if (!/^\s*[[{]/.test(json) || !mayHaveSpacing(json)) return json
   let inString = false
   return json.replace(/\\.|"|\s+/g, (found) => {
     if (found === '"') inString = !inString
@@ -30,11 +44,13 @@ function compact(json: string): string {
   })
 }
 
+function compacted(call: ToolCallPart): ToolCallPart {
+  const json = compact(call.arguments)
+  return json === call.arguments ? call : { ...call, arguments: json }
+}
+
 const partDigest = (role: Item['role'], part: Part): string =>
-  hashItem({
-    role,
-    parts: [part.type === 'tool_call' ? { ...part, arguments: compact(part.arguments) } : part],
-  })
+  hashItem({ role, parts: [part.type === 'tool_call' ? compacted(part) : part] })
 
 const itemDigests = ({ role, parts }: Item): string[] => [
   role,

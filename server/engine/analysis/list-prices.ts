@@ -1,4 +1,5 @@
 import { calcPrice, type ModelPrice, type PriceCalculation, type PriceContext } from '@pydantic/genai-prices'
+import { LRUCache } from 'lru-cache'
 import { z } from 'zod'
 import { ANY_MODEL, type Price, type Prices } from './prices'
 import { longWriteFactor, RECENT_MODELS, RECENT_SERVICE_TIERS } from './recent-prices'
@@ -92,6 +93,17 @@ export function listPrice(model: string, time: number): Price | undefined {
   return Object.keys(serviceTiers).length > 0 ? { ...price, serviceTiers } : price
 }
 
+const MINUTE_MS = 60_000
+const recent = new LRUCache<string, { readonly price: Price | undefined }>({ max: 100 })
+
+/** The runs of a data set share a model and often a time, and a search of the list takes as long as a short run's analysis. */
+function listPriceNear(model: string, time: number): Price | undefined {
+  const key = `${Math.floor(time / MINUTE_MS)} ${model}`
+  const known = recent.get(key) ?? { price: listPrice(model, time) }
+  recent.set(key, known)
+  return known.price
+}
+
 function ownPrice(entries: readonly PriceEntry[], wanted: string, time: number): Price | undefined {
   const inForce = entries.filter(({ model, since }) => model === wanted && Date.parse(since) <= time)
   const [entry] = inForce.sort((a, b) => b.since.localeCompare(a.since))
@@ -120,7 +132,7 @@ export function pricesFor(
     if (!firstCalls.has(model)) firstCalls.set(model, start)
   return Object.fromEntries(
     [...firstCalls].flatMap(([model, time = Date.now()]) => {
-      const [own, listed] = [ownPrice(entries, model, time), listPrice(model, time)]
+      const [own, listed] = [ownPrice(entries, model, time), listPriceNear(model, time)]
       const price =
         own && listed?.serviceTiers ? { ...own, serviceTiers: listed.serviceTiers } : (own ?? listed)
       return price ? [[model, price]] : []

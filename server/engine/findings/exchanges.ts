@@ -29,8 +29,9 @@ export function exchangesOf(
   const exchanges = new Map([...calls.keys()].map((lane): [string, Exchange[]] => [lane, []]))
   /** By tool call id, or by lane for an action that is written in text. */
   const open = new Map<string, Asked>()
-  for (const [number, event] of events.entries()) {
-    if (event.kind !== 'message') continue
+  for (let number = 0; number < events.length; number++) {
+    const event = events[number]
+    if (event?.kind !== 'message') continue
     const call = callOf[number]
     if (call !== undefined) {
       open.delete(event.lane)

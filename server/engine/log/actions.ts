@@ -37,7 +37,9 @@ function programOf(command: string): string {
 export function parsedArguments(source: string): Record<string, unknown> | undefined {
   try {
     const value: unknown = parseJson(source)
-    return value && typeof value === 'object' && !Array.isArray(value) ? { ...value } : undefined
+    return value && typeof value === 'object' && !Array.isArray(value)
+      ? (value as Record<string, unknown>)
+      : undefined
   } catch {
     return undefined
   }
@@ -58,7 +60,10 @@ function callAction(name: string, source: string, callId: string): Action {
 
 /** The action that a reply writes in its text, for agents that make no tool calls. */
 export function writtenAction(parts: readonly Part[]): Action | undefined {
-  const text = parts.flatMap((part) => (part.type === 'text' ? [part.text] : [])).join('\n')
+  const text = parts
+    .filter((part) => part.type === 'text')
+    .map((part) => part.text)
+    .join('\n')
   const [, name, body] = XML_FUNCTION.exec(text) ?? REACT.exec(text) ?? []
   if (name) {
     const values = (body ?? '').replace(/<\/?parameter[^>]*>/g, ' ').trim()

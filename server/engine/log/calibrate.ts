@@ -27,12 +27,17 @@ const growthsOf = (points: readonly Point[]): Point[] =>
 
 /** The median ratio of recorded to counted growth, weighted by size, so that unlogged text does not skew it. */
 function scaleOf(points: readonly Point[]): number {
-  const growths = growthsOf(points)
-    .filter(({ counted, recorded }) => counted >= LEAST_GROWTH && recorded > 0)
-    .sort((a, b) => a.recorded / a.counted - b.recorded / b.counted)
-  let weight = growths.reduce((sum, { counted }) => sum + counted, 0) / 2
-  const median = growths.find(({ counted }) => (weight -= counted) <= 0)
-  return median ? Math.min(SCALES.most, Math.max(SCALES.least, median.recorded / median.counted)) : 1
+  const growths = growthsOf(points).filter(({ counted, recorded }) => counted >= LEAST_GROWTH && recorded > 0)
+  const weights = new Map<number, number>()
+  let weight = 0
+  for (const { counted, recorded } of growths) {
+    weights.set(recorded / counted, (weights.get(recorded / counted) ?? 0) + counted)
+    weight += counted / 2
+  }
+  const median = Float64Array.from(weights.keys())
+    .sort()
+    .find((ratio) => (weight -= must(weights.get(ratio))) <= 0)
+  return median ? Math.min(SCALES.most, Math.max(SCALES.least, median)) : 1
 }
 
 /**
@@ -123,7 +128,8 @@ export function calibrate(skeleton: Skeleton): Skeleton {
   const fuller = withRecordedReasoning(skeleton, skeleton.lanes)
   const asRecorded = fuller === skeleton ? asLogged : pointsOf(fuller)
   const lanes = skeleton.lanes.map((lane) => {
-    const [plain, other] = [fit(asLogged.get(lane.id)), fit(asRecorded.get(lane.id))]
+    const plain = fit(asLogged.get(lane.id))
+    const other = asRecorded === asLogged ? plain : fit(asRecorded.get(lane.id))
     const calibration =
       other.error < plain.error ? { ...other.calibration, recordedReasoning: true } : plain.calibration
     return { ...lane, calibration }

@@ -40,15 +40,18 @@ export function recordedSums(calls: readonly Pick<CallEvent, 'origin' | 'usage'>
 
 export function countsOf(log: Log): Counts {
   const lanes = new Map(log.lanes.map((lane) => [lane.id, lane]))
-  const calls = log.events.filter(
-    (event): event is CallEvent => event.kind === 'call' && isOwnCall(event, lanes.get(event.lane)),
-  )
-  const replies = new Set(calls.map((call) => call.reply))
-  let toolCalls = calls.reduce((sum, call) => sum + toolCallsOf(call.discarded ?? []).length, 0)
-  let compactions = 0
+  const calls: CallEvent[] = []
+  /** Those that are yet to come. */
+  const replies = new Set<string>()
+  let [toolCalls, compactions] = [0, 0]
   for (const event of log.events) {
-    if (event.kind === 'message' && replies.has(event.id)) toolCalls += toolCallsOf(event.parts).length
-    if (event.kind === 'replace' && lanes.get(event.lane)?.kind !== 'auxiliary') compactions++
+    if (event.kind === 'call' && isOwnCall(event, lanes.get(event.lane))) {
+      calls.push(event)
+      if (event.discarded) toolCalls += toolCallsOf(event.discarded).length
+      if (event.reply !== undefined) replies.add(event.reply)
+    } else if (event.kind === 'message' && replies.size > 0 && replies.delete(event.id)) {
+      toolCalls += toolCallsOf(event.parts).length
+    } else if (event.kind === 'replace' && lanes.get(event.lane)?.kind !== 'auxiliary') compactions++
   }
   return { modelCalls: calls.length, toolCalls, compactions, recorded: recordedSums(calls) }
 }

@@ -64,7 +64,8 @@ function measureEvents(log: Log, count: CountTokens, memo: LogMemo): MeasuredEve
     const measurer = earlier && kept ? earlier.measurer : new Measurer(log, count, model, memo)
     const events = kept ?? []
     for (const event of log.events.slice(events.length)) {
-      if (kept || events.length >= log.events.length - REACH) measurer.undo.mark(events.length, REACH)
+      if (memo.isLasting && (kept || events.length >= log.events.length - REACH))
+        measurer.undo.mark(events.length, REACH)
       events.push(measurer.event(event, events.length))
     }
     return { measurer, events, model }

@@ -103,7 +103,7 @@ export class Measurer {
     log: Pick<Log, 'events'>,
     count: CountTokens,
     private readonly model?: string,
-    private readonly memo = new LogMemo(),
+    private readonly memo = new LogMemo(true),
   ) {
     this.number(log, 0)
     this.#sizer = new Sizer(count, 1, memo, this.undo)

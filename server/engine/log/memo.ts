@@ -24,15 +24,21 @@ function sharedLength(before: Log, after: Log): number {
  * must share those that have not changed. A new memo gives the same results as one that has been used.
  */
 export class LogMemo {
-  readonly #results = new Map<unknown, WeakMap<object, unknown>>()
+  readonly #results = new Map<
+    unknown,
+    Pick<Map<object, unknown>, 'get'> & { set(key: object, value: unknown): unknown }
+  >()
   readonly #earlier = new Map<string, Earlier>()
 
+  /** One that outlasts its log lets go of what the log has lost. That takes weak maps, which slow the collector. */
+  constructor(readonly isLasting = false) {}
+
   /** `work(value)`, for a function that depends on nothing else and is made only once. */
-  of<Value extends object, Result>(work: (value: Value) => Result, value: Value): Result {
+  of<Value extends object, Result>(work: (value: Value, memo: LogMemo) => Result, value: Value): Result {
     let results = this.#results.get(work)
-    if (!results) this.#results.set(work, (results = new WeakMap()))
+    if (!results) this.#results.set(work, (results = this.isLasting ? new WeakMap() : new Map()))
     let result = results.get(value) as Result | undefined
-    if (result === undefined) results.set(value, (result = work(value)))
+    if (result === undefined) results.set(value, (result = work(value, this)))
     return result
   }
 

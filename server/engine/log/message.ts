@@ -38,7 +38,14 @@ export function partText(part: Part): string {
 }
 
 /** All the readable text of some parts, with a line break between them. */
-export const textOf = (parts: readonly Part[]): string => parts.map(partText).filter(Boolean).join('\n')
+export function textOf(parts: readonly Part[]): string {
+  let all = ''
+  for (const part of parts) {
+    const more = partText(part)
+    if (more) all = all ? `${all}\n${more}` : more
+  }
+  return all
+}
 
 export const isObservation = (item: { readonly role: Role; readonly tag?: Tag | undefined }): boolean =>
   item.tag === 'observation' || (item.role === 'tool' && item.tag === undefined)

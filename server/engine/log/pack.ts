@@ -14,22 +14,29 @@ export interface PackedSkeleton extends Omit<Skeleton, 'events'> {
 }
 
 function tableOf(rows: readonly SkeletonEvent[]): Table {
-  const fields = Object.keys(rows[0] ?? {}).filter((field) => field !== 'kind' && field !== 'id')
-  return Object.fromEntries(
-    fields.map((field) => {
-      const column = rows.map((row): unknown => Reflect.get(row, field) ?? null)
-      return [field, column.some((value) => value !== null) ? column : null]
-    }),
-  )
+  const table: Table = {}
+  for (const field in rows[0]) if (field !== 'kind' && field !== 'id') table[field] = null
+  rows.forEach((row: object, index) => {
+    // V8 reads the field of a `for … in` with no look-up.
+    for (const field in row) {
+      const value = (row as Record<string, unknown>)[field]
+      if (value != null && table[field] !== undefined)
+        (table[field] ??= new Array<unknown>(rows.length).fill(null))[index] = value
+    }
+  })
+  return table
 }
 
 /** Takes a skeleton as `measure` made it. */
 export function packSkeleton({ events, ...rest }: Skeleton): PackedSkeleton {
-  return {
-    ...rest,
-    kinds: events.map((event) => KINDS.indexOf(event.kind)).join(''),
-    tables: KINDS.map((kind) => tableOf(events.filter((event) => event.kind === kind))),
+  const rows = KINDS.map((): SkeletonEvent[] => [])
+  let kinds = ''
+  for (const event of events) {
+    const kind = KINDS.indexOf(event.kind)
+    rows[kind]?.push(event)
+    kinds += kind
   }
+  return { ...rest, kinds, tables: rows.map(tableOf) }
 }
 
 export function unpackSkeleton({ kinds, tables, ...rest }: PackedSkeleton): Skeleton {

@@ -28,7 +28,7 @@ interface HashedParts {
 }
 
 const hashed = (role: Item['role'], parts: readonly Part[]): HashedParts => ({
-  hash: hashItem({ role, parts }),
+  hash: parts.length > 0 ? hashItem({ role, parts }) : role,
   parts,
 })
 
@@ -68,7 +68,7 @@ export class Sizer {
   constructor(
     private readonly count: CountTokens,
     private readonly sign: 1 | -1 = 1,
-    private readonly memo = new LogMemo(),
+    private readonly memo = new LogMemo(true),
     private readonly undo = new UndoLog(),
   ) {
     this.#counts = memo.of(noCounts, count)
@@ -168,6 +168,7 @@ export class Sizer {
 
   /** Splitting gives texts and images in turn. */
   #addText(sum: Counted, text: string): void {
+    if (!text.includes('data:image/')) return void (sum.text += text ? this.count(text) : 0)
     text.split(INLINE_IMAGE).forEach((piece, index) => {
       if (index % 2) this.#addImage(sum, piece)
       else if (piece) sum.text += this.count(piece)

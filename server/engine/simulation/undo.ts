@@ -21,8 +21,9 @@ const isOp = ({ kind }: SkeletonEvent): boolean => kind === 'replace' || kind ==
 
 /** The auxiliary lanes that serve the recorded ops, or tried to write a summary. */
 export function summariserLanes({ lanes, events }: Skeleton): Set<string> {
+  if (lanes.every(({ kind }) => kind !== 'auxiliary')) return new Set()
   const starters = new Set(
-    events.flatMap((event) => (event.kind === 'replace' ? [event.id, event.by ?? -1] : [])),
+    events.filter((event) => event.kind === 'replace').flatMap(({ id, by }) => [id, by ?? -1]),
   )
   const served = ({ kind, id, name, startedBy }: SkeletonLane): boolean =>
     kind === 'auxiliary' &&

@@ -1,6 +1,6 @@
 import { greatest, group } from 'd3-array'
 import { whole } from '@/server/common/figures'
-import { opaqueContent, type Event, type Log, type Part } from '@/server/engine/log'
+import { opaqueContent, toolCallsOf, type Event, type Log, type Part } from '@/server/engine/log'
 import { valueAt } from '../chat/columns'
 import { record } from '../chat/json'
 import type { SourceFile } from '../importer'
@@ -21,6 +21,7 @@ function partsIn(event: Event): readonly Part[] {
     case 'message':
       return event.parts
     case 'call':
+      if (!event.error && !event.transient) return event.discarded ?? []
       return [
         ...(event.discarded ?? []),
         ...said(event.error),
@@ -39,11 +40,14 @@ function partsIn(event: Event): readonly Part[] {
   }
 }
 
-function textsIn(part: Part): string[] {
-  if (part.type === 'tool_result') return part.content.flatMap(textsIn)
-  if (part.type === 'tool_call') return [part.arguments]
-  if (part.type === 'opaque') return [opaqueContent(part).text]
-  return part.type === 'image' ? [] : [part.text]
+function textsIn(parts: readonly Part[], texts: string[] = []): string[] {
+  for (const part of parts) {
+    if (part.type === 'tool_result') textsIn(part.content, texts)
+    else if (part.type === 'tool_call') texts.push(part.arguments)
+    else if (part.type === 'opaque') texts.push(opaqueContent(part).text)
+    else if (part.type !== 'image') texts.push(part.text)
+  }
+  return texts
 }
 
 const quoted = (place: string): string => (place === '' ? '' : ` (at "${excerpt(place, 80)}")`)
@@ -102,12 +106,14 @@ export class ImportAudit {
     this.#calls += calls.length
     this.#callsWithUsage += calls.filter(({ usage }) => usage).length
 
-    const parts = fresh.flatMap(partsIn)
-    const called = new Set(parts.flatMap((part) => (part.type === 'tool_call' ? [part.id, part.name] : [])))
+    const parts: Part[] = []
+    for (const event of fresh) for (const part of partsIn(event)) parts.push(part)
+    const called = new Set<string>()
+    for (const { id, name } of toolCallsOf(parts)) called.add(id).add(name)
     for (const find of this.#inventory.toolCalls.finds)
       find.isReached ||= find.signs.some((sign) => called.has(sign))
 
-    const texts = parts.flatMap(textsIn)
+    const texts = textsIn(parts)
     const open = this.#inventory.texts.finds.filter(({ isReached }) => !isReached)
     // Most texts are in the run as they were, which spares a search for them.
     const starts = new Set(open.length > 0 ? texts.map(signOf) : [])

@@ -14,7 +14,6 @@ const TEXT_FIELDS = new Set([
   'response',
   'observation',
 ])
-const SPEAKER_FIELDS = ['role', 'from', 'source', 'type']
 const SPEAKER =
   /^(user|human|assistant|model|gpt|gemini|agent|tool|tool_?result|environment|\w+_call_output)$/i
 const CALL_TYPE = /^(tool[_-]?(use|call|request)|(function|custom_tool)_?call)$/i
@@ -34,8 +33,10 @@ const PLAIN = new RegExp(`[^\\s\\\\"<>][^\\\\"<>\\n\\r\\t]{${SIGN_LENGTH - 2}}[^
 /** The same for a text in a file and in a run. Undefined for a text that is too short to be told from others. */
 export const signOf = (text: string): string | undefined => PLAIN.exec(text.slice(0, 200))?.[0]
 
-const isSpoken = (value: JsonRecord): boolean =>
-  SPEAKER_FIELDS.some((field) => typeof value[field] === 'string' && SPEAKER.test(value[field]))
+const isSpeaker = (value: unknown): boolean => typeof value === 'string' && SPEAKER.test(value)
+
+const isSpoken = ({ role, from, source, type }: JsonRecord): boolean =>
+  isSpeaker(role) || isSpeaker(type) || isSpeaker(from) || isSpeaker(source)
 
 /** What a file holds by the look of it, whatever its format: texts in messages, tool calls, and token counts. */
 export class FileInventory {
@@ -85,7 +86,7 @@ export class FileInventory {
   }
 
   #field(value: unknown, key: string, inMessage: boolean): void {
-    if (typeof value !== 'object' && typeof value !== 'string') return
+    if (typeof value === 'string' ? value.length < SIGN_LENGTH : typeof value !== 'object' || !value) return
     // Of a preference pair, only the chosen side is a run.
     if (key === 'rejected') return
     this.#path.push(key)
@@ -97,7 +98,7 @@ export class FileInventory {
     const id = call.call_id ?? call.tool_call_id ?? call.toolCallId ?? call.id
     const name =
       record(call.function).name ?? call.function ?? call.name ?? call.function_name ?? call.toolName
-    const signs = [id, name].flatMap((sign) => label(sign) ?? [])
+    const signs = [label(id), label(name)].filter((sign) => sign !== undefined)
     if (signs.length > 0) this.toolCalls.offer(signs, this.#path)
   }
 

@@ -1,4 +1,4 @@
-import type { Part, ToolCallPart, ToolResultPart } from '@/server/engine/log'
+import { isSameValue, type Part, type ToolCallPart, type ToolResultPart } from '@/server/engine/log'
 
 /**
  * Pairs the calls and results of one conversation, read in order. A call with no id gets `call_N`, a result with
@@ -11,12 +11,17 @@ export class CallLinker {
   #calls = 0
 
   link<T extends { readonly role: string; readonly parts: Part[] }>(item: T): T {
-    if (item.parts.some((part) => part.type === 'tool_call')) this.#open = []
-    const parts = item.parts.map((part) => {
+    return Object.assign({}, item, { parts: this.linkParts(item.parts) })
+  }
+
+  /** Gives `known`, an earlier result, if this one would be the same. */
+  linkParts(parts: readonly Part[], known?: Part[]): Part[] {
+    if (parts.some((part) => part.type === 'tool_call')) this.#open = []
+    const linked = parts.map((part) => {
       if (part.type === 'tool_call') return this.#call(part)
       return part.type === 'tool_result' ? this.#result(part) : part
     })
-    return Object.assign({}, item, { parts })
+    return known && isSameValue(linked, known) ? known : linked
   }
 
   #call(part: ToolCallPart): ToolCallPart {

@@ -24,7 +24,10 @@ const USUAL: Readonly<Record<Field, readonly string[]>> = {
 
 /** A column by its name, or a field inside one by a dotted path. */
 export const valueAt = (row: JsonRecord, path: string): unknown =>
-  row[path] ?? path.split('.').reduce<unknown>((value, key) => record(parsed(value))[key], row)
+  row[path] ??
+  (path.includes('.')
+    ? path.split('.').reduce<unknown>((value, key) => record(parsed(value))[key], row)
+    : row[path])
 
 const SUCCESS = /^(true|yes|success|succeeded|resolved|pass|passed|correct)$/i
 const FAILURE = /^(false|no|failure|fail|failed|unresolved|incorrect)$/i
@@ -56,6 +59,8 @@ const wholeBudget = (value: unknown): number | undefined => {
 /** The columns of a data-set row: those that the user named, else the usual ones, also inside `metadata`. */
 export class RowColumns {
   readonly #read: string[]
+  /** A table that was flattened has columns such as `metadata.model`. */
+  readonly #hasDottedNames: boolean
 
   constructor(
     readonly row: JsonRecord,
@@ -63,11 +68,16 @@ export class RowColumns {
     alreadyRead: readonly string[],
   ) {
     this.#read = [...alreadyRead]
+    this.#hasDottedNames = Object.keys(row).some((name) => name.startsWith('metadata.'))
   }
 
   get<T>(field: Field, read: (value: unknown) => T | undefined): T | undefined {
     const chosen = (this.named as Partial<Record<Field, string>>)[field]
-    const usual = [...USUAL[field], ...USUAL[field].map((name) => `metadata.${name}`)]
+    const own = USUAL[field]
+    const usual =
+      this.row.metadata == null && !this.#hasDottedNames
+        ? own
+        : [...own, ...own.map((name) => `metadata.${name}`)]
     for (const path of chosen === undefined ? usual : [chosen]) {
       const value = read(valueAt(this.row, path))
       if (value === undefined) continue

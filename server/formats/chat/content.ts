@@ -43,9 +43,16 @@ export const reasoning = (thought: string | undefined, signature?: string): Part
 
 /** A reasoning block of Anthropic, Responses, OpenRouter, Mistral, Pi or Kimi. */
 export function readReasoning(block: JsonRecord): Part[] {
-  const thought = [block.thinking, block.think, block.text, block.content, block.reasoning, block.summary]
-    .map((value) => str(value) ?? textOf(readContent(list(value))))
-    .find(Boolean)
+  let thought: string | undefined
+  for (const value of [
+    block.thinking,
+    block.think,
+    block.text,
+    block.content,
+    block.reasoning,
+    block.summary,
+  ])
+    thought ||= str(value) ?? textOf(readContent(list(value)))
   return reasoning(
     thought,
     str(block.signature ?? block.thinkingSignature) ??
@@ -56,7 +63,8 @@ export function readReasoning(block: JsonRecord): Part[] {
 
 /** A call in any of the nested or flat shapes. Its id is empty if the source has none: see `CallLinker`. */
 export function readToolCall(raw: JsonRecord): ToolCallPart {
-  const call = { ...raw, ...record(raw.function ?? raw.custom) }
+  const inner = raw.function ?? raw.custom
+  const call = isRecord(inner) ? { ...raw, ...inner } : raw
   return {
     type: 'tool_call',
     id: label(raw.call_id) ?? label(raw.id) ?? '',
@@ -141,7 +149,13 @@ function readBlock(block: unknown): Part[] {
 }
 
 /** A message's `content`: a string, null, one block or a list of blocks. Empty text gives no part. */
-export const readContent = (raw: unknown): Part[] => (Array.isArray(raw) ? raw : [raw]).flatMap(readBlock)
+export function readContent(raw: unknown): Part[] {
+  if (!Array.isArray(raw)) return readBlock(raw)
+  // V8's `flatMap` takes several times as long.
+  const parts: Part[] = []
+  for (const block of raw) for (const part of readBlock(block)) parts.push(part)
+  return parts
+}
 
 /** A system prompt given as a string or as blocks. Undefined if it is empty. */
 export const readSystem = (raw: unknown): string | undefined => textOf(readContent(raw)) || undefined

@@ -52,6 +52,7 @@ const ZONELESS = /^\d{4}-\d\d-\d\d[T ]\d\d:\d\d(:\d\d(\.\d+)?)?$/
  */
 export function timestamp(value: unknown): number | undefined {
   if (value instanceof Date) return num(value.getTime())
+  if (typeof value === 'string' && value.length === 24 && value.endsWith('Z')) return num(Date.parse(value))
   const number = num(value)
   if (number === undefined) {
     const date = str(value) ?? ''
@@ -73,18 +74,32 @@ export function parsed(value: unknown): unknown {
   }
 }
 
+/** Parquet gives 64-bit integers, which `JSON.stringify` refuses. A replacer would slow every other value down. */
+export function jsonOf(value: unknown): string {
+  try {
+    return JSON.stringify(value)
+  } catch {
+    return JSON.stringify(value, (_key, field) => (typeof field === 'bigint' ? Number(field) : field))
+  }
+}
+
 /** A string as it is, and any other value as JSON. Null is empty. */
 export function sourceText(value: unknown): string {
   if (value === undefined || value === null) return ''
-  return (
-    str(value) ?? JSON.stringify(value, (_key, field) => (typeof field === 'bigint' ? Number(field) : field))
-  )
+  return str(value) ?? jsonOf(value)
 }
 
 /** The fields of a record that were not read, for `extra`. Nulls are left out; undefined if none is left. */
 export function unread(source: JsonRecord, readKeys: readonly string[]): Extra | undefined {
-  const keys = Object.keys(source).filter((key) => !readKeys.includes(key) && source[key] != null)
-  return keys.length > 0 ? Object.fromEntries(keys.map((key) => [key, source[key]])) : undefined
+  let fields: Extra | undefined
+  for (const key in source) {
+    const value = source[key]
+    if (value == null || readKeys.includes(key)) continue
+    // Assigning to that key would set the prototype.
+    if (key === '__proto__') fields = { ...fields, [key]: value }
+    else (fields ??= {})[key] = value
+  }
+  return fields
 }
 
 /** The same object without its undefined fields. */

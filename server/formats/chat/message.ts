@@ -44,9 +44,13 @@ const RESULT_KEYS = [
 const REASONING_KEYS = ['reasoning_content', 'reasoning', 'thinking', 'reasoning_text']
 const REASONING_BLOCK_KEYS = ['thinking_blocks', 'reasoning_details']
 const MESSAGE_KEYS = ['type', 'id', 'role', 'content', 'refusal', 'tool_calls', 'function_call']
+const ANY_REASONING_KEYS = [...REASONING_KEYS, ...REASONING_BLOCK_KEYS]
+const READ_IN_RESULTS = [...MESSAGE_KEYS, ...RESULT_KEYS]
+const READ_IN_OTHERS = [...MESSAGE_KEYS, ...ANY_REASONING_KEYS]
 
 /** Gateways give the same reasoning both as signed blocks and as plain text, so only one form is read. */
 function reasoningOf(message: JsonRecord): Part[] {
+  if (ANY_REASONING_KEYS.every((key) => message[key] == null)) return []
   const blocks = REASONING_BLOCK_KEYS.map((key) => records(message[key]).flatMap(readReasoning))
   const signed = blocks.find((parts) => parts.length > 0) ?? []
   if (signed.some((part) => part.type === 'reasoning' && part.text !== '')) return signed
@@ -79,18 +83,19 @@ export function splitResults({ id, extra, role, parts }: ItemDraft): ItemDraft[]
     else if (last?.role === role) last.parts.push(part)
     else items.push({ role, parts: [part] })
   }
-  const [head = { role, parts }, ...rest] = items
-  return [defined({ ...head, id, extra }), ...rest]
+  const head = items[0] ?? { role, parts }
+  items[0] = defined({ role: head.role, parts: head.parts, id, extra })
+  return items
 }
 
 function readRoleMessage(message: JsonRecord, role: Role): ItemDraft[] {
   const id = label(message.id)
   const wrapsResults = records(message.content).some((block) => block.type === 'tool_result')
   if (role === 'tool' && !wrapsResults) {
-    const extra = unread(message, [...MESSAGE_KEYS, ...RESULT_KEYS])
+    const extra = unread(message, READ_IN_RESULTS)
     return [defined({ id, role, parts: [readToolResult(message)], extra })]
   }
-  const extra = unread(message, [...MESSAGE_KEYS, ...REASONING_KEYS, ...REASONING_BLOCK_KEYS])
+  const extra = unread(message, READ_IN_OTHERS)
   return splitResults({ id, role: role === 'tool' ? 'user' : role, parts: partsOf(message), extra })
 }
 

@@ -39,10 +39,11 @@ export function withAgentRoles(entries: readonly unknown[], warn: Warn): readonl
 
 /** Names the roles that `readMessage` did not know, and so read as the user's. */
 export function warnOfUnknownRoles({ events }: Log, warn: Warn): void {
-  const roles = events.flatMap((event) =>
-    event.kind === 'message' && event.role === 'user' ? (str(event.extra?.role) ?? []) : [],
-  )
-  const unknown = new Set(roles.filter((role) => readRole(role) === undefined))
+  const unknown = new Set<string>()
+  for (const event of events) {
+    const role = event.extra && event.kind === 'message' && event.role === 'user' && str(event.extra.role)
+    if (typeof role === 'string' && readRole(role) === undefined) unknown.add(role)
+  }
   if (unknown.size > 0)
     warn(
       `Messages with the unknown role ${quoted(unknown)} were read as the user's. The agent's role is "assistant".`,

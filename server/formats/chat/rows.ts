@@ -73,7 +73,7 @@ function annotated(item: ItemDraft, isFirstTurn: boolean): [MessageDraft, CallDr
   const isResult = notes.message_type === 'observation' && item.role === 'user' && !isFirstTurn
   const tag = notes.is_demo === true ? 'demo' : isResult ? 'observation' : undefined
   const extra = unread(notes, [...read, 'is_demo', ...(notes.message_type ? ['thought', 'action'] : [])])
-  return [{ ...item, tag, time, extra }, tag === 'demo' ? null : call]
+  return [Object.assign({}, item, { tag, time, extra }), tag === 'demo' ? null : call]
 }
 
 /** The row's last call, with the fields that describe it: beside the request, or in the same object. */
@@ -138,7 +138,8 @@ export function readRow(value: unknown, place: RowContext, dialect: RowDialect):
   const header = columns.header(place)
   const model = header.model ?? answer?.call.model
   const options = { ...record(row.kwargs), ...row }
-  const settings = unread(Object.fromEntries(SETTINGS.map((key) => [key, options[key]])), [])
+  const given = SETTINGS.filter((key) => key in options)
+  const settings = unread(Object.fromEntries(given.map((key) => [key, options[key]])), [])
 
   if (system !== undefined) chat.add({ role: 'system', parts: [text(system)] })
   const firstReply = items.findIndex((item) => item.role === 'assistant' && item.extra?.is_demo !== true)

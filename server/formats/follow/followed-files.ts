@@ -1,4 +1,4 @@
-import { sharingWith, type Log } from '@/server/engine/log'
+import { LogMemo, sharingWith, type Log } from '@/server/engine/log'
 import { ImportAudit } from '../audit/audit'
 import { warnOfUnknownRoles } from '../chat/roles'
 import { detect, SAMPLE_RECORDS } from '../detect'
@@ -28,6 +28,7 @@ export class FollowedFiles {
   readonly #own: FileTail
   #companions = new Map<string, Companion>()
   readonly #audit = new ImportAudit(undefined)
+  readonly #memo = new LogMemo(true)
   #reader: LineReader | undefined
   #log: Log | undefined
   /** Where the importer's warnings go. Those of `finish` are given anew each time. */
@@ -89,7 +90,7 @@ export class FollowedFiles {
     const closing: LineWarning[] = []
     this.#warn = (...warning) => void closing.push(warning)
     const { trajectory, ...work } = await reader.finish()
-    const read = withServerWork(trajectory)
+    const read = withServerWork(trajectory, this.#memo)
     warnOfUnknownRoles(read, this.#warn)
     this.#warn = this.#own.warn
     const { format } = this.importer

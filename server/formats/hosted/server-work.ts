@@ -4,6 +4,7 @@ import {
   Context,
   LaneWriter,
   LogBuilder,
+  LogMemo,
   type CallEvent,
   type Event,
   type Item,
@@ -162,8 +163,13 @@ class ServerWork {
  * The log with what the provider's server did, from the marks that its importer left. A compaction becomes a
  * `replace`, each cleared item a `mask`, and each pass of a request a call: the agent's own, or an auxiliary one.
  */
-export function withServerWork(source: Log): Log {
-  if (!source.events.some(isMarked)) return source
+export function withServerWork(source: Log, memo = new LogMemo()): Log {
+  const marked = memo.resume<number>('server work', source, (from, earlier = -1) =>
+    earlier >= 0 && earlier < from
+      ? earlier
+      : source.events.findIndex((event, at) => at >= from && isMarked(event)),
+  )
+  if (marked < 0) return source
   const work = new ServerWork(source)
   const caveats = [...(source.header.caveats ?? []), ...work.caveats]
   const header = defined({ ...source.header, caveats: caveats.length > 0 ? caveats : undefined })

@@ -55,6 +55,8 @@ function checkWork(run: Run): Result<Run> {
   return known.has(run.head) ? ok(run) : refuse(`its head, ${run.head}, is not one of its branches`)
 }
 
+let compiled: typeof pleatFileSchema | undefined
+
 function runOf(value: unknown): Result<Run> {
   const envelope = envelopeSchema.safeParse(value)
   if (!envelope.success) return refuse('it needs "format": "pleat" and a whole-number "version"')
@@ -63,7 +65,7 @@ function runOf(value: unknown): Result<Run> {
       `it is in version ${envelope.data.version} of the format, and this Pleat reads up to version ${PLEAT_VERSION}. Upgrade Pleat to open it`,
     )
   }
-  const parsed = pleatFileSchema.safeParse(upgrade(envelope.data))
+  const parsed = (compiled ??= z.compile(pleatFileSchema)).safeParse(upgrade(envelope.data))
   if (!parsed.success) return refuse(parsed.error.issues.slice(0, 3).map(describeIssue).join('; '))
   const { format, version, ...run } = parsed.data
   const valid = validate(run.trajectory)

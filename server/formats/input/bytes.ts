@@ -19,12 +19,12 @@ export const asBuffer = (bytes: Uint8Array): Buffer =>
 export const startsWith = (bytes: Uint8Array, magic: string, offset = 0): boolean =>
   asBuffer(bytes).toString('latin1', offset, offset + magic.length) === magic
 
-export function bytesInMemory(content: Uint8Array): Bytes {
+export function bytesInMemory(content: Uint8Array, chunkBytes = CHUNK_BYTES): Bytes {
   return {
     size: content.length,
     async *read(start = 0, end = content.length) {
       const range = content.subarray(start, end)
-      for (let at = 0; at < range.length; at += CHUNK_BYTES) yield range.subarray(at, at + CHUNK_BYTES)
+      for (let at = 0; at < range.length; at += chunkBytes) yield range.subarray(at, at + chunkBytes)
     },
   }
 }
@@ -59,34 +59,49 @@ export async function* untilCutOff(chunks: Chunks, onCutOff?: (error: CutOffErro
   }
 }
 
+/** A stream, of which the first few chunks can be looked at before it is read. */
+class PeekedChunks implements AsyncIterableIterator<Uint8Array> {
+  readonly #first: Uint8Array[] = []
+  #failure: CutOffError | undefined
+
+  constructor(readonly source: AsyncIterator<Uint8Array>) {}
+
+  async head(length: number): Promise<Buffer> {
+    try {
+      for (let held = 0; held < length;) {
+        const next = await this.source.next()
+        if (next.done) break
+        this.#first.push(next.value)
+        held += next.value.length
+      }
+    } catch (error) {
+      if (!(error instanceof CutOffError)) throw error
+      this.#failure = error
+    }
+    return Buffer.concat(this.#first.map((chunk) => chunk.subarray(0, length)))
+  }
+
+  next(): Promise<IteratorResult<Uint8Array>> {
+    const value = this.#first.shift()
+    if (value) return Promise.resolve({ done: false, value })
+    return this.#failure ? Promise.reject(this.#failure) : this.source.next()
+  }
+
+  [Symbol.asyncIterator](): this {
+    return this
+  }
+}
+
 /** Reads the first `length` bytes, so that `transform` can choose by them what to do with the whole stream. */
 export async function* byHead<Piece>(
   chunks: Chunks,
   length: number,
   transform: (head: Buffer, whole: Chunks) => AsyncIterable<Piece>,
 ): AsyncIterable<Piece> {
-  const iterator = chunks[Symbol.asyncIterator]()
-  const first: Uint8Array[] = []
-  let failure: CutOffError | undefined
-  async function* whole(): Chunks {
-    yield* first
-    if (failure) throw failure
-    yield* { [Symbol.asyncIterator]: () => iterator }
-  }
+  const peeked = new PeekedChunks(chunks[Symbol.asyncIterator]())
   try {
-    try {
-      for (let held = 0; held < length;) {
-        const next = await iterator.next()
-        if (next.done) break
-        first.push(next.value)
-        held += next.value.length
-      }
-    } catch (error) {
-      if (!(error instanceof CutOffError)) throw error
-      failure = error
-    }
-    yield* transform(Buffer.concat(first.map((chunk) => chunk.subarray(0, length))), whole())
+    yield* transform(await peeked.head(length), peeked)
   } finally {
-    await iterator.return?.()
+    await peeked.source.return?.()
   }
 }

@@ -43,6 +43,19 @@ async function* rangeOf(path: string, start: number, end: number): Chunks {
   }
 }
 
+/** Fills a buffer from the start of a file, in one read. False if it cannot be read, or is shorter. */
+export function readInto(bytes: Uint8Array, path: string): boolean {
+  let descriptor: number | undefined
+  try {
+    descriptor = openSync(path, 'r')
+    return readSync(descriptor, bytes) === bytes.length
+  } catch {
+    return false
+  } finally {
+    if (descriptor !== undefined) closeSync(descriptor)
+  }
+}
+
 /** Reads stop at the size that it had, so a log that is still growing gives the same bytes each time. */
 function onDisk(path: string, { size, mtimeMs, ctimeMs, ino }: Stats): StoredFile {
   return {

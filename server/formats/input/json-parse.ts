@@ -61,12 +61,19 @@ export class RecordParser {
     if (typeof value !== 'object' || value === null) return true
     if (depth > LIMITS.jsonDepth) return false
     const children = value as Record<string | number, unknown>
-    for (const key of Array.isArray(value) ? value.keys() : Object.keys(value)) {
-      const child = children[key]
-      if (typeof child === 'string' && child.length >= SHARED_FROM_LENGTH) children[key] = this.#shared(child)
-      else if (!this.#walk(child, depth + 1)) return false
-    }
+    if (Array.isArray(value)) return value.every((child, index) => this.#step(children, index, child, depth))
+    for (const key in children) if (!this.#step(children, key, children[key], depth)) return false
     return true
+  }
+
+  #step(
+    parent: Record<string | number, unknown>,
+    key: string | number,
+    child: unknown,
+    depth: number,
+  ): boolean {
+    if (typeof child === 'string' && child.length >= SHARED_FROM_LENGTH) parent[key] = this.#shared(child)
+    return typeof child !== 'object' || this.#walk(child, depth + 1)
   }
 
   #shared(text: string): string {

@@ -32,7 +32,8 @@ export async function* jsonRecords(
   const cursor = new JsonCursor(decodeChunks(untilCutOff(chunks, (error) => (cutOff = error))))
   const scout = again && new Scout(() => decodeChunks(again()))
   try {
-    yield* new RecordReader(cursor, warn, scout).records()
+    const reader = new RecordReader(cursor, warn, scout)
+    for (let record; (record = reader.nextLine() ?? (await reader.next()));) yield record
     if (cutOff) warn(cutOff.message)
   } finally {
     await Promise.all([cursor.close(), scout?.close()])
@@ -54,18 +55,19 @@ class RecordReader {
     private readonly scout: Scout | undefined,
   ) {}
 
-  async *records(): AsyncGenerator<SourceRecord> {
+  /** Nothing at the end. */
+  async next(): Promise<SourceRecord | undefined> {
     const { cursor } = this
     while (this.#records > 0 || this.#faults < LEADING_FAULTS) {
       const char = await cursor.nextChar()
       if (char === undefined) break
       if (await this.#skipPunctuation(char)) continue
       const record =
-        this.#nextLine() ?? (this.#inArray || isOpener(char) ? await this.#record() : await this.#skipText())
-      if (record) yield record
-      for (let next; (next = this.#nextLine());) yield next
+        this.nextLine() ?? (this.#inArray || isOpener(char) ? await this.#record() : await this.#skipText())
+      if (record) return record
     }
     if (this.#inArray) this.warn(`The JSON is cut off: its outer array is never closed.`, cursor.line)
+    return undefined
   }
 
   async #skipPunctuation(char: string): Promise<boolean> {
@@ -113,7 +115,7 @@ class RecordReader {
   }
 
   /** The usual case in JSONL needs no scan: the next line is held whole, and is one valid object. */
-  #nextLine(): SourceRecord | undefined {
+  nextLine(): SourceRecord | undefined {
     const { cursor } = this
     if (!this.#byLine) return undefined
     cursor.moveTo(skipSpace(cursor.text, cursor.at))

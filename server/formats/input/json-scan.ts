@@ -94,11 +94,12 @@ export class ValueScan {
 
 export const scanValue = (text: string, start: number): Extent => new ValueScan().next(text, start)
 
+const SPACES = /[\s\0- ]*/y
+
 /** The first position from `start` that is not white space or a control character. */
 export function skipSpace(text: string, start: number): number {
-  const space = /[\s\0- ]*/y
-  space.lastIndex = start
-  return space.test(text) ? space.lastIndex : start
+  SPACES.lastIndex = start
+  return SPACES.test(text) ? SPACES.lastIndex : start
 }
 
 export function countLines(text: string, start: number, end: number): number {

@@ -1,6 +1,6 @@
 import { posix } from 'node:path'
-import type { FileStamp, Neighbours, SourceFile } from '../importer'
-import { collect, untilCutOff, within, type Bytes } from './bytes'
+import type { FileStamp, Neighbours, SourceFile, SourceRecord } from '../importer'
+import { byHead, collect, untilCutOff, within, type Bytes } from './bytes'
 import { decompress } from './compression'
 import { jsonRecords } from './json-records'
 import { Expansion } from './limits'
@@ -25,11 +25,14 @@ export interface FileLocation {
 export const headOf = (file: SourceFile, length: number): Promise<Buffer> =>
   collect(untilCutOff(within(file.bytes(), 0, length)))
 
+async function* tableRecords(file: SourceFile): AsyncGenerator<SourceRecord> {
+  yield* parquetRecords(await seekable(file))
+}
+
 export function sourceFile(stored: StoredFile, place: FileLocation): SourceFile {
   const expansion = place.expansion ?? Expansion.of(stored.size)
   // A file is read several times, and each unpacked byte counts against the limit once.
   let charged = 0
-  let isTable: boolean | undefined
   const file: SourceFile = {
     path: stored.path,
     size: stored.size,
@@ -49,11 +52,10 @@ export function sourceFile(stored: StoredFile, place: FileLocation): SourceFile 
         charged = unpacked
       })
     },
-    async *records(warn = () => undefined) {
-      isTable ??= isParquet(await headOf(file, 4))
-      if (isTable) yield* parquetRecords(await seekable(file))
-      else yield* jsonRecords(file.bytes(), warn, () => file.bytes())
-    },
+    records: (warn = () => undefined) =>
+      byHead(file.bytes(), 4, (head, whole) =>
+        isParquet(head) ? tableRecords(file) : jsonRecords(whole, warn, () => file.bytes()),
+      ),
   }
   return file
 }

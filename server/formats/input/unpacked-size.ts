@@ -1,6 +1,6 @@
 import type { SourceFile } from '../importer'
-import { collect, type Chunks } from './bytes'
-import { decompress, isCompressed } from './compression'
+import type { Chunks } from './bytes'
+import { decompress } from './compression'
 import { LIMITS } from './limits'
 
 /** Measuring stops after `LIMITS.unpackedBytes` if the data has expanded less than this many times so far. */
@@ -11,7 +11,6 @@ const ORDINARY_RATIO = 100
  * about a second for a gigabyte, and parsing can take an hour.
  */
 export async function checkUnpackedSize(file: SourceFile): Promise<void> {
-  if (!isCompressed(await collect(file.raw(0, 4)))) return
   // `unpacked` counts what comes out of every layer, and `content` only the last.
   let [read, unpacked, content] = [0, 0, 0]
   async function* counted(): Chunks {

@@ -1,6 +1,7 @@
+import { isRecord } from '../chat/json'
 import type { Importer, LineReader, ReadContext, SourceFile } from '../importer'
 import { byName } from './naming'
-import { companionObjects, objectsIn, warnAbout } from './records'
+import { companionObjects, NOT_AN_OBJECT, warnAbout } from './records'
 
 /** The `read` and `follow` of a format whose producer only ever appends lines, and writes one run to a file. */
 export function byLine(
@@ -11,7 +12,10 @@ export function byLine(
     follow,
     async *read(file, context) {
       const reader = await follow(file, context)
-      for await (const { value, line } of objectsIn(file, context.warn)) await reader.add(value, line)
+      for await (const { value, line } of file.records(context.warn)) {
+        const adding = isRecord(value) ? reader.add(value, line) : context.warn(NOT_AN_OBJECT, line)
+        if (adding) await adding
+      }
       for (const companion of byName(context.companions ?? (await companionsOf?.(file)) ?? [])) {
         const add = reader.companion?.(companion, warnAbout(companion, context.warn))
         if (add)

@@ -3,6 +3,8 @@ interface Version<V> {
   value: V | undefined
   /** The last file, in their order, that has looked at it. */
   readBy: string
+  /** That of the nearest earlier file that has one. */
+  earlier: Version<V> | undefined
 }
 
 /**
@@ -21,35 +23,47 @@ export class FileOrder {
 }
 
 export class OrderedMap<K, V> {
-  readonly #versions = new Map<K, Version<V>[]>()
+  /** The version of the last file that has one. */
+  readonly #latest = new Map<K, Version<V>>()
 
   constructor(private readonly order: FileOrder) {}
 
   get(key: K): V | undefined {
     const { file } = this.order
-    const [versions, index] = this.#find(key)
-    const version = versions[index] as Version<V>
-    if (version.readBy < file) version.readBy = file
-    return version.value
+    // No file comes before the log's own, so nothing can change what that one has read.
+    const version = this.#visible(file === '' ? this.#latest.get(key) : this.#latestOf(key))
+    if (version && version.readBy < file) version.readBy = file
+    return version?.value
   }
 
   set(key: K, value: V): void {
     const { file } = this.order
-    const [versions, index] = this.#find(key)
-    const version = versions[index] as Version<V>
+    const latest = this.#latestOf(key)
+    const version = this.#visible(latest) as Version<V>
     if (version.readBy > file) this.order.isBroken = true
-    if (version.file === file) version.value = value
-    else versions.splice(index + 1, 0, { file, value, readBy: file })
+    if (version.file === file) return void (version.value = value)
+    const added = { file, value, readBy: file, earlier: version }
+    if (version === latest) return void this.#latest.set(key, added)
+    let later = latest
+    while (later.earlier && later.earlier !== version) later = later.earlier
+    later.earlier = added
   }
 
   /** The value after all the files. */
   last(key: K): V | undefined {
-    return this.#versions.get(key)?.at(-1)?.value
+    return this.#latest.get(key)?.value
   }
 
-  #find(key: K): [versions: Version<V>[], index: number] {
-    let versions = this.#versions.get(key)
-    if (!versions) this.#versions.set(key, (versions = [{ file: '', value: undefined, readBy: '' }]))
-    return [versions, versions.findLastIndex(({ file }) => file <= this.order.file)]
+  #latestOf(key: K): Version<V> {
+    let latest = this.#latest.get(key)
+    if (!latest)
+      this.#latest.set(key, (latest = { file: '', value: undefined, readBy: '', earlier: undefined }))
+    return latest
+  }
+
+  #visible(latest: Version<V> | undefined): Version<V> | undefined {
+    let version = latest
+    while (version && version.file > this.order.file) version = version.earlier
+    return version
   }
 }

@@ -1,6 +1,5 @@
 import { must } from '@/server/common/control'
 import {
-  isSameValue,
   type CallDraft,
   type CallEvent,
   type EventDraft,
@@ -30,6 +29,17 @@ interface WrittenDrafts {
   readonly event: CallEvent | undefined
 }
 
+/** Whether a draft is as it was copied, its parts aside. A field is given a new value, and is never changed in place. */
+function hasFields<Draft extends object>(draft: Draft | undefined, copy: Draft | undefined): boolean {
+  let fields = 0
+  for (const key in draft) {
+    const value = draft[key]
+    if (value !== copy?.[key] && key !== 'parts') return false
+    if (value !== undefined) fields++
+  }
+  return fields === (copy ? Object.keys(copy).length : 0)
+}
+
 /** Something that happened in a thread, and is not yet in a log. */
 export interface ThreadEntry {
   readonly thread: Thread
@@ -38,6 +48,18 @@ export interface ThreadEntry {
   readonly write: (lane: LaneWriter) => void
   /** The id of the last event that it wrote, once it is written. */
   id?: string | undefined
+  /** Its place, while the thread is being written. */
+  path: ThreadPath | undefined
+}
+
+/** A path through a thread that becomes one lane. */
+export interface ThreadPath {
+  readonly lane: Lane
+  readonly start: ThreadEntry | undefined
+  readonly forks: boolean
+  /** The event that the lane's context stands after. */
+  last?: string | undefined
+  writer?: LaneWriter
 }
 
 /**
@@ -62,7 +84,7 @@ export class Thread {
 
   /** `write` runs when the lane's context is known, so ops can look at it. */
   add(time: number | undefined, write: ThreadEntry['write']): ThreadEntry {
-    this.head = { thread: this, parent: this.head, time, write, id: undefined }
+    this.head = { thread: this, parent: this.head, time, write, id: undefined, path: undefined }
     this.entries.push(this.head)
     return this.head
   }
@@ -79,10 +101,12 @@ export class Thread {
   #writer(draft: MutableMessage, call?: CallDraft): ThreadEntry['write'] {
     let last: WrittenDrafts | undefined
     return (lane) => {
-      const linked = this.#linker.link(draft)
-      const isSame = last && isSameValue(linked, last.draft) && isSameValue(call, last.call)
+      const parts = this.#linker.linkParts(draft.parts, last?.message.parts)
+      const isSame =
+        parts === last?.message.parts && hasFields(draft, last.draft) && hasFields(call, last.call)
       if (last && isSame && lane.repeat(last.wanted, last.message, last.event)) return
-      const drafts = { draft: defined(linked), call: call && defined(call) }
+      const drafts = { draft: defined(draft), call: call && defined(call) }
+      drafts.draft.parts = parts
       const message = drafts.call ? lane.reply(drafts.call, drafts.draft) : lane.message(drafts.draft)
       const event = call && (lane.log.events.at(-2) as CallEvent)
       // An id that the call did not ask for has a counter, which may not be needed next time.
@@ -129,7 +153,7 @@ export class Thread {
   /** Forgets an earlier writing, so that a thread which has grown can be written again. */
   unwrite(): void {
     this.#linker = new CallLinker()
-    for (const entry of this.entries) entry.id = undefined
+    for (const entry of this.entries) entry.id = entry.path = undefined
   }
 
   /** Takes back the entry that was added last. */

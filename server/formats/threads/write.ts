@@ -3,41 +3,35 @@ import { must, UserError } from '@/server/common/control'
 import { LaneWriter, LogBuilder, MAIN_LANE, type Header, type Lane } from '@/server/engine/log'
 import { defined } from '../chat/json'
 import type { Run } from '../shared/run'
-import type { Thread, ThreadEntry } from './thread'
+import type { Thread, ThreadEntry, ThreadPath } from './thread'
 
-/** A path through a thread that becomes one lane. */
-interface Path {
-  readonly lane: Lane
-  readonly start: ThreadEntry | undefined
-  readonly forks: boolean
-  /** The event that the lane's context stands after. */
-  last?: string | undefined
-  writer?: LaneWriter
-}
+const NO_PATHS: readonly ThreadPath[] = []
 
 /** The path to the thread's head is its own lane. Every other branch is a rewind. */
-function assignPaths(thread: Thread, lane: Lane, paths: Map<ThreadEntry, Path>): void {
+function assignPaths(thread: Thread, lane: Lane, paths: ThreadPath[]): void {
   let rewinds = 0
   const branchTo = (tip: ThreadEntry | undefined): ThreadEntry[] => {
     const branch: ThreadEntry[] = []
-    for (let entry = tip; entry && !paths.has(entry); entry = entry.parent) branch.push(entry)
+    for (let entry = tip; entry && !entry.path; entry = entry.parent) branch.push(entry)
     return branch
   }
-  const trunk: Path = { lane, start: thread.start, forks: thread.forks }
+  const trunk: ThreadPath = { lane, start: thread.start, forks: thread.forks }
   const own = branchTo(thread.head)
-  for (const entry of own) paths.set(entry, trunk)
+  for (const entry of own) entry.path = trunk
+  if (own.length > 0) paths.push(trunk)
   if (own.length === thread.entries.length && own.every((entry) => entry.thread === thread)) return
 
   const parents = new Set(thread.entries.map((entry) => entry.parent))
-  for (const tip of thread.entries.filter((entry) => !parents.has(entry) && !paths.has(entry))) {
+  for (const tip of thread.entries.filter((entry) => !parents.has(entry) && !entry.path)) {
     const branch = branchTo(tip)
     const from = branch.at(-1)?.parent
-    const path: Path = {
+    const path: ThreadPath = {
       lane: { id: `${lane.id}/rewind-${++rewinds}`, kind: 'rewind', name: `Rewind ${rewinds}` },
       start: from ?? thread.start,
       forks: from !== undefined || thread.forks,
     }
-    for (const entry of branch) paths.set(entry, path)
+    for (const entry of branch) entry.path = path
+    if (branch.length > 0) paths.push(path)
   }
 }
 
@@ -46,7 +40,8 @@ function assignPaths(thread: Thread, lane: Lane, paths: Map<ThreadEntry, Path>):
  * thread comes whole, straight after that entry.
  */
 function inOrder(threads: readonly Thread[]): ThreadEntry[] {
-  const started = group(threads, ({ start }) => start)
+  if (threads.length === 1) return must(threads[0]).entries
+  const started = new Map(group(threads, ({ start }) => start))
   const visited = new Set<Thread>()
   const timed: { entry: ThreadEntry; time: number }[] = []
   for (const root of [...threads.filter((thread) => !thread.start), ...threads]) {
@@ -68,7 +63,7 @@ function inOrder(threads: readonly Thread[]): ThreadEntry[] {
   return timed.sort((a, b) => a.time - b.time).map(({ entry }) => entry)
 }
 
-function open(log: LogBuilder, path: Path, from?: Path): LaneWriter {
+function open(log: LogBuilder, path: ThreadPath, from?: ThreadPath): LaneWriter {
   if (path.lane.id === MAIN_LANE) return log.main
   const lane = defined({ ...path.lane, startedBy: path.lane.kind === 'rewind' ? undefined : from?.last })
   if (!path.forks || !from?.writer || from.last === undefined) return log.addLane(lane)
@@ -81,30 +76,31 @@ function open(log: LogBuilder, path: Path, from?: Path): LaneWriter {
 /** Writes threads as one log. The first is the main lane. Throws a `UserError` if they hold no message. */
 export function writeThreads(threads: readonly Thread[], header: Header): Run {
   const log = new LogBuilder()
-  const paths = new Map<ThreadEntry, Path>()
+  const paths: ThreadPath[] = []
+  for (const thread of threads) thread.unwrite()
   log.uniqueId(MAIN_LANE)
   threads.forEach((thread, index) => {
     const lane: Lane =
       index === 0
         ? { id: MAIN_LANE, kind: 'main' }
         : { id: log.uniqueId(thread.id), kind: thread.kind, name: thread.name }
-    thread.unwrite()
     assignPaths(thread, lane, paths)
   })
 
-  const branches = group(new Set(paths.values()), ({ start }) => start)
+  const branches = new Map(group(paths, ({ start }) => start))
   for (const entry of inOrder(threads)) {
-    const path = must(paths.get(entry), "An entry's lane")
+    const path = must(entry.path, "An entry's lane")
     const written = log.events.length
     entry.write((path.writer ??= open(log, path)))
     if (log.events.length > written) path.last = entry.id = log.events.at(-1)?.id
-    for (const branch of branches.get(entry) ?? []) branch.writer ??= open(log, branch, path)
+    for (const branch of branches.get(entry) ?? NO_PATHS) branch.writer ??= open(log, branch, path)
   }
 
   if (!log.events.some((event) => event.kind === 'message' || event.kind === 'replace')) {
     throw new UserError('It holds no messages.')
   }
-  const used = new Set([MAIN_LANE, ...log.events.map((event) => event.lane)])
+  const used = new Set([MAIN_LANE])
+  for (const { lane } of log.events) used.add(lane)
   const lanes = log.lanes.filter((lane) => used.has(lane.id))
   const caveats = header.caveats?.length ? [...new Set(header.caveats)] : undefined
   return { trajectory: { header: defined({ ...header, caveats }), lanes, events: log.events } }

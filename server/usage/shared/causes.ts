@@ -20,10 +20,12 @@ export function costSplitter(skeleton: Skeleton): (call: CallAnalysis) => Partia
     if (cost === undefined) return {}
     if (summarisers.has(event.lane)) return { summarising: cost }
     const { fresh, reread, broken, output, unsplit } = splitOf(withSomePrice(call))
+    const [isExpiry, lost] = [cacheBreak?.cause === 'expiry', broken?.cost ?? 0]
     return {
       newInput: (fresh ?? unsplit)?.cost ?? 0,
       rereading: reread?.cost ?? 0,
-      [cacheBreak?.cause === 'expiry' ? 'expiry' : 'otherBreaks']: broken?.cost ?? 0,
+      expiry: isExpiry ? lost : 0,
+      otherBreaks: isExpiry ? 0 : lost,
       output: output?.cost ?? 0,
     }
   }

@@ -63,16 +63,20 @@ export function* billedCalls(skeleton: Skeleton, { calls }: Analysis): Generator
   }
 }
 
+const COUNTS = [2, 3, 4, 5] as const
+
 /** The one part of a roll-up that depends on prices. */
 export function billOf(skeleton: Skeleton, analysis: Analysis): string {
   const slices = new Map<string, BillSlice>()
+  let total: BillSlice | undefined
   for (const [, slice] of billedCalls(skeleton, analysis)) {
-    const key = `${slice[0]} ${slice[1]}`
-    const total = slices.get(key)
-    if (!total) slices.set(key, slice)
+    const isAlike = total?.[0] === slice[0] && total[1] === slice[1]
+    total = isAlike ? total : slices.get(`${slice[0]} ${slice[1]}`)
+    if (!total) slices.set(`${slice[0]} ${slice[1]}`, (total = slice))
     else {
-      for (const count of [2, 3, 4, 5] as const) total[count] += slice[count]
-      total[6] = total[6].map((cost, cause) => cost + (slice[6][cause] ?? 0))
+      for (const count of COUNTS) total[count] += slice[count]
+      const costs = total[6]
+      slice[6].forEach((cost, cause) => (costs[cause] = (costs[cause] ?? 0) + cost))
     }
   }
   for (const slice of slices.values()) slice[6] = slice[6].map(storedDollars)

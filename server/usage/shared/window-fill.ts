@@ -44,12 +44,14 @@ class Tally<Name extends string = string> {
   }
 }
 
+const pathIn = (action: Parameters<typeof fileUseOf>[0]): string => fileUseOf(action)?.path ?? ''
+
 /** By the number of each tool result: the file that it shows, relative to the agent's folder if it is in there. */
-function filesShown({ exchanges, trajectory }: InspectedLog): Map<number, string> {
+function filesShown({ exchanges, trajectory, memo }: InspectedLog): Map<number, string> {
   const folder = workingDirectoryOf(trajectory.header)
   const files = new Map<number, string>()
   for (const { action, result } of [...exchanges.values()].flat()) {
-    const path = fileUseOf(action)?.path
+    const path = memo.of(pathIn, action)
     if (!path) continue
     const isInside =
       folder !== undefined && path.startsWith(folder) && /[/\\]/.test(path.charAt(folder.length))

@@ -1,4 +1,5 @@
 import { calledActions, writtenAction, type Action } from '../../log/actions'
+import type { LogMemo } from '../../log/memo'
 import type { Part } from '../../log/message'
 
 type FactKind = 'path' | 'identifier' | 'number' | 'error'
@@ -60,10 +61,10 @@ function readToken(token: string, visit: Visit): void {
 
 export const withoutNoise = (text: string): string => text.replace(NOISE, ' ')
 
-/** Calls back for each mention of a fact, in order. It is for texts whose facts are mostly of no interest. */
-export function visitFacts(text: string, visit: Visit): void {
+/** Calls back for each mention of a fact, in order. It may pass over those whose keys are not `wanted`. */
+export function visitFacts(text: string, visit: Visit, wanted?: ReadonlySet<string>): void {
   for (const token of withoutNoise(text).match(TOKEN) ?? []) {
-    if (token.length > LONGEST) continue
+    if (token.length > LONGEST || (wanted && !SEPARATOR.test(token) && !wanted.has(token))) continue
     const isBare = token[0] !== '-' && !'.:?-'.includes(token[token.length - 1] ?? '')
     readToken(isBare ? token : token.replace(PUNCTUATION, ''), visit)
   }
@@ -79,8 +80,8 @@ export function factsIn(text: string): Map<string, Fact> {
 }
 
 /** What a reply asks its environment to do: its tool calls, or else the action written in its text. */
-export function actionsOf(parts: readonly Part[]): Action[] {
-  const called = calledActions(parts)
+export function actionsOf(parts: readonly Part[], memo?: LogMemo): Action[] {
+  const called = memo ? memo.of(calledActions, parts) : calledActions(parts)
   const written = called.length === 0 ? writtenAction(parts) : undefined
   return written ? [written] : called
 }

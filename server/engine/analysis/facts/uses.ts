@@ -21,8 +21,8 @@ export type FactUses = readonly UsedFact[]
 const MEMORY_TOOLS = new Set(['compress', 'manage_context'])
 
 /** A memory call's arguments are a summary, which repeats facts without needing them. */
-function factsUsedBy(item: Item): Map<string, Fact> {
-  const actions = actionsOf(item.parts).filter((action) => !MEMORY_TOOLS.has(action.tool))
+function factsUsedBy(item: Item, memo: LogMemo): Map<string, Fact> {
+  const actions = memo.of(actionsOf, item.parts).filter((action) => !MEMORY_TOOLS.has(action.tool))
   return factsIn(actions.map((action) => action.command.replace(`${action.tool} `, '')).join('\n'))
 }
 
@@ -50,15 +50,19 @@ export function inBoth(a: ReadonlySet<string>, b: ReadonlySet<string>): string[]
   return both
 }
 
-function keysIn(text: string): Set<string> {
+function keysIn(text: string, wanted?: ReadonlySet<string>): Set<string> {
   const keys = new Set<string>()
-  visitFacts(text, (key) => keys.add(key))
+  visitFacts(text, (key) => (wanted?.has(key) ?? true) && keys.add(key), wanted)
   return keys
 }
 
 const keysHeldBy = (item: Item): Set<string> => keysIn(textOf(item.parts))
 const keysInStubOf = ({ stub }: MaskEvent): Set<string> => keysIn(stub)
 const keysGivenBy = ({ system, tools }: PreambleEvent): Set<string> => keysIn(JSON.stringify([system, tools]))
+
+/** A log that grows will be asked for other keys, so all of an item's are worth finding and keeping. */
+const wantedIn = (item: Item, wanted: ReadonlySet<string>, memo: LogMemo): Iterable<string> =>
+  memo.isLasting ? inBoth(memo.of(keysHeldBy, item), wanted) : keysIn(textOf(item.parts), wanted)
 
 /**
  * Facts of a system prompt or a tool definition are left out, since no compression can lose them. With `from`, so are
@@ -84,7 +88,7 @@ export function factUses(log: Pick<Log, 'events'>, from = 0, memo = new LogMemo(
       if (place.holders.length > 0) place.uses.push(number)
       place.holders.push(number)
     }
-    for (const key of inBoth(memo.of(keysHeldBy, item), wanted)) {
+    for (const key of wantedIn(item, wanted, memo)) {
       const { holders } = must(places.get(key))
       if (holders.at(-1) !== number) holders.push(number)
     }

@@ -18,6 +18,9 @@ export const oversizedObservations: Detector = function* (subject) {
   const limit = Math.max(LEAST, Math.min(LARGE, SHARE_OF_BUDGET * (subject.skeleton.budget ?? Infinity)))
   for (const [lane, exchanges] of subject.exchanges) {
     for (const { action, reply, result } of exchanges) {
+      const item = subject.skeleton.events[result]
+      // No calibration doubles a size.
+      if (item?.kind === 'message' && 2 * (item.tokens + item.reasoningTokens) < limit) continue
       const tokens = subject.tokens(result)
       if (tokens < limit) continue
       const calls = subject.callsBetween(lane, result, subject.hiddenAt(result))

@@ -35,9 +35,10 @@ const squeeze = (text: string): string => text.toLowerCase().replace(/[_-]/g, ''
 const stemOf = ({ key, kind }: Fact): string => squeeze(kind === 'path' ? key.replace(/\.\w+$/, '') : key)
 
 function without(facts: readonly Fact[], texts: readonly string[]): readonly Fact[] {
-  if (facts.every(({ key }) => texts.some((text) => text.includes(key)))) return []
+  const doubted = facts.filter(({ key }) => texts.findLastIndex((text) => text.includes(key)) < 0)
+  if (doubted.length === 0) return []
   const squeezed = squeeze(texts.join('\n'))
-  return facts.filter((fact) => !squeezed.includes(stemOf(fact)))
+  return doubted.filter((fact) => !squeezed.includes(stemOf(fact)))
 }
 
 /** What a summary names that was not in its range, and that was nowhere in view. */

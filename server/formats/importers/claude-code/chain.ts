@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util'
 import { textOf, type Extra } from '@/server/engine/log'
 import { readContent } from '../../chat/content'
 import { label, list, record, sourceText, str, timestamp, unread, type JsonRecord } from '../../chat/json'
-import { readMessage } from '../../chat/message'
+import { splitResults } from '../../chat/message'
 import { readUsage } from '../../chat/usage'
 import { serverNotes } from '../../hosted/marks'
 import { failedCall } from '../../threads/failure'
@@ -20,6 +20,8 @@ const NOT_EXTRA = [
   ...['sessionId', 'session_id', 'cwd', 'version', 'gitBranch', 'userType', 'slug', 'entrypoint'],
   ...['toolUseResult', 'tool_use_result', 'sourceToolAssistantUUID', 'planContent', 'parent_tool_use_id'],
 ]
+
+const READ_IN_REPLIES = ['id', 'type', 'role', 'model', 'content', 'usage']
 
 /** A prompt, reply or compaction, with the results and reminders that follow it. */
 interface Turn {
@@ -145,12 +147,12 @@ export class Chain {
 
   #begin(after: Turn): void {
     this.#resume(after)
-    this.#turn = this.#latest = { ...after }
+    this.#turn = this.#latest = { tip: after.tip, unsent: after.unsent }
     this.#compaction = undefined
   }
 
   #user(line: JsonRecord, link: Link): void {
-    const items = readMessage({ role: 'user', content: record(line.message).content })
+    const items = splitResults({ role: 'user', parts: readContent(record(line.message).content) })
     const [first] = items
     if (!first || first.parts.length === 0) return
     const isStreamed = line.isSynthetic === true && this.#compaction !== undefined
@@ -159,8 +161,8 @@ export class Chain {
     if (items.some((item) => item.role === 'tool')) this.#resume(this.#latest)
     else if (line.isMeta === true) this.#resume(link.turn)
     else this.#begin(line.parentUuid === null ? this.#root : link.turn)
+    const base = baseOf(line)
     items.forEach((item, index) => {
-      const base = baseOf(line)
       const id = index > 0 && base.id !== undefined ? `${base.id}:${index}` : base.id
       const message = Object.assign({}, item, base, { id, extra: index === 0 ? extraOf(line) : undefined })
       const entry = this.thread.message(message)
@@ -171,7 +173,7 @@ export class Chain {
   }
 
   #note(news: Partial<UnsentText>, turn = this.#turn): void {
-    turn.unsent = { ...turn.unsent, ...news }
+    turn.unsent = Object.assign({}, turn.unsent, news)
   }
 
   /** Version 1.0 writes no boundary, so there the summary alone marks a compaction. */
@@ -223,14 +225,8 @@ export class Chain {
     reply.call.usage = readUsage(message.usage) ?? reply.call.usage
     reply.call.endTime = base.time ?? reply.call.endTime
     if (typeof line.costUSD === 'number') reply.call.cost = line.costUSD
-    reply.call.extra = unread({ ...message, ...serverNotes(message) }, [
-      'id',
-      'type',
-      'role',
-      'model',
-      'content',
-      'usage',
-    ])
+    const notes = serverNotes(message)
+    reply.call.extra = unread(notes ? { ...message, ...notes } : message, READ_IN_REPLIES)
     this.#client.replied(reply)
     link.turn = turn
     link.entries.push(entry)

@@ -16,6 +16,8 @@ const isBefore = (version: string, other: string): boolean => VERSIONS.compare(v
 /** What a session's lines show of the program that sent its requests, as far as that decides their cache hits. */
 export class ClientState {
   #version: string | undefined
+  #suggests = false
+  #dropsThinking = false
   #thinking: boolean | undefined
   #restarts = 0
   #hasRestarted = false
@@ -29,6 +31,10 @@ export class ClientState {
     const attachment = record(line.attachment)
     const hook = record(line.data).hookName ?? attachment.hookName
     this.#hasRestarted ||= version !== this.#version || hook === 'SessionStart:resume'
+    if (version !== undefined && version !== this.#version) {
+      this.#suggests = !isBefore(version, SUGGESTS_FROM)
+      this.#dropsThinking = isBefore(version, KEEPS_THINKING_FROM)
+    }
     this.#version = version
     this.#logsSystemPrompt ||= attachment.type === 'prompt_snapshot'
     if (line.permissionMode !== undefined) this.#planning = line.permissionMode === 'plan'
@@ -50,19 +56,24 @@ export class ClientState {
   replied({ call, message: { parts } }: ThreadReply): void {
     // MAX_THINKING_TOKENS overrides what the lines say.
     if (this.#thinking === false && parts.some(({ type }) => type === 'reasoning')) this.#thinking = true
-    if (this.#thinking !== undefined) call.settings = { ...call.settings, thinking: this.#thinking }
+    if (this.#thinking !== undefined && call.settings?.thinking !== this.#thinking)
+      call.settings = { ...call.settings, thinking: this.#thinking }
     const maySuggest = this.#interactive && !this.#planning && toolCallsOf(parts).length === 0
-    if (maySuggest && !isBefore(this.#version ?? '', SUGGESTS_FROM)) call.resent = true
-    else delete call.resent
+    if (maySuggest && this.#suggests) call.resent = true
+    else if (call.resent) delete call.resent
   }
 
   #request(line: JsonRecord): void {
-    const text = textOf(readContent(record(line.message).content).filter(({ type }) => type === 'text'))
+    const { content } = record(line.message)
+    const said = Array.isArray(content)
+      ? content.filter((block) => record(block).type !== 'tool_result')
+      : content
+    const text = textOf(readContent(said).filter(({ type }) => type === 'text'))
     if (text.startsWith('<command-name>/exit<')) this.#hasRestarted = true
     if (isRecord(line.thinkingMetadata)) {
       const { disabled, level, maxThinkingTokens } = line.thinkingMetadata
       this.#thinking = disabled !== true && level !== 'none' && maxThinkingTokens !== 0
-    } else if (this.#version !== undefined && isBefore(this.#version, KEEPS_THINKING_FROM)) {
+    } else if (this.#dropsThinking) {
       const isSkill = line.isMeta === true && line.sourceToolUseID !== undefined
       if (isSkill || line.planContent !== undefined || text.startsWith('<command-message>'))
         this.#thinking = false

@@ -49,6 +49,7 @@ export function writeReminders(
   request: RequestSnapshot | undefined,
 ): void {
   if (request && hasLoadedTool) thread.message({ role: 'user', parts: [text(TOOL_LOADED)] })
+  if (reminders.length === 0) return
   const isSystem = ({ message }: Reminder): boolean =>
     message.role === 'system' && request?.hasSystemMessage !== false
   for (const reminder of reminders.toSorted((a, b) => Number(isSystem(a)) - Number(isSystem(b)))) {

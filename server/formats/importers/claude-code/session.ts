@@ -91,16 +91,18 @@ export class Session {
   add(written: JsonRecord, file: string, warn: Warn, number: number): void {
     this.#wasHurried ||= file !== this.#order.file && this.#waiting.length > 0
     this.#order.file = file
-    const line: JsonRecord = { ...written, type: keyword(written.type) }
+    const type = keyword(written.type)
+    const line: JsonRecord = type === written.type ? written : { ...written, type }
     const isMessage = line.type === 'user' || line.type === 'assistant'
     if (typeof line.type !== 'string') return warn('Skipped a line with no type.', number)
     if (isMessage && !isRecord(line.message))
       return warn(`Skipped a ${line.type} line with no message.`, number)
     this.#requests.add(line)
-    this.#waiting.push(line)
     // The snapshot that tells how a copied reply's request was built comes after the reply.
-    const [next = line] = this.#waiting
-    if (next.requestRef == null || this.#requests.of(next)) this.#readWaiting()
+    const next = this.#waiting[0] ?? line
+    if (next.requestRef != null && !this.#requests.of(next)) return void this.#waiting.push(line)
+    if (next !== line) this.#readWaiting()
+    this.#read(line)
   }
 
   #readWaiting(): void {
@@ -112,9 +114,11 @@ export class Session {
     this.#latest.set(line.type, line)
     if (line.type === 'summary') this.#lines.set('summaries', [...(this.#lines.get('summaries') ?? []), line])
     this.#hasSystemPrompt ||= line.type === 'api-request-shape'
-    const time = timestamp(line.timestamp)
-    if (time !== undefined && this.#opened.get(line.sessionId) === undefined)
-      this.#opened.set(line.sessionId, time)
+    const time =
+      line.timestamp == null || this.#opened.get(line.sessionId) !== undefined
+        ? undefined
+        : timestamp(line.timestamp)
+    if (time !== undefined) this.#opened.set(line.sessionId, time)
     if (line.type === 'result') this.#result(line)
     const uuid = label(line.uuid)
     if (uuid === undefined ? !isMessage && line.type !== 'system' : this.#isRepeat(uuid, line)) return
@@ -158,6 +162,7 @@ export class Session {
   #isRepeat(uuid: string, line: JsonRecord): boolean {
     const { id, content } = record(line.message)
     const earlier = this.#writings.get(uuid) ?? []
+    const writing = { time: line.timestamp, id, content }
     const isRepeat = earlier.some((other) => {
       const isSameTime = other.time === line.timestamp
       if (isDeepStrictEqual(other.content, content)) return other.id === id || isSameTime
@@ -165,7 +170,7 @@ export class Session {
       return line.type === 'user' && isSameTime && other.time != null
     })
     if (!isRepeat)
-      this.#writings.set(uuid, [...earlier.slice(-MOST_WRITINGS), { time: line.timestamp, id, content }])
+      this.#writings.set(uuid, earlier.length > 0 ? [...earlier.slice(-MOST_WRITINGS), writing] : [writing])
     return isRepeat
   }
 
@@ -178,7 +183,9 @@ export class Session {
     const { sent, source } = record(line.attachment)
     const isSideCall = line.agentId === SIDE_CALLS
     // A side call that reads the conversation names the last line of it.
-    const read = records(record(record(sent).from).runs).findLast(({ agentId }) => agentId !== SIDE_CALLS)
+    const read = isSideCall
+      ? records(record(record(sent).from).runs).findLast(({ agentId }) => agentId !== SIDE_CALLS)
+      : undefined
     const parentUuid = label(isSideCall && sent != null ? read?.last : line.parentUuid) ?? ''
     const parent = this.#chainOfLine.get(parentUuid)
     const sideCall = sent == null ? parent?.thread.id : `${SIDE_CALLS}:${label(source)}:${label(line.uuid)}`
@@ -208,7 +215,7 @@ export class Session {
     this.#hasSystemPrompt ||= record(line.attachment).type === 'prompt_snapshot'
     const content = record(line.message).content
     const agent = label(record(line.toolUseResult).agentId ?? record(line.data).agentId)
-    const call = label(line.parentToolUseID ?? records(content)[0]?.tool_use_id)
+    const call = agent && label(line.parentToolUseID ?? records(content)[0]?.tool_use_id)
     if (agent !== undefined && call !== undefined && !this.#callOfAgent.get(agent)) {
       this.#calledAgents.add(agent)
       this.#callOfAgent.set(agent, call)
