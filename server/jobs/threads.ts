@@ -16,6 +16,9 @@ const THREADS: readonly (readonly Queue[])[] = [
   ['import', 'sweep'],
   ['edit', 'model'],
 ]
+/** What a pass over a long log makes dies young, and a larger nursery lets it. */
+const resourceLimits = { maxYoungGenerationSizeMb: 96 }
+
 const RESTART_MS = 2000
 /** A thread that is too busy to answer by then leaves its jobs to be taken over. */
 const STOP_MS = 5000
@@ -39,7 +42,7 @@ export function startJobThreads(location: string, scope: RunnerScope = {}): JobT
   function keepRunning(queues: readonly Queue[], onReady: () => void): void {
     if (isRetired) return
     const workerData: WorkerOrders = { location, queues, ...scope }
-    const worker = new Worker(path.join(packageRoot(), 'dist', 'worker.js'), { workerData })
+    const worker = new Worker(path.join(packageRoot(), 'dist', 'worker.js'), { workerData, resourceLimits })
     workers.add(worker)
     void says(worker, 'ready').then(onReady)
     worker.on('error', (error) =>

@@ -1,6 +1,5 @@
 import { setImmediate as breathe } from 'node:timers/promises'
 import { isDeepStrictEqual } from 'node:util'
-import { inflateRawSync } from 'node:zlib'
 import { UserError } from '@/server/common/control'
 import { settleCallsOf } from '@/server/runs/paid-once'
 import { untilCommitted } from '@/server/runs/prepare'
@@ -17,6 +16,7 @@ import type { Store } from '@/server/store/store'
 import { SCRUBBED } from './store/columns'
 import { LOG_TABLES, textIn } from './store/holders'
 import { rowsOf, type Scan } from './store/rows'
+import { decodeText } from '@/server/store/text-codec'
 
 /** The columns of text that move with a run. */
 const MOVING: readonly Scan[] = [
@@ -34,7 +34,7 @@ async function isInRun(store: Store, runId: string, purged: PurgedSecrets): Prom
   }
   for (const batch of batches(await textsOfRun(store, runId))) {
     const texts = await db.text.findMany({ where: { projectId, hash: { in: batch } } })
-    if (texts.some(({ bytes }) => purged.isIn(inflateRawSync(bytes).toString()))) return true
+    if (texts.some(({ bytes }) => purged.isIn(decodeText(bytes).toString()))) return true
   }
   for (const source of await db.source.findMany({ where: { logs: { some: { logId: runId } } } }))
     if (await isInFile(await openSource(store, source), purged)) return true

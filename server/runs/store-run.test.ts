@@ -76,7 +76,7 @@ describe('a stored run', () => {
     const store = await testStore()
     for (const task of ['one', 'two']) {
       const log = new LogBuilder()
-      const parts: Part[] = [text('long '.repeat(100)), { type: 'image', data: 'AAAA'.repeat(1000) }]
+      const parts: Part[] = [text('long '.repeat(300)), { type: 'image', data: 'AAAA'.repeat(1000) }]
       for (let copy = 0; copy < 40; copy++) log.main.message({ role: 'user', parts })
       await storeRun(store, { trajectory: log.finish({ ...HEADER, task }) })
     }

@@ -4,6 +4,7 @@ import { gzip } from 'node:zlib'
 import type { Numbered } from '@/server/engine/log'
 import { batches } from './bulk'
 import { packJson } from './codec'
+import { GrowingJson } from './growing-json'
 import { PAGE_LENGTH } from './log-packing'
 import { searchIndex } from './search/search'
 import { searchableText } from './shared/search/words'
@@ -13,9 +14,11 @@ import { TextWriter } from './texts'
 
 const compress = promisify(gzip)
 
-/** As `pack`, but in Node's thread pool and at the fastest level, for a part that is written again at each step. */
-export const packQuickly = (value: unknown): Promise<Uint8Array> =>
-  compress(JSON.stringify(value), { level: 1 })
+/** Packs each version of a part that is written again at every step: in Node's thread pool, and at the fastest level. */
+export function growingPart(): (value: object) => Promise<Uint8Array> {
+  const json = new GrowingJson()
+  return (value) => compress(json.bytesOf(value), { level: 1, chunkSize: 1 << 18 })
+}
 
 export interface PageChanges {
   /** The pages before this one are stored as they are to be. */

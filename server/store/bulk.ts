@@ -26,6 +26,9 @@ const ROWS_PER_INSERT = 1000
 /** Stands in an INSERT for the rows, which the database's adapter fetches with `rowsFor`. */
 export const ROWS_MARK = '/* rows */'
 
+/** In such an INSERT, has SQLite take each row by itself. FTS5 writes a segment for every statement of several rows. */
+export const ONE_BY_ONE = '/* one by one */'
+
 /** The web app and the command line each bundle this module, and share a database client. */
 const shared = globalThis as {
   pleatBulkRows?: { last: number; readonly held: Map<number, readonly BulkValue[][]> }

@@ -12,7 +12,7 @@ export interface ColumnCodec<T> {
 }
 
 /** Most values are short, and zlib spends longer on clearing its full tables than on them. */
-export function deflateOptions(length: number): ZlibOptions {
+function deflateOptions(length: number): ZlibOptions {
   const windowBits = Math.min(15, Math.max(10, Math.ceil(Math.log2(length + 262))))
   return { level: 2, windowBits, memLevel: windowBits - 7, chunkSize: Math.min(length + 64, 1 << 16) }
 }

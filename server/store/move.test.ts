@@ -10,7 +10,7 @@ import { matchingRunIds } from './table/filter'
 import { onPostgres, testStore } from './testing/test-store'
 import { restoreTexts } from './texts'
 
-const RUN = `system user ${steps(1, 4, 10, 200)}`
+const RUN = `system user ${steps(1, 4, 10, 1200)}`
 
 async function twoProjects() {
   const store = await testStore()

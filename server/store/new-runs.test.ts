@@ -86,7 +86,14 @@ it('has a thread read a log by itself, and give back one that needs its neighbou
   onTestFinished(() => threads.close())
   const logOf = (format: string, content: string | Buffer) => ({
     format,
-    files: [{ path: 'logs/a.json', foundIn: undefined, bytes: new Uint8Array(Buffer.from(content)) }],
+    files: [
+      {
+        path: 'logs/a.json',
+        foundIn: undefined,
+        size: content.length,
+        content: new Uint8Array(Buffer.from(content)),
+      },
+    ],
   })
   const logs = [
     logOf('openai', JSON.stringify(chat(2))),

@@ -2,6 +2,7 @@ import { createHash } from 'node:crypto'
 import { promisify } from 'node:util'
 import { brotliCompress, brotliCompressSync, brotliDecompressSync, constants, gunzipSync } from 'node:zlib'
 import { must } from '@/server/common/control'
+import { asBuffer } from '@/server/formats/input/bytes'
 import { insertRows } from './bulk'
 import type { Store, Transaction } from './store'
 
@@ -10,7 +11,7 @@ export type SourceChunks = AsyncIterable<Uint8Array>
 const SHORTEST_CHUNK = 16 * 1024
 const LONGEST_CHUNK = 512 * 1024
 /** About this much is written, read or deleted in one statement, which other writers wait for. */
-const STRIDE = 1024 * 1024
+export const STRIDE = 1024 * 1024
 /** Brotli's fast levels look 256 kB back, so they find by themselves what a shorter line repeats of the one before. */
 const LONG_LINE = 192 * 1024
 const LINE_BREAK = 0x0a
@@ -67,21 +68,21 @@ function hasLongLine(bytes: Buffer): boolean {
  * as an image on every line of a log, is cut in the same places.
  */
 async function* cut(content: SourceChunks): AsyncGenerator<Buffer[]> {
-  let pending: Uint8Array[] = []
+  let pending: Buffer[] = []
   let size = 0
   const take = (heldBack: number): Buffer[] => {
-    const bytes = Buffer.concat(pending)
+    const bytes = pending.length === 1 ? must(pending[0]) : Buffer.concat(pending)
     const isWhole = !hasLongLine(bytes)
     const chunks = []
     let start = 0
     while (bytes.length - start > heldBack)
       chunks.push(bytes.subarray(start, (start = isWhole ? bytes.length : endOfChunk(bytes, start))))
-    pending = [bytes.subarray(start)]
+    pending = start < bytes.length ? [bytes.subarray(start)] : []
     size = bytes.length - start
     return chunks
   }
   for await (const piece of content) {
-    pending.push(piece)
+    pending.push(asBuffer(piece))
     if ((size += piece.length) >= STRIDE) yield take(LONGEST_CHUNK)
   }
   yield take(0)

@@ -1,7 +1,7 @@
 import type { Client } from '@libsql/client'
 import { PrismaLibSql } from '@prisma/adapter-libsql'
 import { LRUCache } from 'lru-cache'
-import { ROWS_MARK, rowsFor } from './bulk'
+import { ONE_BY_ONE, ROWS_MARK, rowsFor } from './bulk'
 import { BUSY_TIMEOUT_MS, connect, rollBack, whenFree, writing, type SqliteConnection } from './sqlite'
 
 interface Query {
@@ -25,6 +25,9 @@ const CACHE_KB = 16_000
 /** A statement keeps its last arguments, so one that had large ones is not kept. */
 const MOST_KEPT_BYTES = 64 * 1024
 
+/** The driver takes longer over a call than SQLite does over a short row. */
+const ROWS_AT_ONCE = 16
+
 const isWrite = (sql: string): boolean =>
   /^\s*(INSERT|UPDATE|DELETE|REPLACE|WITH\b[^]*\b(INSERT|UPDATE|DELETE))\b/i.test(sql)
 const isRead = (sql: string): boolean => /^\s*(SELECT|WITH)\b/i.test(sql) && !isWrite(sql)
@@ -33,6 +36,7 @@ const sizeOf = (arg: unknown): number =>
   typeof arg === 'string' || arg instanceof Uint8Array ? arg.length : 8
 
 function bindable(arg: unknown): unknown {
+  if (typeof arg === 'string') return arg
   if (typeof arg === 'number' && !Number.isFinite(arg)) throw new RangeError(`${arg} cannot be stored.`)
   if (arg instanceof ArrayBuffer) return Buffer.from(arg)
   if (arg instanceof Uint8Array) return Buffer.from(arg.buffer, arg.byteOffset, arg.length)
@@ -104,14 +108,23 @@ class SqliteClient {
     }
   }
 
-  /** One prepared statement, run for each row, is quicker than a statement of many rows that must be prepared. */
+  /** A statement takes longer to prepare than to run, so all lengths share two: one of a few rows, and one of one. */
   #insert(marked: string, rows: readonly (readonly unknown[])[]): Result {
-    const sql = marked.replace(ROWS_MARK, `(${rows[0]?.map(() => '?').join()})`)
-    const prepared = this.#prepared.get(sql) ?? this.#prepare(sql)
-    this.#prepared.delete(sql)
-    let rowsAffected = 0
-    for (const row of rows) rowsAffected += prepared.statement.run(row.map(bindable)).changes
-    this.#keep(sql, prepared, rows.at(-1) ?? [])
+    const tuple = `(${rows[0]?.map(() => '?').join()})`
+    let [at, rowsAffected] = [0, 0]
+    for (const count of marked.includes(ONE_BY_ONE) ? [1] : [ROWS_AT_ONCE, 1]) {
+      if (at + count > rows.length) continue
+      const sql = marked.replace(ROWS_MARK, Array(count).fill(tuple).join())
+      const prepared = this.#prepared.get(sql) ?? this.#prepare(sql)
+      this.#prepared.delete(sql)
+      const values: unknown[] = []
+      for (; at + count <= rows.length; at += count) {
+        values.length = 0
+        for (const row of rows.slice(at, at + count)) for (const value of row) values.push(bindable(value))
+        rowsAffected += prepared.statement.run(values).changes
+      }
+      this.#keep(sql, prepared, values)
+    }
     return { columns: [], columnTypes: [], rows: [], rowsAffected }
   }
 

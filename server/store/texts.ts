@@ -1,18 +1,18 @@
 import { hash as digest } from 'node:crypto'
 import { setImmediate as breathe } from 'node:timers/promises'
-import { deflateRawSync, inflateRawSync } from 'node:zlib'
 import { z } from 'zod'
 import { must } from '@/server/common/control'
 import { batches, insertRows, type BulkRow } from './bulk'
-import { columnCodec, deflateOptions } from './codec'
+import { columnCodec } from './codec'
 import { joined, textsIn } from './dialect'
 import type { Store } from './store'
+import { decodeText, encodeTexts } from './text-codec'
 import { transactionOn } from './transactions'
 
-const TEXT = columnCodec('Text.bytes', z.string(), inflateRawSync)
+const TEXT = columnCodec('Text.bytes', z.string(), decodeText)
 
-/** Below this, a row and its index entry would cost more than the text. */
-const SHORTEST_SHARED = 256
+/** A shorter text takes less time and room in its page than in a row of its own. */
+const SHORTEST_SHARED = 1024
 /** Other writers wait for each transaction. */
 const BYTES_PER_TRANSACTION = 2 * 1024 * 1024
 const ROWS_PER_TRANSACTION = 3000
@@ -43,11 +43,6 @@ export const hashesIn = (json: string): string[] => json.match(/(?<="\\u0000)[\d
 export interface PackedText {
   readonly hash: string
   readonly bytes: Uint8Array
-}
-
-function packText(hash: string, json: Buffer): PackedText {
-  // Copied, since zlib's result is a view of a larger buffer.
-  return { hash, bytes: new Uint8Array(deflateRawSync(json, deflateOptions(json.length))) }
 }
 
 /** Stores those of some texts that the project lacks. They are seen only once a log refers to them. */
@@ -111,12 +106,16 @@ export class TextWriter {
 
   /** All that it has gathered, for `writeTexts`. */
   packed(): PackedText[] {
-    return Array.from(this.#texts, ([hash, json]) => packText(hash, json))
+    const encoded = encodeTexts(this.#texts.values())
+    return Array.from(this.#texts.keys(), (hash, index) => ({ hash, bytes: must(encoded[index]) }))
   }
 
   /** Stores them, and compresses only those that the project lacks. */
   async flush(store: Store): Promise<void> {
-    await writeLacking(store, [...this.#texts.keys()], (hash) => packText(hash, must(this.#texts.get(hash))))
+    await writeLacking(store, [...this.#texts.keys()], (hash) => ({
+      hash,
+      bytes: must(encodeTexts([must(this.#texts.get(hash))])[0]),
+    }))
     this.#texts.clear()
   }
 }

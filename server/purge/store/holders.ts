@@ -1,7 +1,8 @@
-import { gunzipSync, inflateRawSync } from 'node:zlib'
+import { gunzipSync } from 'node:zlib'
 import type { Secret } from '@/server/redaction/shared/secret'
 import { batches } from '@/server/store/bulk'
 import type { Store } from '@/server/store/store'
+import { decodeText } from '@/server/store/text-codec'
 import { hashesIn } from '@/server/store/texts'
 import { childOf, rowsOf, type Scan, type ScannedRow } from './rows'
 
@@ -27,7 +28,7 @@ export async function runsHolding(
   const hashes = new Set<string>()
   const texts: Scan = { table: 'Text', key: ['hash'], columns: ['bytes'] }
   for await (const { hash, bytes } of rowsOf<{ hash: string; bytes: Uint8Array }>(db, projectId, texts))
-    if (secret.isIn(inflateRawSync(bytes).toString())) hashes.add(hash)
+    if (secret.isIn(decodeText(bytes).toString())) hashes.add(hash)
 
   const holds = (json: string): boolean =>
     secret.isIn(json) || hashesIn(json).some((hash) => hashes.has(hash))

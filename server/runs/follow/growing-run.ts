@@ -11,8 +11,8 @@ import {
   type Log,
   type SharedLog,
 } from '@/server/engine/log'
-import { runSchema } from '@/server/formats/shared/run'
-import { packQuickly, StoredPages } from '@/server/store/append'
+import { fitsSchema } from '@/server/formats/check'
+import { growingPart, StoredPages } from '@/server/store/append'
 import { pack } from '@/server/store/codec'
 import { commitRun, type PreparedLog, type RunWrite } from '@/server/store/commit'
 import { isNotFound } from '@/server/store/failure'
@@ -49,8 +49,10 @@ async function liveRow(store: Store, runId: string): Promise<LogRow | undefined>
  * skeleton. The caller must know that a version is of this run, and holds all of the last one.
  */
 export class GrowingRun {
-  readonly #memo = new LogMemo()
+  readonly #memo = new LogMemo(true)
   readonly #pages = new StoredPages()
+  readonly #packSkeleton = growingPart()
+  readonly #packLabels = growingPart()
   readonly #calls: HeldCalls
   #last: Log | undefined
   /** In the messages of the stored version. */
@@ -63,7 +65,7 @@ export class GrowingRun {
     /** The digests of the stored version. */
     private known: Readonly<Record<'fingerprint' | 'rest', string | undefined>>,
   ) {
-    this.#calls = new HeldCalls(runId, this.#memo)
+    this.#calls = new HeldCalls(runId)
   }
 
   /** Nothing for a run that is deleted, or has branches, which are built anew from each version. */
@@ -129,14 +131,14 @@ export class GrowingRun {
     )
     const skeleton = measure(log, countTokens, undefined, this.#memo)
     this.characters = sum(skeleton.events, (event) => (event.kind === 'message' ? event.chars : 0))
-    const packedSkeleton = packQuickly(packSkeleton(skeleton))
+    const packedSkeleton = this.#packSkeleton(packSkeleton(skeleton))
     const { labels, findings, ...figures } = deriveFrom(
       log,
       skeleton,
       await pricesOf(store, skeleton),
       this.#memo,
     )
-    const packedLabels = packQuickly(labels)
+    const packedLabels = this.#packLabels(labels)
     const pages = await this.#pages.prepare(store, numbering(log))
     const { extra = null, ...header } = log.header
     const parts = {
@@ -163,6 +165,6 @@ async function isClean(
     last?.lanes.length === log.lanes.length &&
     last.events.length + fresh.length === log.events.length &&
     fresh.every(({ kind }) => kind === 'message' || kind === 'call')
-  if (!runSchema.safeParse({ trajectory }).success || !(isAddedTo || validate(log).ok)) return false
+  if (!fitsSchema({ trajectory }) || !(isAddedTo || validate(log).ok)) return false
   return !(await purgedSecrets(store))?.foundIn({ trajectory, warnings }).length
 }

@@ -25,7 +25,7 @@ function workOut(log: Log, count: CountTokens, memo: LogMemo) {
 
 /** Gives the kinds of finding that the last version has. */
 function expectSameWithMemo(versions: readonly Log[], count: CountTokens, every = 1) {
-  const memo = new LogMemo()
+  const memo = new LogMemo(true)
   let log: Log | undefined
   let kinds: string[] = []
   for (const [index, version] of versions.entries()) {

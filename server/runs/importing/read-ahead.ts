@@ -1,11 +1,9 @@
 import { sum } from 'd3-array'
 import type { SourceFile } from '@/server/formats/importer'
-import { isCompressed } from '@/server/formats/input/compression'
+import { collect } from '@/server/formats/input/bytes'
 import { MB } from '@/server/formats/input/limits'
-import { isParquet } from '@/server/formats/input/parquet'
-import { isZip } from '@/server/formats/input/zip'
 import type { PlannedLog } from '@/server/formats/plan'
-import type { ImportThreads, LogInMemory, PackedReading, ReadTask } from './threads'
+import type { HandedFile, HandedLog, ImportThreads, PackedReading, ReadTask } from './threads'
 
 /** A larger log is streamed by the import's own thread, so memory does not grow with a file's size. */
 const LARGEST_LOG = 32 * MB
@@ -13,7 +11,7 @@ const LARGEST_LOG = 32 * MB
 const TASK_BYTES = MB
 const TASK_LOGS = 32
 /** How much each thread may be ahead of the log that is being stored. */
-const AHEAD_BYTES = 16 * MB
+const AHEAD_BYTES = 24 * MB
 const AHEAD_LOGS = 200
 
 const filesOf = ({ file, companions }: PlannedLog): SourceFile[] => [file, ...companions]
@@ -22,26 +20,15 @@ export const sizeOfLog = (log: PlannedLog): number => sum(filesOf(log), ({ size 
 
 export const fitsInMemory = (log: PlannedLog): boolean => sizeOfLog(log) <= LARGEST_LOG
 
-/** In a buffer of its own, which can be handed to a thread. */
-async function contentOf(file: SourceFile): Promise<Uint8Array> {
-  const content = Buffer.allocUnsafeSlow(file.size)
-  let length = 0
-  for await (const chunk of file.raw()) {
-    content.set(chunk, length)
-    length += chunk.length
-  }
-  return content.subarray(0, length)
+/** A file on disk is left for the thread to read. Any other is put in a buffer of its own, which can be handed over. */
+async function handed(file: SourceFile): Promise<HandedFile> {
+  const { path, foundIn, diskPath, size } = file
+  return { path, foundIn, size, content: diskPath ?? new Uint8Array(await collect(file.raw())) }
 }
 
-/** Nothing if a file may unpack to far more than its size. */
-async function inMemory(log: PlannedLog): Promise<LogInMemory | undefined> {
+async function handedLog(log: PlannedLog): Promise<HandedLog> {
   const files = []
-  for (const file of filesOf(log)) {
-    const bytes = await contentOf(file)
-    if (bytes.length !== file.size || isCompressed(bytes) || isZip(bytes) || isParquet(bytes))
-      return undefined
-    files.push({ path: file.path, foundIn: file.foundIn, bytes })
-  }
+  for (const file of filesOf(log)) files.push(await handed(file))
   return { format: log.importer.format, files }
 }
 
@@ -79,7 +66,7 @@ export class ReadAhead {
       this.#bytes < count * AHEAD_BYTES &&
       this.#readings.size < count * AHEAD_LOGS
     ) {
-      const task = new Map<PlannedLog, LogInMemory>()
+      const task = new Map<PlannedLog, HandedLog>()
       for (
         let size = 0, log;
         size < TASK_BYTES && task.size < TASK_LOGS && (log = this.logs[this.#next]);
@@ -87,7 +74,7 @@ export class ReadAhead {
       ) {
         if ((this.#refusals.get(log.importer.format) ?? 0) >= TASK_LOGS) continue
         // A file that cannot be read is reported in its turn.
-        const held = await inMemory(log).catch(() => undefined)
+        const held = await handedLog(log).catch(() => undefined)
         if (!held) continue
         task.set(log, held)
         size += sizeOfLog(log)
@@ -96,7 +83,7 @@ export class ReadAhead {
     }
   }
 
-  #send(task: ReadonlyMap<PlannedLog, LogInMemory>): void {
+  #send(task: ReadonlyMap<PlannedLog, HandedLog>): void {
     const readings = this.threads.read({ ...this.settings, logs: [...task.values()] })
     for (const [index, log] of [...task.keys()].entries()) {
       this.#readings.set(

@@ -5,24 +5,26 @@ import { setFlagsFromString } from 'node:v8'
 import Tinypool from 'tinypool'
 import type { PriceEntry } from '@/server/engine/analysis'
 import type { Log } from '@/server/engine/log'
+import type { SourceFile } from '@/server/formats/importer'
 import type { ReadOutcome } from '@/server/formats/read'
 import type { PackedSource } from '@/server/store/sources'
 import { packageRoot } from '@/server/system/folders'
 import type { ColumnMapping } from '../columns'
 import type { PackedAnalysis, PackedRun } from './packed-run'
 
-export interface LogInMemory {
+export interface HandedFile extends Pick<SourceFile, 'path' | 'foundIn' | 'size'> {
+  /** Its bytes, or its place on disk. */
+  readonly content: Uint8Array | string
+}
+
+export interface HandedLog {
   readonly format: string
   /** The file, then its companions. */
-  readonly files: readonly {
-    readonly path: string
-    readonly foundIn: string | undefined
-    readonly bytes: Uint8Array
-  }[]
+  readonly files: readonly HandedFile[]
 }
 
 export interface ReadTask {
-  readonly logs: readonly LogInMemory[]
+  readonly logs: readonly HandedLog[]
   readonly columns: ColumnMapping
   readonly prices: readonly PriceEntry[]
 }
@@ -57,6 +59,12 @@ const [FRUGAL_COMPILER, USUAL_COMPILER] = process.versions.node.startsWith('20.'
   ? ['--no-turbo-inlining --interrupt-budget=400000', '--turbo-inlining --interrupt-budget=67584']
   : ['--no-turbo-inlining', '--turbo-inlining']
 
+/** Most of what is made of a log dies with it, and is never copied if the heap starts large enough. Only new threads take it up. */
+const [ROOMY_HEAP, USUAL_HEAP] = [
+  '--min-semi-space-size=64 --initial-old-space-size=256',
+  '--min-semi-space-size=0 --initial-old-space-size=0',
+]
+
 export const importThreadCount = (): number => Math.min(MOST_THREADS, availableParallelism())
 
 /**
@@ -71,24 +79,23 @@ export class ImportThreads {
     readonly count: number,
     atOnce = count,
   ) {
-    setFlagsFromString(FRUGAL_COMPILER)
+    setFlagsFromString(`${FRUGAL_COMPILER} ${ROOMY_HEAP}`)
     this.#pool = new Tinypool({
       filename: pathToFileURL(path.join(packageRoot(), 'dist', 'import-worker.js')).href,
       minThreads: atOnce,
       maxThreads: count,
       // The import's own thread hands out tasks, and is often held up by a write.
-      concurrentTasksPerWorker: 3,
+      concurrentTasksPerWorker: 8,
       useAtomics: false,
       idleTimeout: 10_000,
-      // Most of what is parsed dies young, and a larger nursery lets it.
-      resourceLimits: { maxYoungGenerationSizeMb: 96 },
+      resourceLimits: { maxYoungGenerationSizeMb: 192 },
     })
   }
 
   /** The task's bytes are handed over, and are of no more use here. */
   read(task: ReadTask): Promise<readonly (PackedReading | undefined)[]> {
     const transferList = task.logs.flatMap(({ files }) =>
-      files.map(({ bytes }) => bytes.buffer as ArrayBuffer),
+      files.flatMap(({ content }) => (typeof content === 'string' ? [] : (content.buffer as ArrayBuffer))),
     )
     return this.#pool.run(task, { name: 'read', transferList }).catch(() => [])
   }
@@ -102,7 +109,7 @@ export class ImportThreads {
   }
 
   close(): Promise<void> {
-    setFlagsFromString(USUAL_COMPILER)
+    setFlagsFromString(`${USUAL_COMPILER} ${USUAL_HEAP}`)
     return this.#pool.destroy()
   }
 }

@@ -1,4 +1,4 @@
-import { insertValues, ROWS_MARK } from '../bulk'
+import { insertValues, ONE_BY_ONE, ROWS_MARK } from '../bulk'
 import { spaced } from '../shared/search/words'
 import { columnText } from '../store'
 import type { Matched, WordIndex } from './texts'
@@ -14,7 +14,7 @@ export const fts5Words: WordIndex = {
       const rising = [...ids].sort(([, a], [, b]) => a - b)
       await insertValues(
         tx,
-        `INSERT INTO "SearchWords" ("rowid", "text") VALUES ${ROWS_MARK}`,
+        `INSERT INTO "SearchWords" ("rowid", "text") VALUES ${ROWS_MARK} ${ONE_BY_ONE}`,
         rising.map(([hash, id]) => [id, forms.get(hash) ?? '']),
       )
     }

@@ -34,7 +34,7 @@ export interface WordIndex {
 const wordsIn = (store: Store): WordIndex => either(store, fts5Words, postgresWords)
 
 /** One batch is one transaction, which other writers wait for. FTS5 merges less, the larger they are. */
-const CHARACTERS_PER_BATCH = 2_000_000
+const CHARACTERS_PER_BATCH = 3_000_000
 const TEXTS_PER_BATCH = 2000
 const ENTRIES_PER_READ = 2000
 const [COMMA, ZERO] = [44, 48]

@@ -1,11 +1,12 @@
-import { brotliDecompressSync, gunzipSync, inflateRawSync } from 'node:zlib'
+import { brotliDecompressSync, gunzipSync } from 'node:zlib'
 import { Prisma } from '../generated/client'
 import type { Store } from '../store'
+import { decodeText } from '../text-codec'
 
 /** Every reading of it, since bytes of one codec may pass for another's. */
 function readable(value: unknown) {
   if (!(value instanceof Uint8Array)) return String(value)
-  const readings = [gunzipSync, brotliDecompressSync, inflateRawSync].map((unpack) => {
+  const readings = [gunzipSync, brotliDecompressSync, decodeText].map((unpack) => {
     try {
       return unpack(value).toString()
     } catch {

@@ -20,11 +20,16 @@ const SHORTEST_PREFIX = 3
 /** Each word costs a walk through the index, and so many already single out a message. */
 const MOST_WORDS = 32
 
+const LETTERS: Readonly<Record<string, string>> = { n: '\n', r: '\r', t: '\t' }
+
+function unescaped(escape: string): string {
+  const letter = escape.charAt(1)
+  return letter === 'u' ? String.fromCharCode(parseInt(escape.slice(2), 16)) : (LETTERS[letter] ?? letter)
+}
+
 /** In the source text of arguments, `\n` would join the word after it. */
 const readable = (part: Part): string =>
-  part.type === 'tool_call'
-    ? partText(part).replace(JSON_ESCAPE, (escape) => String(JSON.parse(`"${escape}"`)))
-    : partText(part)
+  part.type === 'tool_call' ? partText(part).replace(JSON_ESCAPE, unescaped) : partText(part)
 
 function rawText(entry: Numbered): string {
   if ('parts' in entry) return entry.parts.map(readable).join('\n')
