@@ -53,7 +53,7 @@ test('an empty Pleat offers the agents’ folders, and watches those that are ch
   await expect(offer).toBeHidden()
   await second.close()
   await page.goto('/jobs')
-  await expect(page.getByText('Import watched folders')).toHaveCount(1)
+  await expect(page.getByText('Import from disk')).toHaveCount(1)
   writeFileSync(log, claudeSession(['ls', 'make', 'make test']))
   await expect.poll(() => callsIn(pleat)).toEqual([3])
 
@@ -92,4 +92,20 @@ test('serve takes the found folders or watches a path, but no found folder with 
   await expect(pleat.restart('--found', '--accounts')).rejects.toThrow(/takes no --found/)
   await pleat.restart('--accounts')
   expect(pleat.output).toContain(`no longer watches ${path.join(pleat.home, '.claude', 'projects')}`)
+})
+
+test('serve imports the paths that it is given, and brings back a run of theirs that was deleted', async ({
+  pleat,
+}) => {
+  const log = inHome(pleat, 'logs/agent.jsonl')
+  writeFileSync(log, claudeSession(['a', 'b']))
+  await pleat.restart(log, `${log}.gone`)
+  expect(await callsIn(pleat)).toEqual([2])
+  expect(pleat.output).toContain('1 imported, 1 failed.')
+
+  const headers = { 'Content-Type': 'application/json' }
+  await fetch(`${pleat.url}/api/trpc/table.delete`, { method: 'POST', headers, body: '{"filter":{}}' })
+  expect(await callsIn(pleat)).toEqual([])
+  await pleat.restart(log)
+  expect(await callsIn(pleat)).toEqual([2])
 })

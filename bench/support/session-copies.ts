@@ -7,7 +7,9 @@ import { batches, insertRows } from '@/server/store/bulk'
 import { touchProject } from '@/server/store/projects'
 import type { Store } from '@/server/store/store'
 import { DAY_MS } from '@/server/usage/shared/days'
-import type { BillSlice, RunContents } from '@/server/usage/shared/roll-up'
+import type { BillSlice } from '@/server/usage/shared/roll-up'
+import { tallyKey } from '@/server/usage/shared/tallies'
+import type { WindowFill } from '@/server/usage/shared/window-fill'
 import { runIdOf } from './table-rows'
 
 /** Each round of copies is so much earlier than the last, and has folders and files of its own. */
@@ -28,7 +30,13 @@ export async function copyStoredRuns(store: Store, count: number): Promise<void>
       day && day - days,
       ...rest,
     ])
-    const contents = JSON.parse(must(usage).contents) as RunContents
+    const contents = JSON.parse(must(usage).contents) as WindowFill
+    const renamed = new Map(
+      contents.files.map(([name]) => [tallyKey('files', name), tallyKey('files', `${round}/${name}`)]),
+    )
+    const tallies = new Float64Array(new Uint8Array(must(must(usage).tallies)).buffer).map(
+      (value) => renamed.get(value) ?? value,
+    )
     const files = contents.files.map(([name, ...rest]) => [`${round}/${name}`, ...rest])
     const startedAt = log.startedAt && new Date(log.startedAt.getTime() - days * DAY_MS)
     return {
@@ -38,6 +46,7 @@ export async function copyStoredRuns(store: Store, count: number): Promise<void>
         logId: id,
         bill: JSON.stringify(bill),
         contents: JSON.stringify({ ...contents, files }),
+        tallies: new Uint8Array(tallies.buffer),
       },
       made: { ...made, logId: id },
       reviews: reviews.map((review) => ({ ...review, logId: id })),

@@ -6,6 +6,7 @@ import { timelineModel } from '@/server/charts/timeline/model'
 import { must } from '@/server/common/control'
 import { callFor, positionOf, profiled, type Settings } from '@/server/engine/analysis'
 import { RECALL_TOOLS, type EntryNumber, type Skeleton } from '@/server/engine/log'
+import { laneWindows } from '@/server/engine/simulation'
 import { useProject } from '../shell/project'
 import { useTRPC } from '../trpc'
 import { Link } from '../ui/link'
@@ -27,10 +28,11 @@ interface OpenProps {
   readonly view: RunState['view']
   readonly skeleton: Skeleton
   readonly settings: Settings
-  readonly windows: Readonly<Record<string, number>> | undefined
+  /** By model. */
+  readonly listedWindows: Readonly<Record<string, number>> | undefined
 }
 
-function OpenRun({ view, skeleton, settings, windows }: OpenProps): ReactNode {
+function OpenRun({ view, skeleton, settings, listedWindows }: OpenProps): ReactNode {
   const { id } = view
   const trpc = useTRPC()
   const [params, set] = useViewParams(id, view.revision, skeleton.events.length)
@@ -56,6 +58,10 @@ function OpenRun({ view, skeleton, settings, windows }: OpenProps): ReactNode {
       ),
     [skeleton, settings, until],
   )
+  const windows = useMemo(
+    () => laneWindows(skeleton, listedWindows ?? {}, until === null ? run.analysis.calls : undefined),
+    [skeleton, listedWindows, until, run],
+  )
   const picked = params.call ?? params.item
   const wanted = useMemo(() => (picked === null ? undefined : callFor(run, picked)), [run, picked])
   const laneOf = (number: EntryNumber | null): string | undefined =>
@@ -78,7 +84,7 @@ function OpenRun({ view, skeleton, settings, windows }: OpenProps): ReactNode {
     settings,
     run,
     budget: assumptionsOf(params).budget ?? skeleton.budget,
-    windows: windows ?? {},
+    windows,
     labels,
     findings,
     lane,
@@ -120,7 +126,7 @@ export function RunPage({ id }: { id: string }): ReactNode {
   }
 
   if (open && settings && !windows.isPending)
-    return <OpenRun {...open} settings={settings} windows={windows.data} />
+    return <OpenRun {...open} settings={settings} listedWindows={windows.data} />
   const error = view.error ?? (view.isPending ? null : skeleton.error)
   if (!error) return <Loading what="the run" />
   return (

@@ -30,7 +30,7 @@ const TITLES: Readonly<Record<string, string>> = {
   purge: 'Purge',
   examples: 'Load the examples',
   dataset: 'Build a data set',
-  importWatched: 'Import watched folders',
+  importWatched: 'Import from disk',
   importChanges: 'Import from a watched folder',
 } satisfies Partial<Record<JobName, string>>
 

@@ -37,7 +37,8 @@ export const router = t.router
 
 const named = z.string().optional().catch(undefined)
 const position = z.int32().optional().catch(undefined)
-const subject = z.object({ project: named, id: named, parent: named, position }).catch({})
+const filter = z.object({ q: named }).optional().catch(undefined)
+const subject = z.object({ project: named, id: named, parent: named, position, filter }).catch({})
 
 /**
  * The store of the project that an input names, or that holds the run, the branch or the job that it names.
@@ -71,8 +72,12 @@ export const procedure = t.procedure
   })
   .use(async ({ ctx: { store }, meta, path, getRawInput, next }) => {
     const [aside, input] = [servedAside(), await getRawInput()]
-    if (!aside || !(await meta?.slow?.(store, subject.parse(input)))) return next()
-    const answer = await aside.procedure({ sender: senderIn(store), path, input })
+    const slowness = aside && (await meta?.slow?.(store, subject.parse(input)))
+    if (!slowness) return next()
+    const task = { sender: senderIn(store), path, input }
+    const answer = await (slowness === 'briefly' ? aside.pageQuery(task) : aside.procedure(task))
+    // A thread that cannot start leaves the next request in place too.
+    if (!answer) return next().finally(() => void aside.startPageThread(task.sender).catch(console.error))
     if ('data' in answer) return { ok: true, data: answer.data } as Awaited<ReturnType<typeof next>>
     throw new TRPCError({ ...answer.failure, cause: new UserError(answer.failure.message) })
   })

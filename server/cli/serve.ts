@@ -1,3 +1,4 @@
+import { existsSync, statSync } from 'node:fs'
 import type { RequestListener } from 'node:http'
 import { isIPv6 } from 'node:net'
 import { resolve } from 'node:path'
@@ -53,17 +54,27 @@ async function withdrawFolders(store: Store): Promise<void> {
   await print(`With accounts on, Pleat no longer watches ${paths.join(', ')}. The runs from there stay.`)
 }
 
-/** Starts to import and watch some paths. The function that it gives waits for the import, and prints its report. */
-async function startWatching(store: Store, paths: readonly string[]): Promise<() => Promise<void>> {
+/**
+ * Has a job import some paths, since the memory that an import has used goes only with its process. The function
+ * that it gives waits for the import, and prints its report.
+ */
+async function startImport(
+  store: Store,
+  paths: readonly string[],
+  watches: boolean,
+): Promise<() => Promise<void>> {
   const { follow, queueFirstImport } = await import('./watch')
   const [roots, since] = [paths.map((path) => resolve(path)), Date.now()]
-  const { ended } = await queueFirstImport(store, roots, [])
-  const following = follow(store, roots, { since })
+  const { ended } = await queueFirstImport(store, roots, [], { restore: !watches })
+  const following = watches ? follow(store, roots, { since }) : undefined
   return async () => {
     const [report] = await Promise.all([ended, following])
     if (report) await (await import('./import')).printReport(report)
   }
 }
+
+/** One such as `<(ssh host cat log)` is open in this process alone. */
+const isPipe = (path: string): boolean => existsSync(path) && statSync(path).isFIFO()
 
 export async function serve(paths: readonly string[], options: ServeOptions): Promise<void> {
   const dev = options.dev ?? false
@@ -87,9 +98,11 @@ export async function serve(paths: readonly string[], options: ServeOptions): Pr
   if (options.found && hasSignIn) throw new UserError(NOT_WITH_ACCOUNTS)
   provideAside(asideThreads())
   await sweepSources(store)
-  if (paths.length > 0 && !options.watch) await (await import('./import')).importPaths(store, paths, {})
+  const hasPipe = !options.watch && paths.some(isPipe)
+  if (hasPipe) await (await import('./import')).importPaths(store, paths, {})
   await queueRefreshes(store)
-  const imported = options.watch ? await startWatching(store, paths) : undefined
+  const imported =
+    paths.length > 0 && !hasPipe ? await startImport(store, paths, options.watch ?? false) : undefined
   await (hasSignIn ? withdrawFolders(store) : offerFolders(store, options.found ?? false))
   void runJobsOnDemand(store, options.jobs === false ? { only: 'tied' } : {})
   answer = around(await loadWebApp({ httpServer: server, hostname: host, port, dev }))

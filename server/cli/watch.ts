@@ -28,11 +28,12 @@ export async function queueFirstImport(
   store: Store,
   roots: readonly string[],
   folders: SessionFolder[],
+  { restore = false } = {},
 ): Promise<FirstImport> {
   const jobId = await enqueue(
     store,
     'importWatched',
-    { roots, folders, ignoredFile: resolve(store.location) },
+    { roots, folders, ignoredFile: resolve(store.location), restore },
     HERE,
   )
   const fail = (message: string): undefined =>

@@ -5,7 +5,7 @@ import { compact } from '@/server/common/figures'
 import { headlineOf, profiled, recallsOf, type Settings } from '@/server/engine/analysis'
 import { findingLabel, type Finding } from '@/server/engine/findings'
 import { labelsOf, numbering, outcomeText, type Log, type Skeleton } from '@/server/engine/log'
-import { laneWindows } from '@/server/runs/lane-windows'
+import { laneWindows, listedWindows } from '@/server/engine/simulation'
 import { markup, trusted, type Html } from './html'
 import { redacted } from './redacted'
 import type { Reported } from './reported'
@@ -59,7 +59,7 @@ function timeline(run: Reported): Html | undefined {
     width: 1200,
     height: 360,
     budget: run.skeleton.budget,
-    window: laneWindows(run.skeleton, calls)[lane],
+    window: laneWindows(run.skeleton, listedWindows(run.skeleton), calls)[lane],
     findings: run.findings.map(({ call, kind }) => ({ call, label: findingLabel(kind).toLowerCase() })),
   })
   return trusted(toSvg(scene, 'page', 'The size of the prompt at each call, by kind of content'))

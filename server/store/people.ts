@@ -17,5 +17,6 @@ export async function asPerson(store: Store, name: string): Promise<Store> {
 
 export const IS_ACCOUNT = { email: { not: null } }
 
+/** In plain SQL, since a server without accounts asks at every request. */
 export const hasAccounts = async ({ db }: { db: Transaction }): Promise<boolean> =>
-  (await db.user.findFirst({ where: IS_ACCOUNT, select: { id: true } })) !== null
+  (await db.$queryRaw<unknown[]>`SELECT "id" FROM "User" WHERE "email" IS NOT NULL LIMIT 1`).length > 0

@@ -1,12 +1,14 @@
-import { sort } from 'd3-array'
+import { must } from '@/server/common/control'
 import type { FigureSource } from '@/server/common/figures'
 import { FINDING_KINDS, type FindingKind } from '@/server/engine/findings'
 import type { RunFilter } from '@/server/runs/shared/run-query'
 import type { Store } from '@/server/store/store'
 import { matchingRunIds } from '@/server/store/table/filter'
-import { rankRemedies, type RankedRemedy, type SimulatedRun } from './rank-remedies'
+import { rankRemedies, simulatedRun, type RankedRemedy, type SimulatedRun } from './rank-remedies'
 import { FILL_LISTS, type FillList } from './shared/measures'
-import { eachRolledUp } from './store/roll-ups'
+import { tallyKey } from './shared/tallies'
+import { eachRolledUp, readWindowFills } from './store/roll-ups'
+import { TallySums, type TallySum } from './tally-sums'
 import { usageTotalsOf, type RunSlice, type UsageTotals } from './totals'
 
 const LONGEST_LIST = 10
@@ -43,7 +45,35 @@ export interface UsageSummary extends UsageTotals {
   readonly pendingRuns: number
 }
 
-type Mutable<T> = { -readonly [Field in keyof T]: T[Field] }
+/** Each name is read from one run that has it. If that run has changed meanwhile, so has the project's edition. */
+async function namedFills(
+  store: Store,
+  sums: TallySums,
+  ids: readonly string[],
+): Promise<UsageSummary['windows']> {
+  const lists = FILL_LISTS.map((list) => [list, sums.largest(list, LONGEST_LIST)] as const)
+  const holderOf = ({ firstRun }: TallySum): string => must(ids[firstRun])
+  const fills = await readWindowFills(
+    store,
+    lists.flatMap(([, largest]) => largest.map(holderOf)),
+  )
+  const named = lists.map(([list, largest]) => [
+    list,
+    largest.flatMap((sum): FillTotal[] => {
+      const entry = fills.get(holderOf(sum))?.[list].find(([name]) => tallyKey(list, name) === sum.key)
+      return entry ? [{ name: entry[0], tokens: sum.count, runs: sum.runs }] : []
+    }),
+  ])
+  return Object.fromEntries(named) as UsageSummary['windows']
+}
+
+function findingTotals(sums: TallySums): FindingTotal[] {
+  const totals = FINDING_KINDS.map((kind) => {
+    const { count, runs } = sums.of(tallyKey('findings', kind))
+    return { kind, count, severe: sums.of(tallyKey('severeFindings', kind)).count, runs }
+  })
+  return totals.filter(({ count }) => count > 0).sort((a, b) => b.severe - a.severe)
+}
 
 /** One pass over the roll-ups of the runs that pass a filter. The slices are for grouping. */
 export async function gatherUsage(
@@ -53,61 +83,38 @@ export async function gatherUsage(
   const ids = await matchingRunIds(store, filter)
   const slices: RunSlice[] = []
   const simulated: SimulatedRun[] = []
-  const fills = FILL_LISTS.map((list) => [list, new Map<string, Mutable<FillTotal>>()] as const)
-  const findings = new Map<FindingKind, Mutable<FindingTotal>>()
+  const sums = new TallySums()
+  const rolledUp: string[] = []
   const sources: Record<'costSource' | 'tokenSource', FigureSource> = {
     costSource: 'recorded',
     tokenSource: 'recorded',
   }
-  let [runs, pendingRuns, unbilledSummaries] = [0, 0, 0]
+  let pendingRuns = 0
 
-  await eachRolledUp(store, ids, (rolledUp) => {
-    const { id, format, folder, agent } = rolledUp
-    const [run, bill, contents] = [{ id, folder, agent }, rolledUp.bill(), rolledUp.contents()]
-    runs++
-    unbilledSummaries += contents.unbilledSummaries ?? 0
-    for (const slice of bill) slices.push({ run, slice })
-    const hasCost = bill.some(([, , calls, unpriced]) => calls > unpriced)
-    if (hasCost && rolledUp.costSource === 'estimated') sources.costSource = 'estimated'
-    if (rolledUp.promptSource === 'estimated') sources.tokenSource = 'estimated'
-    for (const [list, totals] of fills) {
-      // By index: destructuring a quarter of a million entries takes much longer.
-      for (const entry of contents[list]) {
-        const name = entry[0]
-        let total = totals.get(name)
-        if (!total) totals.set(name, (total = { name, tokens: 0, runs: 0 }))
-        total.tokens += entry[1]
-        total.runs++
-      }
-    }
-    for (const [kind, count, severe] of contents.findings) {
-      let total = findings.get(kind)
-      if (!total) findings.set(kind, (total = { kind, count: 0, severe: 0, runs: 0 }))
-      total.count += count
-      total.severe += severe
-      total.runs++
-    }
-    const remedies = rolledUp.remedies()
-    if (!remedies && hasCost) pendingRuns++
-    if (remedies?.base) simulated.push({ id, format, ...remedies })
-  })
+  await eachRolledUp(
+    store,
+    ids,
+    ({ id, format, folder, agent, bill, tallies, remedies, costSource, promptSource }) => {
+      const run = { id, folder, agent }
+      rolledUp.push(id)
+      sums.addRun(tallies)
+      for (const slice of bill) slices.push({ run, slice })
+      const hasCost = bill.some((slice) => slice[2] > slice[3])
+      if (hasCost && costSource === 'estimated') sources.costSource = 'estimated'
+      if (promptSource === 'estimated') sources.tokenSource = 'estimated'
+      if (!remedies && hasCost) pendingRuns++
+      if (remedies?.base) simulated.push(simulatedRun(id, format, remedies))
+    },
+  )
 
-  const windows = fills.map(([list, totals]) => [
-    list,
-    [...totals.values()].sort((a, b) => b.tokens - a.tokens).slice(0, LONGEST_LIST),
-  ])
   const summary: UsageSummary = {
     ...usageTotalsOf(slices),
-    runs,
+    runs: rolledUp.length,
     ...sources,
-    unbilledSummaries,
-    staleRuns: ids.length - runs,
-    windows: Object.fromEntries(windows) as UsageSummary['windows'],
-    findings: sort(
-      findings.values(),
-      ({ severe }) => -severe,
-      ({ kind }) => FINDING_KINDS.indexOf(kind),
-    ),
+    unbilledSummaries: sums.of(tallyKey('unbilledSummaries')).count,
+    staleRuns: ids.length - rolledUp.length,
+    windows: await namedFills(store, sums, rolledUp),
+    findings: findingTotals(sums),
     remedies: rankRemedies(simulated),
     simulatedRuns: simulated.length,
     pendingRuns,

@@ -1,7 +1,7 @@
-import { extent, group, rollup } from 'd3-array'
+import { extent, sort } from 'd3-array'
 import { isoDay, periodAround, periodFor, type ChartPeriod } from './shared/days'
 import type { UsageFacet } from './shared/measures'
-import { keyOf, usageTotalsOf, type RunSlice, type UsageTotals } from './totals'
+import { keyOf, UsageSum, type RunSlice, type UsageTotals } from './totals'
 
 /** One day, week or month in which there were calls. */
 export interface UsagePeriod extends UsageTotals {
@@ -19,6 +19,11 @@ export interface UsageOverTime {
   readonly to: string
 }
 
+interface PeriodSums {
+  readonly all: UsageSum
+  readonly split: readonly UsageSum[]
+}
+
 /** Null if no call has a time. */
 export function overTime(
   slices: readonly RunSlice[],
@@ -28,19 +33,33 @@ export function overTime(
   const [first, last] = extent(slices, ({ slice }) => slice[0])
   if (first === undefined) return null
   const period = periodFor(last - first + 1)
-  const placeOf = (slice: RunSlice): number => keys.indexOf(keyOf(slice, by))
-  const byStart = group(slices, ({ slice: [day] }) => (day === null ? null : periodAround(day, period)[0]))
-  const periods = [...byStart].flatMap(([start, within]): UsagePeriod[] => {
-    if (start === null) return []
-    const parts = rollup(within, usageTotalsOf, placeOf)
-    const split = [...keys.keys(), -1].map((place) => {
-      const { total = null, runs = 0, promptTokens = 0, outputTokens = 0 } = parts.get(place) ?? {}
+  const byStart = new Map<number, PeriodSums>()
+  const byDay = new Map<number, PeriodSums>()
+  const sumsAround = (day: number): PeriodSums => {
+    const [start] = periodAround(day, period)
+    const sums = byStart.get(start) ?? {
+      all: new UsageSum(),
+      split: [...keys, null].map(() => new UsageSum()),
+    }
+    byStart.set(start, sums)
+    byDay.set(day, sums)
+    return sums
+  }
+  for (const slice of slices) {
+    const day = slice.slice[0]
+    if (day === null) continue
+    const { all, split } = byDay.get(day) ?? sumsAround(day)
+    all.add(slice)
+    split.at(keys.indexOf(keyOf(slice, by)))?.add(slice)
+  }
+  const periods = sort(byStart, ([start]) => start).map(([start, { all, split }]): UsagePeriod => ({
+    from: isoDay(start),
+    to: isoDay(periodAround(start, period)[1]),
+    ...all.totals(),
+    split: split.map((part) => {
+      const { total, runs, promptTokens, outputTokens } = part.totals()
       return { total, runs, promptTokens, outputTokens }
-    })
-    return [
-      { from: isoDay(start), to: isoDay(periodAround(start, period)[1]), ...usageTotalsOf(within), split },
-    ]
-  })
-  periods.sort((a, b) => a.from.localeCompare(b.from))
+    }),
+  }))
   return { period, periods, from: isoDay(first), to: isoDay(last) }
 }

@@ -1,4 +1,4 @@
-import { greatest, rollups, sum } from 'd3-array'
+import { greatest, sum } from 'd3-array'
 import {
   adviceOn,
   STRATEGY_REMEDIES,
@@ -15,6 +15,12 @@ export interface SimulatedRun extends RunRemedies {
   readonly id: string
   readonly format: string
 }
+
+export const simulatedRun = (
+  id: string,
+  format: string,
+  { base, outcomes, tools }: RunRemedies,
+): SimulatedRun => ({ id, format, base, outcomes, tools })
 
 /** What one remedy would have done to one run. */
 export interface RemedyEffect {
@@ -59,20 +65,28 @@ export function effectsOf(id: RemedyId, runs: readonly SimulatedRun[]): RemedyEf
   for (const run of runs) {
     const saved = dropped.size > 0 ? sum(run.tools, ([name, saving]) => (dropped.has(name) ? saving : 0)) : 0
     const outcome = run.outcomes.find((each) => each[0] === id)
-    const effect = { run, saving: outcome?.[1] ?? saved, facts: outcome?.[2] ?? 0 }
-    if (effect.saving !== 0 || effect.facts !== 0) effects.push(effect)
+    const saving = outcome ? outcome[1] : saved
+    const facts = outcome ? outcome[2] : 0
+    if (saving !== 0 || facts !== 0) effects.push({ run, saving, facts })
   }
   return effects
 }
 
-/** The format of the agent that spent most. */
-function mainFormat(effects: readonly RemedyEffect[]): string {
-  const spent = rollups(
-    effects,
-    (same) => sum(same, ({ run }) => run.base),
-    ({ run }) => run.format,
-  )
-  return greatest(spent, ([, cost]) => cost)?.[0] ?? ''
+/** One plain loop, since there is an effect for each run. `format` is that of the agent that spent most. */
+function totalOf(
+  effects: readonly RemedyEffect[],
+): Pick<RankedRemedy, 'saving' | 'risk'> & { format: string } {
+  const spent = new Map<string, number>()
+  const risk = { facts: 0, dearerRuns: 0 }
+  let saving = 0
+  for (const effect of effects) {
+    const { format, base } = effect.run
+    saving += effect.saving
+    risk.facts += effect.facts
+    risk.dearerRuns += Number(isDearer(effect))
+    spent.set(format, (spent.get(format) ?? 0) + (base ?? 0))
+  }
+  return { saving, risk, format: greatest(spent, ([, cost]) => cost)?.[0] ?? '' }
 }
 
 /** The largest saving first, and those that cost more last. A remedy that changes no run is left out. */
@@ -82,15 +96,15 @@ export function rankRemedies(runs: readonly SimulatedRun[]): RankedRemedy[] {
   return REMEDY_IDS.flatMap((id): RankedRemedy[] => {
     const effects = effectsOf(id, runs)
     if (effects.length === 0) return []
-    const saving = sum(effects, (effect) => effect.saving)
+    const { saving, risk, format } = totalOf(effects)
     return [
       {
         id,
-        ...adviceOn(id, mainFormat(effects), id === 'dropTools' ? uncalledTools(runs) : []),
+        ...adviceOn(id, format, id === 'dropTools' ? uncalledTools(runs) : []),
         saving,
         share: saving / bill,
         runs: effects.length,
-        risk: { facts: sum(effects, ({ facts }) => facts), dearerRuns: effects.filter(isDearer).length },
+        risk,
         strategy: strategies[id] ?? null,
       },
     ]

@@ -1,4 +1,4 @@
-import { rollups, sort, sum } from 'd3-array'
+import { sort, sum } from 'd3-array'
 import { NONE } from '@/server/runs/shared/run-query'
 import type { CostByCause } from './shared/causes'
 import { isoDay } from './shared/days'
@@ -25,14 +25,17 @@ export interface RunSlice {
   readonly slice: BillSlice
 }
 
-/** The slices of one run must be next to each other. One plain loop, since each slice is in several totals. */
-export function usageTotalsOf(slices: readonly RunSlice[]): UsageTotals {
-  const costs = BILL_CAUSES.map(() => 0)
-  const counts = { runs: 0, calls: 0, unpricedCalls: 0, promptTokens: 0, outputTokens: 0 }
-  let last: RunSlice['run'] | undefined
-  for (const { run, slice } of slices) {
-    if (run !== last) counts.runs++
-    last = run
+/** Adds slices up. Those of one run must come one after another. */
+export class UsageSum {
+  readonly #costs = new Float64Array(BILL_CAUSES.length)
+  readonly #counts = { runs: 0, calls: 0, unpricedCalls: 0, promptTokens: 0, outputTokens: 0 }
+  #last: RunSlice['run'] | undefined
+
+  add({ run, slice }: RunSlice): void {
+    const counts = this.#counts
+    const costs = this.#costs
+    if (run !== this.#last) counts.runs++
+    this.#last = run
     counts.calls += slice[2]
     counts.unpricedCalls += slice[3]
     counts.promptTokens += slice[4]
@@ -40,11 +43,21 @@ export function usageTotalsOf(slices: readonly RunSlice[]): UsageTotals {
     for (let cause = 0; cause < costs.length; cause++)
       costs[cause] = (costs[cause] ?? 0) + (slice[6][cause] ?? 0)
   }
-  return {
-    ...counts,
-    total: counts.calls > counts.unpricedCalls ? sum(costs) : null,
-    causes: Object.fromEntries(BILL_CAUSES.map((cause, index) => [cause, costs[index]])) as CostByCause,
+
+  totals(): UsageTotals {
+    const [counts, costs] = [this.#counts, this.#costs]
+    return {
+      ...counts,
+      total: counts.calls > counts.unpricedCalls ? sum(costs) : null,
+      causes: Object.fromEntries(BILL_CAUSES.map((cause, index) => [cause, costs[index]])) as CostByCause,
+    }
   }
+}
+
+export function usageTotalsOf(slices: readonly RunSlice[]): UsageTotals {
+  const all = new UsageSum()
+  for (const slice of slices) all.add(slice)
+  return all.totals()
 }
 
 export interface UsageGroup extends UsageTotals {
@@ -57,10 +70,14 @@ export const keyOf = ({ run, slice }: RunSlice, by: UsageFacet | 'day'): string 
 
 /** Days in order, with the unknown one last. Other groups come dearest first, and then by tokens. */
 export function usageGroupsOf(slices: readonly RunSlice[], by: UsageFacet | 'day'): UsageGroup[] {
-  const all = rollups(slices, usageTotalsOf, (slice) => keyOf(slice, by)).map(([key, totals]) => ({
-    key,
-    ...totals,
-  }))
+  const sums = new Map<string, UsageSum>()
+  for (const slice of slices) {
+    const key = keyOf(slice, by)
+    let group = sums.get(key)
+    if (!group) sums.set(key, (group = new UsageSum()))
+    group.add(slice)
+  }
+  const all = Array.from(sums, ([key, group]) => ({ key, ...group.totals() }))
   return by === 'day'
     ? sort(
         all,

@@ -49,3 +49,25 @@ it('answers for a large log in a thread, as the web thread would, and for a smal
   })
   expect(await viewer.api.grades.save.mutate(grade).catch(failure)).toMatchObject({ code: 'FORBIDDEN' })
 })
+
+it('answers a page in place while its thread starts, and from then on in the thread', async () => {
+  const { store, owner } = await team()
+  const threads = asideThreads()
+  const [pageQuery, start] = [vi.spyOn(threads, 'pageQuery'), vi.spyOn(threads, 'startPageThread')]
+  provideAside(threads)
+  onTestFinished(() => {
+    provideAside(undefined)
+    return threads.close()
+  })
+  await storeSketch(store, 'user a1')
+  await store.db.log.updateMany({ data: { modelCalls: 30_000, name: 'project-7' } })
+  await owner.api.table.page.query({})
+  expect(pageQuery).not.toHaveBeenCalled()
+
+  const found = await owner.api.table.page.query({ filter: { q: 'project-7' } })
+  expect(pageQuery.mock.results).toEqual([{ type: 'return', value: undefined }])
+  await start.mock.results[0]!.value
+  expect(await owner.api.table.page.query({ filter: { q: 'project-7' } })).toEqual(found)
+  expect(await pageQuery.mock.results[1]!.value).toMatchObject({ data: { total: found.total } })
+  expect(found.total).toBeGreaterThan(0)
+})

@@ -32,6 +32,9 @@ export interface OperationAnswer {
 export interface AsideThreads {
   procedure(task: ProcedureTask): Promise<ProcedureAnswer>
   operation(task: OperationTask): Promise<OperationAnswer>
+  /** For a query that a page waits for. Nothing unless its thread is ready. */
+  pageQuery(task: ProcedureTask): Promise<ProcedureAnswer> | undefined
+  startPageThread(sender: AsideSender): Promise<void>
 }
 
 // As with the store, the web app's bundles get those that `pleat serve` made. A thread has globals of its own.

@@ -16,6 +16,10 @@ async function storeOf(sender: AsideSender): Promise<Store> {
   return { ...(await opening), ...sender }
 }
 
+export async function load(sender: AsideSender): Promise<void> {
+  await Promise.all([import('../root'), storeOf(sender)])
+}
+
 export async function procedure({ sender, path, input }: ProcedureTask): Promise<ProcedureAnswer> {
   const { appRouter } = await import('../root')
   try {

@@ -1,12 +1,12 @@
 import { z } from 'zod'
 import { recallsOf } from '@/server/engine/analysis'
 import { requestAt } from '@/server/engine/log'
+import { listedWindows } from '@/server/engine/simulation'
 import { contentsOf } from '@/server/runs/contents'
 import { findInRun, seekInRun } from '@/server/runs/find'
 import { locateEntries } from '@/server/runs/locate'
 import { outcomeChoiceSchema, setOutcomes } from '@/server/runs/outcomes'
 import { runRows, versionOf, viewRun } from '@/server/runs/read'
-import { laneWindows } from '@/server/runs/lane-windows'
 import { loadLog, loadSkeleton, readPart } from '@/server/store/log-contents'
 import { IF_LARGE_LOG } from '../aside/slowness'
 import { allow, byId, router } from '../trpc'
@@ -33,10 +33,10 @@ export const runsRouter = router({
     .input(byId.extend({ revision: count, entries: z.array(linked.nullable()).max(10) }))
     .query(({ ctx, input }) => locateEntries(ctx.store, input.id, input.revision, input.entries)),
 
-  /** By lane, where it is known. */
+  /** By model, where it is listed. */
   windows: allow('viewer')
     .input(byId)
-    .query(async ({ ctx, input }) => laneWindows(await loadSkeleton(ctx.store, input.id))),
+    .query(async ({ ctx, input }) => listedWindows(await loadSkeleton(ctx.store, input.id))),
 
   metadata: allow('viewer')
     .input(byId)

@@ -16,7 +16,7 @@ import { changeTags } from '@/server/store/table/changes'
 import { matchingRunIds } from '@/server/store/table/filter'
 import { pageOfGroups, totalsOfRuns } from '@/server/store/table/groups'
 import { listViews, removeView, saveView } from '@/server/store/table/views'
-import { ALWAYS_SLOW } from '../aside/slowness'
+import { ALWAYS_SLOW, BRIEFLY_IF_MANY_RUNS } from '../aside/slowness'
 import { allow, idSchema, router, scope } from '../trpc'
 
 const matching = scope.extend({ filter: runFilterSchema })
@@ -24,15 +24,15 @@ const tags = z.array(tagSchema).max(50).optional()
 
 /** The table of runs. A change applies to all that pass its filter, which may be a list of ids. */
 export const tableRouter = router({
-  page: allow('viewer')
+  page: allow('viewer', BRIEFLY_IF_MANY_RUNS)
     .input(runQuerySchema.extend(scope.shape))
     .query(({ ctx, input }) => tablePage(ctx.store, input)),
 
-  groups: allow('viewer')
+  groups: allow('viewer', BRIEFLY_IF_MANY_RUNS)
     .input(groupQuerySchema.extend(scope.shape))
     .query(({ ctx, input }) => pageOfGroups(ctx.store, input)),
 
-  totals: allow('viewer')
+  totals: allow('viewer', BRIEFLY_IF_MANY_RUNS)
     .input(matching)
     .query(async ({ ctx, input }) => (await totalsOfRuns(ctx.store, input.filter)) ?? null),
 
@@ -46,7 +46,7 @@ export const tableRouter = router({
     .input(runQuerySchema.extend(scope.shape))
     .mutation(({ ctx, input }) => tableCsv(ctx.store, input)),
 
-  groupsCsv: allow('viewer')
+  groupsCsv: allow('viewer', BRIEFLY_IF_MANY_RUNS)
     .input(groupQuerySchema.extend(scope.shape))
     .query(({ ctx, input }) => groupsCsv(ctx.store, input)),
 

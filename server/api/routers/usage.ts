@@ -10,6 +10,7 @@ import { USAGE_FACETS } from '@/server/usage/shared/measures'
 import { shownFigureSchema } from '@/server/usage/shared/shown-figure'
 import { worstCompactions } from '@/server/usage/store/compactions'
 import { hasRunSince, unsimulatedRuns, wasStoppedSince } from '@/server/usage/store/remedy-work'
+import { BRIEFLY_IF_MANY_RUNS } from '../aside/slowness'
 import { allow, router, scope } from '../trpc'
 
 /** A job that failed or was cancelled is not started again at once. */
@@ -31,7 +32,7 @@ async function startRemedies(store: Store, filter: RunFilter): Promise<void> {
 
 export const usageRouter = router({
   /** Ask again while it has `pendingRuns`: their remedies are then being simulated. */
-  overview: allow('viewer')
+  overview: allow('viewer', BRIEFLY_IF_MANY_RUNS)
     .input(filtered.extend({ by: z.enum(USAGE_FACETS).default('model') }))
     .query(async ({ ctx: { store }, input: { filter, by } }) => {
       const overview = await overviewOf(store, filter, by)
@@ -39,11 +40,11 @@ export const usageRouter = router({
       return overview
     }),
 
-  runsBehind: allow('viewer')
+  runsBehind: allow('viewer', BRIEFLY_IF_MANY_RUNS)
     .input(paged.extend({ figure: shownFigureSchema }))
     .query(({ ctx, input }) => runsBehind(ctx.store, input)),
 
-  compactions: allow('viewer')
+  compactions: allow('viewer', BRIEFLY_IF_MANY_RUNS)
     .input(paged)
     .query(({ ctx, input }) => worstCompactions(ctx.store, input)),
 })

@@ -8,10 +8,8 @@ import { PROFILE_NAMES, profileFor } from '../cache/profiles'
 import type { Skeleton } from '../log/skeleton'
 import { billedPrice } from './billed-price'
 import { withReferencePrice } from './reference-price'
-import { DEFAULT_BUDGET } from './result'
 import type { RunDefaults } from './terms'
-
-const USUAL_WINDOWS = [DEFAULT_BUDGET, 65_536, 131_072, 200_000, 262_144, 400_000, 1_048_576, 2_097_152]
+import { windowAmong, type Window } from './window'
 
 /** For models that the list does not hold, or holds with no window. */
 const FAMILY_WINDOWS: readonly (readonly [RegExp, number])[] = [
@@ -20,9 +18,6 @@ const FAMILY_WINDOWS: readonly (readonly [RegExp, number])[] = [
   [/gpt-5/i, 400_000],
 ]
 
-/** Agents summarise when this share of the window is full, or more. */
-const NEARLY_FULL = 0.75
-
 function listedWindow(model: string): number | undefined {
   // Gateways put their own names in front of a model's.
   const name = model.replace(/^.*\/|^(\w+\.)?anthropic\./g, '')
@@ -30,44 +25,21 @@ function listedWindow(model: string): number | undefined {
   return listed ?? FAMILY_WINDOWS.find(([pattern]) => pattern.test(name))?.[1]
 }
 
-/** As recorded, also for a call that a branch carried over: an edit does not make the window smaller. */
-const sentTokens = ({ event, promptTokens }: CallAnalysis): number =>
-  event.usage?.promptTokens || promptTokens
-
-/** The largest prompt after which the agent summarised its context, or 0. */
-function fullestSummarised({ events }: Skeleton, calls: readonly CallAnalysis[]): number {
-  const sizes = new Map(calls.map((call) => [call.event.id, sentTokens(call)]))
-  const lastPrompts = new Map<string, number | undefined>()
-  let fullest = 0
-  for (const event of events) {
-    if (sizes.has(event.id)) lastPrompts.set(event.lane, sizes.get(event.id))
-    if (event.kind === 'replace' && event.cause === 'summary')
-      fullest = Math.max(fullest, lastPrompts.get(event.lane) ?? 0)
-  }
-  return fullest
+/** By model, for those of a log that are listed. */
+export function listedWindows({ lanes, events }: Skeleton): Record<string, number> {
+  const models = new Set(lanes.map(({ model }) => model))
+  for (const event of events) if (event.kind === 'call') models.add(event.model)
+  return Object.fromEntries(
+    [...models].flatMap((model = '') => {
+      const listed = listedWindow(model)
+      return listed === undefined ? [] : [[model, listed]]
+    }),
+  )
 }
-
-export type Window = Pick<RunDefaults, 'budget' | 'budgetFrom'>
 
 /** The budget that a simulation, a replay, a teacher and a build take where none is given. */
-export function windowOf(skeleton: Skeleton, analysed?: readonly CallAnalysis[]): Window {
-  if (skeleton.budget !== undefined) return { budget: skeleton.budget, budgetFrom: 'log' }
-  const calls = (analysed ?? analyse(skeleton).calls).filter(({ own, event }) => own && event.status === 'ok')
-  const largest = greatest(calls, sentTokens)
-  const peak = largest ? sentTokens(largest) : 0
-  const lane = skeleton.lanes.find(({ id }) => id === largest?.event.lane) ?? skeleton.lanes[0]
-  const model = largest?.event.model ?? lane?.model ?? ''
-  const listed = listedWindow(model)
-  const holding = USUAL_WINDOWS.find((window) => window >= peak) ?? peak
-  // A list gives the most that a model can take, and an agent may be set to less.
-  if (holding < (listed ?? Infinity) && fullestSummarised(skeleton, calls) >= NEARLY_FULL * holding)
-    return { budget: holding, budgetFrom: 'compaction' }
-  if (listed !== undefined && listed >= peak) return { budget: listed, budgetFrom: 'model' }
-  return {
-    budget: holding,
-    budgetFrom: listed === undefined && peak <= DEFAULT_BUDGET ? 'constant' : 'prompt',
-  }
-}
+export const windowOf = (skeleton: Skeleton, analysed?: readonly CallAnalysis[]): Window =>
+  windowAmong(skeleton, listedWindow, analysed)
 
 /** A user's own price comes first, then the one that the log was billed at, then the maker's list price. */
 function runPrices(

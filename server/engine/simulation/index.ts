@@ -1,6 +1,6 @@
 // A recorded run under another strategy.
 export { cluesOf, contentIn, type Clues } from './clues'
-export { defaultsOf, windowOf, type Window } from './defaults'
+export { defaultsOf, listedWindows, windowOf } from './defaults'
 export { withEarlierHistory } from './earlier-history'
 export { fetchesOf, simulatedFigures } from './fetches'
 export { figuresOf, type Figures } from './figures'
@@ -28,3 +28,4 @@ export {
   type SimulationTerms,
 } from './terms'
 export { summariserLanes } from './undo'
+export { laneWindows, type Window } from './window'

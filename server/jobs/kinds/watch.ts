@@ -5,10 +5,15 @@ import { defineJob } from '../kind'
 const paths = z.array(z.string()).readonly()
 const folder = z.object({ agent: z.string(), path: z.string(), files: paths })
 
-/** Imports what watched paths and folders hold as the watch begins. Its progress is in bytes. */
+/** Imports what paths and folders hold as `pleat serve` starts or a watch begins. Its progress is in bytes. */
 export const importWatchedJob = defineJob({
   queue: 'import',
-  input: z.object({ roots: paths, folders: z.array(folder), ignoredFile: z.string() }),
+  input: z.object({
+    roots: paths,
+    folders: z.array(folder),
+    ignoredFile: z.string(),
+    restore: z.boolean().optional(),
+  }),
   async run(places, { store, signal, progress }) {
     const { importPlaces } = await import('@/server/live/watch/first-import')
     return importPlaces(store, places, { signal, onProgress: (done, total) => progress({ done, total }) })

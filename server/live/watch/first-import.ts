@@ -41,12 +41,14 @@ export interface WatchedPlaces {
   readonly folders: readonly SessionFolder[]
   /** Pleat's own database. */
   readonly ignoredFile: string
+  /** Whether a run that was deleted comes back, as it does when a person imports it. */
+  readonly restore?: boolean | undefined
 }
 
-/** Imports what some places hold as their watch begins. A run that was deleted stays so. */
+/** Imports what some places hold as their watch begins. */
 export async function importPlaces(
   store: Store,
-  { roots, folders, ignoredFile }: WatchedPlaces,
+  { roots, folders, ignoredFile, restore = false }: WatchedPlaces,
   options: Pick<ImportOptions, 'signal' | 'onProgress'>,
 ): Promise<ImportReport> {
   const sessions = await Promise.all((await stillChosen(store, folders)).map(openSessions))
@@ -54,9 +56,9 @@ export async function importPlaces(
   for await (const file of openPaths(roots)) if (!resolve(file.path).startsWith(ignoredFile)) files.push(file)
   const early = await importFiles(store, await earlySessions(files), {
     signal: options.signal,
-    restore: false,
+    restore,
   })
-  const rest = await importFiles(store, files, { ...options, restore: false })
+  const rest = await importFiles(store, files, { ...options, restore })
   const changed = new Set([...early.imported, ...early.extended].map(({ id }) => id))
   const isOther = ({ id }: { id: string }): boolean => !changed.has(id)
   const report = {

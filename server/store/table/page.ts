@@ -40,6 +40,17 @@ export async function readLogs({ db, projectId }: Store, ids: readonly string[])
   return ids.flatMap((id) => byId.get(id) ?? [])
 }
 
+/** Whether the project has more runs than this, or they have more calls. It reads no more runs than that. */
+export async function hasRunsOver(
+  { db, projectId }: Store,
+  most: { runs: number; calls: number },
+): Promise<boolean> {
+  const [found] = await db.$queryRaw<{ runs: bigint; calls: bigint | null }[]>`
+    SELECT count(*) AS "runs", sum("modelCalls") AS "calls" FROM (
+      SELECT "modelCalls" FROM "Log" WHERE "projectId" = ${projectId} AND "parentId" IS NULL LIMIT ${most.runs + 1}) AS first`
+  return Number(found?.runs) > most.runs || Number(found?.calls) > most.calls
+}
+
 /** Sorts the rows' numbers, which are far smaller than their ids, and looks up the ids of one page. */
 async function deepPage(
   store: Store,

@@ -1,12 +1,13 @@
 import { groups } from 'd3-array'
 import type { Analysis, CallAnalysis } from '@/server/engine/analysis'
-import type { Finding, FindingKind, InspectedLog } from '@/server/engine/findings'
+import type { Finding, InspectedLog } from '@/server/engine/findings'
 import type { Skeleton } from '@/server/engine/log'
 import { summariserLanes } from '@/server/engine/simulation'
 import { costSplitter } from './causes'
 import { DAY_MS } from './days'
-import { BILL_CAUSES } from './measures'
-import { windowFillOf, type WindowFill } from './window-fill'
+import { BILL_CAUSES, FILL_LISTS } from './measures'
+import { packTallies, tallyKey } from './tallies'
+import { windowFillOf } from './window-fill'
 
 /** A later time is in the wrong unit. */
 const LAST_INSTANT = Date.UTC(9999, 11, 31)
@@ -28,16 +29,11 @@ export type BillSlice = [
 /** Short numbers are quicker to read, and a billionth of a dollar is far less than a token. */
 export const storedDollars = (dollars: number): number => Math.round(dollars * 1e9) / 1e9
 
-export interface RunContents extends WindowFill {
-  /** The summaries that a model wrote in calls which the log lacks. Absent for none. */
-  readonly unbilledSummaries?: number | undefined
-  readonly findings: readonly (readonly [kind: FindingKind, count: number, severe: number])[]
-}
-
-/** What the overview needs of a run, as the JSON of a `BillSlice[]` and of `RunContents`. */
+/** What the overview needs of a run: the JSON of a `BillSlice[]` and of a `WindowFill`, and its tallies. */
 export interface UsageRollUp {
   readonly bill: string
   readonly contents: string
+  readonly tallies: Uint8Array
 }
 
 /**
@@ -91,14 +87,20 @@ function unbilledSummariesOf({ skeleton, compactions }: InspectedLog, { calls }:
 }
 
 export function rollUp(subject: InspectedLog, analysis: Analysis, findings: readonly Finding[]): UsageRollUp {
-  const contents: RunContents = {
-    ...windowFillOf(subject, analysis),
-    unbilledSummaries: unbilledSummariesOf(subject, analysis) || undefined,
-    findings: groups(findings, ({ kind }) => kind).map(([kind, same]) => [
-      kind,
-      same.length,
-      same.filter(({ severity }) => severity === 'high').length,
+  const fill = windowFillOf(subject, analysis)
+  const counts = [
+    ...FILL_LISTS.flatMap((list) =>
+      fill[list].map(([name, tokens]) => [tallyKey(list, name), tokens] as const),
+    ),
+    ...groups(findings, ({ kind }) => kind).flatMap(([kind, same]) => [
+      [tallyKey('findings', kind), same.length] as const,
+      [tallyKey('severeFindings', kind), same.filter(({ severity }) => severity === 'high').length] as const,
     ]),
+    [tallyKey('unbilledSummaries'), unbilledSummariesOf(subject, analysis)] as const,
+  ]
+  return {
+    bill: billOf(subject.skeleton, analysis),
+    contents: JSON.stringify(fill),
+    tallies: packTallies(counts.filter(([, count]) => count > 0)),
   }
-  return { bill: billOf(subject.skeleton, analysis), contents: JSON.stringify(contents) }
 }

@@ -21,8 +21,11 @@ export async function unsimulatedRuns(
   return found?.ids?.split(',') ?? []
 }
 
+/** What the remedies of a run rest on. */
+type RollUpTexts = Pick<UsageRollUp, 'bill' | 'contents'>
+
 /** Null if the run is gone, or another job has simulated it meanwhile. */
-export async function rollUpToSimulate({ db }: Store, logId: string): Promise<UsageRollUp | null> {
+export async function rollUpToSimulate({ db }: Store, logId: string): Promise<RollUpTexts | null> {
   const row = await db.runUsage.findUnique({ where: { logId } })
   return row && row.remediesBy !== REMEDIES_VERSION ? { bill: row.bill, contents: row.contents } : null
 }
@@ -31,7 +34,7 @@ export async function rollUpToSimulate({ db }: Store, logId: string): Promise<Us
 export async function writeRemedies(
   { db }: Store,
   logId: string,
-  read: UsageRollUp,
+  read: RollUpTexts,
   remedies: RunRemedies,
 ): Promise<void> {
   const data = { remedies: JSON.stringify(remedies), remediesBy: REMEDIES_VERSION }

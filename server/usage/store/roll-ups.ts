@@ -2,28 +2,32 @@ import { setImmediate as breathe } from 'node:timers/promises'
 import { z } from 'zod'
 import { batches } from '@/server/store/bulk'
 import { columnCodec } from '@/server/store/codec'
-import { either } from '@/server/store/dialect'
+import { either, joined } from '@/server/store/dialect'
 import { Prisma } from '@/server/store/generated/client'
 import type { Store } from '@/server/store/store'
 import { among } from '@/server/store/table/filter'
 import { REMEDIES_VERSION, type RunRemedies } from '../remedies'
-import type { BillSlice, RunContents } from '../shared/roll-up'
+import type { BillSlice } from '../shared/roll-up'
+import type { WindowFill } from '../shared/window-fill'
 
 const { raw } = Prisma
 
 /** The web thread answers other requests between batches. */
 const RUNS_PER_BATCH = 1000
 
-// Checking each entry of ten thousand roll-ups would take longer than adding them up.
-const BILL = columnCodec('RunUsage.bill', z.custom<BillSlice[]>(Array.isArray))
-const CONTENTS = columnCodec(
-  'RunUsage.contents',
-  z.custom<RunContents>((value) => Array.isArray(Object(value).parts)),
-)
-const REMEDIES = columnCodec(
-  'RunUsage.remedies',
-  z.custom<RunRemedies>((value) => Array.isArray(Object(value).outcomes)),
-)
+/** A stored run with its roll-up. */
+export interface RolledUpRun {
+  readonly id: string
+  readonly format: string
+  readonly folder: string | null
+  readonly agent: string | null
+  readonly costSource: string
+  readonly promptSource: string
+  readonly bill: readonly BillSlice[]
+  readonly tallies: Float64Array
+  /** Null until this version of the code has simulated them. */
+  readonly remedies: RunRemedies | null
+}
 
 type RunColumns = [
   id: string,
@@ -32,41 +36,31 @@ type RunColumns = [
   agent: string | null,
   costSource: string,
   promptSource: string,
+  tallyBytes: number,
 ]
+type RunLine = [RunColumns, BillSlice[], RunRemedies | null]
 
-const COLUMNS = columnCodec('Log.id', z.custom<RunColumns>(Array.isArray))
+// Checking each entry of ten thousand roll-ups would take longer than adding them up.
+const LINES = columnCodec('RunUsage.bill or remedies', z.custom<RunLine[]>(Array.isArray))
+const CONTENTS = columnCodec(
+  'RunUsage.contents',
+  z.custom<WindowFill>((value) => Array.isArray(Object(value).parts)),
+)
 
-/** A stored run with its roll-up. Each part is parsed when it is asked for. */
-export class RolledUpRun {
-  readonly id: string
-  readonly format: string
-  readonly folder: string | null
-  readonly agent: string | null
-  readonly costSource: string
-  readonly promptSource: string
-  readonly #parts: readonly string[]
-
-  constructor(line: string) {
-    this.#parts = line.split('\t')
-    ;[this.id, this.format, this.folder, this.agent, this.costSource, this.promptSource] = COLUMNS.read(
-      this.#parts[0] ?? '',
-      '',
-    )
-  }
-
-  bill(): BillSlice[] {
-    return BILL.read(this.#parts[1] ?? '', this.id)
-  }
-
-  contents(): RunContents {
-    return CONTENTS.read(this.#parts[2] ?? '', this.id)
-  }
-
-  /** Nothing until this version of the code has simulated them. */
-  remedies(): RunRemedies | undefined {
-    const stored = this.#parts[3]
-    return stored ? REMEDIES.read(stored, this.id) : undefined
-  }
+/** As one text and one blob, since the driver is slow for each row. */
+async function readBatch(store: Store, ids: readonly string[]): Promise<[RunLine[], Float64Array]> {
+  const line = `'[' || CAST(${either(store, 'json_array', 'json_build_array')}(
+      "id", "format", "folder", "agent", "costSource", "promptSource", length("tallies")) AS TEXT)
+    || ',' || "bill" || ',' || CASE WHEN "remediesBy" = '${REMEDIES_VERSION}' THEN "remedies" ELSE 'null' END || ']'`
+  const blob = either(store, `CAST(group_concat("tallies", '') AS BLOB)`, `string_agg("tallies", '')`)
+  const [found] = await store.db.$queryRaw<{ lines: string | null; tallies: Uint8Array | null }[]>`
+    SELECT ${raw(joined(store, line, ','))} AS "lines", ${raw(blob)} AS "tallies"
+    FROM "Log" JOIN "RunUsage" ON "logId" = "id" WHERE ${among(store, ids)} AND "tallies" IS NOT NULL`
+  return [
+    LINES.read(`[${found?.lines ?? ''}]`, `${ids[0]} or a later one`),
+    // By a copy, since the driver's bytes may start anywhere in their buffer.
+    new Float64Array(new Uint8Array(found?.tallies ?? []).buffer),
+  ]
 }
 
 /** Visits those of the runs that have a roll-up. One from before roll-ups gets it when it is refreshed. */
@@ -75,15 +69,31 @@ export async function eachRolledUp(
   ids: readonly string[],
   visit: (run: RolledUpRun) => void,
 ): Promise<void> {
-  const [array, list] = either(store, ['json_array', 'group_concat'], ['json_build_array', 'string_agg'])
   for (const batch of batches(ids, RUNS_PER_BATCH)) {
-    // One text, since the driver is slow for each row. JSON holds no raw tab or line break.
-    const [found] = await store.db.$queryRaw<{ lines: string | null }[]>`
-      SELECT ${raw(`${list}(CAST(${array}`)}("id", "format", "folder", "agent", "costSource", "promptSource") AS TEXT)
-        || '\t' || "bill" || '\t' || "contents"
-        || '\t' || CASE WHEN "remediesBy" = ${REMEDIES_VERSION} THEN "remedies" ELSE '' END, '\n') AS "lines"
-      FROM "Log" JOIN "RunUsage" ON "logId" = "id" WHERE ${among(store, batch)}`
-    for (const line of found?.lines?.split('\n') ?? []) visit(new RolledUpRun(line))
+    const [lines, all] = await readBatch(store, batch)
+    let end = 0
+    // By index: destructuring is slow until the code has run for a while.
+    for (const line of lines) {
+      const columns = line[0]
+      visit({
+        id: columns[0],
+        format: columns[1],
+        folder: columns[2],
+        agent: columns[3],
+        costSource: columns[4],
+        promptSource: columns[5],
+        bill: line[1],
+        tallies: all.subarray(end, (end += columns[6] / all.BYTES_PER_ELEMENT)),
+        remedies: line[2],
+      })
+    }
     await breathe()
   }
+}
+
+/** By run, for those that are still there: the names that their tallies stand for. */
+export async function readWindowFills({ db }: Store, ids: string[]): Promise<Map<string, WindowFill>> {
+  const select = { logId: true, contents: true }
+  const rows = await db.runUsage.findMany({ where: { logId: { in: ids } }, select })
+  return new Map(rows.map(({ logId, contents }) => [logId, CONTENTS.read(contents, logId)]))
 }

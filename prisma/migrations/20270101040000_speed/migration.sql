@@ -1,0 +1,2 @@
+-- AlterTable
+ALTER TABLE "RunUsage" ADD COLUMN "tallies" BLOB;
