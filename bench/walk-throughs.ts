@@ -6,22 +6,18 @@
 import { mkdtempSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import path from 'node:path'
-import { installGgufPython } from '@/scripts/testing/models'
-import { torchEnvironment } from '@/scripts/testing/programs'
+import { installPython, torchEnvironment } from '@/scripts/testing/programs'
 import { llamaServer, trlPython } from '@/scripts/testing/tools'
 import { commandsOf, ReaderTerminal, WALK_THROUGHS } from '@/scripts/testing/walk-through'
 import { must } from '@/server/common/control'
 
 const python = must(await trlPython(), 'Python with TRL')
-const besideTorch = (name: string): string =>
-  `env LD_LIBRARY_PATH='${torchEnvironment(python).LD_LIBRARY_PATH}' '${path.join(python, '..', name)}'`
 
 const folder = mkdtempSync(path.join(tmpdir(), 'pleat-walk-'))
 const terminal = new ReaderTerminal(folder, {
   'llama-server': `'${must(await llamaServer(), 'llama-server')}'`,
-  python: `'${await installGgufPython()}'`,
-  hf: besideTorch('hf'),
-  trl: besideTorch('trl'),
+  python: `'${await installPython(['gguf==0.19.0', 'huggingface_hub'])}'`,
+  trl: `env LD_LIBRARY_PATH='${torchEnvironment(python).LD_LIBRARY_PATH}' '${path.join(python, '..', 'trl')}'`,
 })
 console.log(`In ${folder}`)
 try {

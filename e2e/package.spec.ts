@@ -82,6 +82,7 @@ test('the installed tarball is small, shows a run, and fetches Python when it is
     'agent.mjs',
     'fleet.log',
     'logs',
+    'serve_model.py',
     'to_gguf.py',
   ])
 

@@ -30,8 +30,8 @@ test('the quick commands of the walk-throughs work as they stand, and print what
   const outputOf = (start: string) => [...printed].find(([line]) => line.startsWith(start))?.[1]
   try {
     for (const { line, mark } of WALK_THROUGHS.flatMap(commandsOf)) {
-      if (line.startsWith('hf download')) await linkWeights(path.join(terminal.cwd, 'smol'))
-      else if (!mark) printed.set(line, await test.step(line, () => terminal.type(line)))
+      if (line.includes('--fetch')) await linkWeights(path.join(terminal.cwd, 'smol'))
+      if (!mark) printed.set(line, await test.step(line, () => terminal.type(line)))
     }
     expect(outputOf('pleat usage')).toMatch(/TO APPLY IT\n.*saves .* --strategy payback/)
     const [, saved] = /16 calls cost .* Pleat saved .* \(([\d.]+)%\)/.exec(outputOf('pleat run')!)!

@@ -7,6 +7,8 @@ import { freePort, serve } from './serve'
 
 const ROOT = path.join(import.meta.dirname, '../..')
 const PORTS = /\b(3000|808\d)\b/g
+/** A server gets none of the user's variables but those that say how to reach Hugging Face. */
+const FOR_DOWNLOADS = /^(HF_ENDPOINT|HF_HUB_\w+|SSL_CERT_\w+|HTTPS?_PROXY|NO_PROXY)$/i
 
 export const WALK_THROUGHS = ['cut-the-bill', 'choose-a-strategy', 'teach-and-train'] as const
 
@@ -42,6 +44,7 @@ export class ReaderTerminal {
       writeFileSync(path.join(bin, name), `#!/bin/sh\nexec ${words} "$@"\n`, { mode: 0o755 })
     this.cwd = folder
     this.#env = {
+      ...Object.fromEntries(Object.entries(process.env).filter(([name]) => FOR_DOWNLOADS.test(name))),
       NODE_ENV: 'production',
       PATH: `${bin}${path.delimiter}${process.env.PATH}`,
       PLEAT_DATA_DIR: path.join(folder, 'data'),
@@ -63,7 +66,7 @@ export class ReaderTerminal {
     const env = { ...this.#env, PORT: `${this.#ports.get('3000')}` }
     const [, folder] = /^cd (\S+)$/.exec(line) ?? []
     if (folder) this.cwd = path.resolve(this.cwd, folder)
-    else if (/^(pleat serve|llama-server)/.test(line)) {
+    else if (/^(pleat serve|python serve_model)/.test(line)) {
       const [port] = written.match(PORTS) ?? []
       const health = port ? `${await this.origin(port)}/health` : `${await this.origin('3000')}/api/health`
       const args = ['-c', `cd '${this.cwd}' && ${line}`]

@@ -7,7 +7,7 @@ import { writeNewFolder } from '@/server/system/new-folder'
 import { exampleRuns, exampleSessions } from './examples'
 import { REPOSITORY } from './repository'
 
-const PROGRAMS = ['examples/agent/agent.mjs', 'examples/model/to_gguf.py']
+const PROGRAMS = ['examples/agent/agent.mjs', 'examples/model/serve_model.py', 'examples/model/to_gguf.py']
 /** As much as a tiny model reads in half a minute on one core. */
 const LINES_TO_READ = 128
 
@@ -22,5 +22,5 @@ async function* exampleFiles(): AsyncGenerator<[string, string]> {
     yield [path.basename(file), await readFile(path.join(packageRoot(), file), 'utf8')]
 }
 
-/** What the walk-throughs use: example logs, a small agent with a file to read, and a model converter. */
+/** What the walk-throughs use: example logs, a small agent with a file to read, and a way to serve a tiny model. */
 export const writeExamples = (folder: string): Promise<void> => writeNewFolder(folder, exampleFiles())

@@ -4,6 +4,7 @@ import { withdrawBuilds, type WithdrawnBuild } from '@/server/datasets/store/bui
 import { noteErased } from '@/server/runs/erased'
 import { automaticBackups } from '@/server/store/backup/automatic'
 import { dialectOf } from '@/server/store/dialect'
+import { dropSources } from '@/server/store/drop-sources'
 import type { JobProgress } from '@/server/store/jobs'
 import { settleCalls } from '@/server/runs/paid-once'
 import { sharedKeysOf } from '@/server/store/call-keys'
@@ -14,9 +15,10 @@ import { scrubColumns } from './store/columns'
 import { compactFiles } from './store/compact'
 import { logsOfRuns } from './store/holders'
 import { dropJobsAbout, eraseRuns } from './store/runs'
-import { dropSources, sourcesOfRuns, sourcesWithCopies } from './store/sources'
+import { sourcesOfRuns, sourcesWithCopies } from './store/sources'
 import { sweepUnused } from './store/sweep'
 import { secretFrom, traceSecret } from './trace'
+import { sourcesWithUnreadCopies } from './unread-copies'
 
 // A run is changed or erased last, after everything that is found by way of it. So a purge that was cut off can be run
 // again.
@@ -71,17 +73,17 @@ export async function purgeRuns(store: Store, runIds: readonly string[]): Promis
   await noteErased(store, runs)
   await dropJobsAbout(store, logIds)
   const builds = await withdraw()
-  const sourceIds = [
-    ...new Set([...(await sourcesOfRuns(store, runs)), ...(await sourcesWithCopies(store, runs))]),
-  ]
-  await dropSources(store, sourceIds)
+  const known = new Set([...(await sourcesOfRuns(store, runs)), ...(await sourcesWithCopies(store, runs))])
+  await dropSources(store, [...known])
+  const unread = await sourcesWithUnreadCopies(store, runs)
+  await dropSources(store, unread)
   await purgeRunsFromBanks(store, logIds)
   const sharedCalls = await sharedKeysOf(store, runs)
   await eraseRuns(store, runs)
   await settleCalls(store, sharedCalls)
   builds.push(...(await withdraw()))
   await sweepUnused(store, { kind: 'runs', runs: runs.length })
-  return { runs, sources: sourceIds.length, builds }
+  return { runs, sources: known.size + unread.length, builds }
 }
 
 /** Clears the database's files of what was deleted, and says where copies may be left. */

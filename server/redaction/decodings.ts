@@ -1,3 +1,5 @@
+import { BASE64_LINE_END } from './shared/base64'
+
 /** A stretch of a text, from `start` up to but not including `end`. */
 export interface TextSpan {
   readonly start: number
@@ -8,7 +10,7 @@ export interface TextSpan {
 export interface Decoding {
   readonly text: string
   /** Where a stretch of it stands in the text that was given. */
-  original(span: TextSpan): TextSpan
+  readonly original: (span: TextSpan) => TextSpan
 }
 
 /** JSON inside JSON four levels deep, and more for a shell, a line ending and a URL. */
@@ -76,6 +78,14 @@ const next = (outer: Decoding): Decoding | undefined => undone(outer, ESCAPES) ?
 export function* decodings(text: string): Generator<Decoding> {
   let current: Decoding | undefined = { text, original: (span) => span }
   for (let level = 0; current && level <= MOST_LEVELS; level++, current = next(current)) yield current
+}
+
+/** The same, and last with the lines of wrapped Base64 joined. */
+export function* decodingsAndJoined(text: string): Generator<Decoding> {
+  let last: Decoding | undefined
+  for (last of decodings(text)) yield last
+  const joined = last && undone(last, BASE64_LINE_END)
+  if (joined) yield joined
 }
 
 /** In order. Spans that overlap become one, with the other fields of the longest. */

@@ -1,5 +1,5 @@
 import { createHmac } from 'node:crypto'
-import { decodings } from './decodings'
+import { decodingsAndJoined } from './decodings'
 import { Secret } from './shared/secret'
 
 /** All that is kept of a text in order to know it again. Without the key, no field says anything about it. */
@@ -63,7 +63,7 @@ export class Digester {
     for (const { fingerprint } of wanted) mayMatch[fingerprint >>> 16] = 1
     const find = (given: string): Set<string> => {
       const found = new Set<string>()
-      for (const { text, original } of decodings(given)) {
+      for (const { text, original } of decodingsAndJoined(given)) {
         const check = (hash: number, start: number): void => {
           if (!mayMatch[hash >>> 16]) return
           for (const { digest, fingerprint, length } of wanted) {

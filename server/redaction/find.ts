@@ -10,10 +10,26 @@ const seen = new LRUCache<string, readonly Found[]>({
   sizeCalculation: (_, text) => text.length + 100,
 })
 
-/** What `find` gives for a text at any level of escaping, with its place in the text as it was given. */
-export const atEveryLevel = (text: string, find: (text: string) => Iterable<Found>): Found[] =>
-  [...decodings(text)].flatMap((decoding) =>
-    Array.from(find(decoding.text), (found) => ({ ...found, ...decoding.original(found) })),
+type Finder = (text: string) => Iterable<Found>
+
+/** Base64 of eight bytes or more, with the further lines that it was wrapped to, at 64 or 76 columns. */
+const BASE64 =
+  /(?<![A-Za-z\d+/])(?=[A-Za-z\d+/]{11})(?:[A-Za-z\d+/]{64}(?:[A-Za-z\d+/]{12})?\n(?=[A-Za-z\d+/]{4}))*[A-Za-z\d+/]+={0,2}/g
+const PRINTABLE = /^[\t\n\r -~]{8}/
+
+/** Base64 that encodes a text with a find in it is taken whole. */
+function* inBase64(text: string, find: Finder): Generator<Found> {
+  for (const { 0: encoded, index } of text.matchAll(BASE64)) {
+    if (!PRINTABLE.test(Buffer.from(encoded.slice(0, 12), 'base64').toString('latin1'))) continue
+    const [found] = find(Buffer.from(encoded, 'base64').toString())
+    if (found) yield { ...found, value: encoded, start: index, end: index + encoded.length }
+  }
+}
+
+/** What `find` gives for a text at any level of escaping or in Base64, with its place in the text as it was given. */
+export const atEveryLevel = (text: string, find: Finder): Found[] =>
+  [...decodings(text)].flatMap(({ text: plain, original }) =>
+    [...find(plain), ...inBase64(plain, find)].map((found) => ({ ...found, ...original(found) })),
   )
 
 /** In order, and with no overlap. */

@@ -135,3 +135,21 @@ it('replaces a number that is a password, and no other', () => {
     arguments: '{"password" : "[password 1]", "port":5432}',
   })
 })
+
+it('replaces Base64 that holds a credential, and no other', () => {
+  const encode = (text: string) => Buffer.from(text).toString('base64')
+  const env = encode(`${'# The settings of the staging server\n'.repeat(2)}DB_PASSWORD=${WORD}\n`)
+  for (const text of [env, env.replace(/.{76}/g, '$&\n'), encode(`lin_api_${RANDOM}`)])
+    expect(clean(`out: ${text}\ndone`)).toMatch(/^out: \[(password|key) 1\]\ndone$/)
+  expect(clean([`DB_PASSWORD=${WORD}`, `echo ${encode(WORD)}`] as never)).toEqual([
+    'DB_PASSWORD=[password 1]',
+    'echo [password 2]',
+  ])
+  const harmless = `${encode('Nothing but words, and a few more')} ${RANDOM}`
+  expect(clean(harmless)).toBe(harmless)
+})
+
+it('gets through megabytes of Base64, wrapped or not', () => {
+  const encoded = Buffer.from('Plain words. '.repeat(300_000)).toString('base64')
+  for (const text of [encoded, encoded.replace(/.{76}/g, '$&\n')]) expect(clean(text) === text).toBe(true)
+})

@@ -289,6 +289,7 @@ class Import {
     try {
       if (!restore && (await this.#wasPurged(turn, run))) {
         turn.isWhole = false
+        await turn.file.holdsPurged(store)
         this.report.skipped.push({ path, reason: 'A run in it was purged, and stays so.' })
         return
       }

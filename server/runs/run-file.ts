@@ -2,6 +2,7 @@ import { resolve } from 'node:path'
 import { group } from 'd3-array'
 import { hashText } from '@/server/common/hash'
 import type { Log } from '@/server/engine/log'
+import { dropSourcesAt } from '@/server/store/drop-sources'
 import {
   findCandidates,
   identitiesOf,
@@ -157,6 +158,13 @@ export class RunFile {
   async holdsCopyOf(store: Store, runId: string): Promise<void> {
     const [file] = this.originals
     if (file) await noteCopy(store, runId, await sha256Of(file))
+  }
+
+  /** For a row that was purged: the file is not kept, for a row before or after it. */
+  async holdsPurged(store: Store): Promise<void> {
+    const [file] = this.originals
+    if (file && this.#sourceIds?.length !== 0) await dropSourcesAt(store, file.path)
+    this.#sourceIds = []
   }
 
   /** Keeps the files when the first run needs them, so a file of duplicates stores nothing. */

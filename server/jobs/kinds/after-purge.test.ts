@@ -7,6 +7,7 @@ import { importFiles } from '@/server/runs/import'
 import { purgeRuns, purgeSecret } from '@/server/purge/purge'
 import { branchOf, chat, importContent, summaryAfter } from '@/server/runs/testing/runs'
 import { claimJob, updateJob } from '@/server/store/job-claims'
+import { loadLog } from '@/server/store/log-contents'
 import { getJob, insertJob } from '@/server/store/jobs'
 import { openJournal } from '@/server/store/journal'
 import { inProject, saveProject } from '@/server/store/projects'
@@ -111,4 +112,68 @@ it.each([
   expect(await tablesWith(store, PIECE)).toEqual([])
   expect(await sourcePathsOf(store, both.imported[0]!.id)).toEqual([])
   expect(await sourcePathsOf(store, apart)).toEqual(['apart.json'])
+})
+
+it('a purged run is not left in a file whose import was cancelled before it', async () => {
+  const store = await testStore()
+  const lines = (...rows: object[]) => rows.map((row) => JSON.stringify(row)).join('\n')
+  const others = Array.from({ length: 20 }, (_, row) => chat(1, `topic ${row}`))
+  let looks = 0
+  const signal = Object.defineProperty(new AbortController().signal, 'aborted', { get: () => ++looks > 8 })
+  const { imported } = await importFiles(
+    store,
+    memoryFiles({ 'many.jsonl': lines(...others, chat(3, PIECE)) }),
+    { signal },
+  )
+  expect(imported.length).toBeLessThan(20)
+  expect(await sourcePathsOf(store, imported[0]!.id)).toEqual(['many.jsonl'])
+  const later = await importContent(store, {
+    'alone.json': lines(chat(3, PIECE)),
+    'twin.json': lines(chat(3, 'another')),
+  })
+
+  await purgeRuns(store, [later.imported[0]!.id])
+  expect(await tablesWith(store, PIECE)).toEqual([])
+  expect(await sourcePathsOf(store, later.imported[1]!.id)).toEqual(['twin.json'])
+})
+
+it.each(['first', 'last'])('a watched file is not kept with a purged run as its %s row', async (place) => {
+  const store = await testStore()
+  const leak = JSON.stringify(chat(3, PIECE))
+  await purgeRuns(store, [(await importContent(store, { 'runs.jsonl': leak })).imported[0]!.id])
+  const rows = [leak, JSON.stringify(chat(2, 'new'))]
+  const grown = memoryFiles({ 'runs.jsonl': (place === 'first' ? rows : rows.reverse()).join('\n') })
+  const { imported, skipped, failed } = await importFiles(store, grown, { restore: false })
+  expect([imported.length, skipped.length, failed]).toEqual([1, 1, []])
+  expect(await tablesWith(store, PIECE)).toEqual([])
+})
+
+it('a secret is purged in Base64, at any offset and across a line break, and stays so', async () => {
+  const encoded = (offset: number) => Buffer.from(`${'?'.repeat(offset)}${SECRET}\n`).toString('base64')
+  const wrapped = (text: string) => text.replace(/.{76}/g, '$&\n')
+  const forms = [
+    ...[0, 1, 2].map(encoded),
+    wrapped(encoded(50)),
+    Buffer.from(`???${SECRET}`).toString('base64url'),
+  ]
+  const store = await testStore()
+  const importAll = (round: string) =>
+    importContent(
+      store,
+      Object.fromEntries(
+        forms.map((form, at) => [
+          `${round}${at}.json`,
+          JSON.stringify(chat(1, `${round} ${at}: ${form} ok`)),
+        ]),
+      ),
+    )
+  const before = await importAll('before')
+  expect((await purgeSecret(store, SECRET)).runs).toHaveLength(forms.length)
+  const after = await importAll('after')
+  for (const { id } of [...before.imported, ...after.imported]) {
+    const text = JSON.stringify(await loadLog(store, id))
+    expect(text).toMatch(/Fix \w+ \d: [\w/+=]{0,80}\[purged\][\w=]{0,8} ok\./)
+    expect(await sourcePathsOf(store, id)).toEqual([])
+  }
+  expect(after.imported).toHaveLength(forms.length)
 })

@@ -1,5 +1,5 @@
 import { batches, placeholders } from '@/server/store/bulk'
-import { openSource, sweepSources, type StoredSource } from '@/server/store/sources'
+import { openSource, type StoredSource } from '@/server/store/sources'
 import type { Store } from '@/server/store/store'
 
 /** The whole sources of the project, and those that came with runs that were moved to it, by id. */
@@ -31,26 +31,15 @@ export async function sourcesWithCopies({ db }: Store, runIds: readonly string[]
   return [...ids]
 }
 
-/**
- * Deletes sources with the earlier and later versions of their files, which share their bytes. Their runs stay,
- * since nothing is read from a source after an import.
- */
-export async function dropSources(store: Store, ids: readonly string[]): Promise<void> {
-  const { db } = store
-  const family = new Set(ids)
-  for (const id of family) {
-    const select = { id: true, baseId: true }
-    for (const relative of await db.source.findMany({ where: { OR: [{ id }, { baseId: id }] }, select }))
-      family.add(relative.id).add(relative.baseId ?? id)
+/** The project's sources, each with one of its runs, but for those that these importers read. */
+export async function* sourcesNotReadBy(
+  store: Store,
+  importers: readonly string[],
+): AsyncGenerator<{ id: string; source: StoredSource; runId: string }> {
+  const { db, projectId } = store
+  const log = { OR: [{ made: null }, { made: { importer: { notIn: [...importers] } } }] }
+  for (const row of await db.source.findMany({ where: { projectId, logs: { some: { log } } } })) {
+    const link = await db.logSource.findFirst({ where: { sourceId: row.id } })
+    if (link) yield { id: row.id, source: await openSource(store, row), runId: link.logId }
   }
-  // First they are marked as abandoned half-written sources, so that nothing reads or extends them while their chunks
-  // are deleted.
-  await db.$transaction(async (tx) => {
-    for (const batch of batches([...family])) {
-      await tx.logSource.deleteMany({ where: { sourceId: { in: batch } } })
-      const data = { sha256: null, path: '""', createdAt: new Date(0) }
-      await tx.source.updateMany({ where: { id: { in: batch } }, data })
-    }
-  })
-  await sweepSources(store)
 }

@@ -1,4 +1,5 @@
 import { z } from 'zod'
+import { base64Forms, matchesAcrossLines } from './base64'
 
 const PURGED = '[purged]'
 const SHORTEST_SECRET = 8
@@ -36,28 +37,37 @@ function spellings(character: string): string {
   return `${character === '\n' ? `(?:\\r|${SLASHES}r)?` : ''}(?:${forms.join('|')})`
 }
 
+const patternOf = (text: string): string => [...text].map(spellings).join('')
+
 /** No spelling of a secret of this length is longer. */
 export const reachOf = (length: number): number => length * (2 * MOST_BACKSLASHES + 6)
 
-/** A text that must not be kept, in the spellings that logs give it. It is not found in Base64, or in part. */
+/** A text that must not be kept, in the spellings that logs give it and in Base64. It is not found in part. */
 export class Secret {
   readonly #text: string
   readonly #pattern: RegExp
+  readonly #encoded: RegExp
   /** No spelling is longer, so a search in pieces needs this much overlap. */
   readonly reach: number
 
   constructor(text: string) {
-    this.#pattern = new RegExp([...text.replaceAll('\r\n', '\n')].map(spellings).join(''), 'g')
+    const plain = text.replaceAll('\r\n', '\n')
+    this.#pattern = new RegExp(patternOf(plain), 'g')
+    this.#encoded = new RegExp(base64Forms(plain).map(patternOf).join('|'), 'g')
     this.#text = text
     this.reach = reachOf(text.length)
   }
 
   isIn(text: string): boolean {
-    return text.search(this.#pattern) >= 0
+    return text.search(this.#pattern) >= 0 || matchesAcrossLines(text, this.#encoded).length > 0
   }
 
   removeFrom(text: string): string {
-    return text.replace(this.#pattern, PURGED)
+    const clean = text.replace(this.#pattern, PURGED)
+    return matchesAcrossLines(clean, this.#encoded).reduceRight(
+      (rest, { start, end }) => rest.slice(0, start) + PURGED + rest.slice(end),
+      clean,
+    )
   }
 
   /** A run can be named by the opening of its first message, which may end inside the secret. */

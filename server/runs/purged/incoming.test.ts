@@ -10,6 +10,7 @@ import { Recorder } from '@/server/live/record/recorder'
 import { appendRecords } from '@/server/live/store/records'
 import { purgeSecret } from '@/server/purge/purge'
 import { Digester } from '@/server/redaction/digests'
+import { Secret } from '@/server/redaction/shared/secret'
 import { commitRun } from '@/server/store/commit'
 import { loadLog } from '@/server/store/log-contents'
 import { saveProject } from '@/server/store/projects'
@@ -128,4 +129,10 @@ it('a purge reaches another project only if it is for all, and is known only und
   expect([await nameThere('second a2'), await hasForgottenSecrets(store)]).toEqual(['[purged]', false])
   vi.stubEnv('PLEAT_SECRET', 'another machine')
   expect(await hasForgottenSecrets(store)).toBe(true)
+})
+
+it('the longest secret is found in Base64', () => {
+  const text = Buffer.from(Array.from({ length: 6000 }, (_, at) => (at * at * 31) % 251)).toString('base64')
+  const encoded = Buffer.from(`key=${text}`).toString('base64')
+  expect(new Secret(text).removeFrom(encoded)).toMatch(/^\w{6}\[purged\]/)
 })

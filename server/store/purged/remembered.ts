@@ -1,5 +1,6 @@
 import { isUserError } from '@/server/common/control'
 import { Digester } from '@/server/redaction/digests'
+import { base64Forms } from '@/server/redaction/shared/base64'
 import { reachOf, Secret } from '@/server/redaction/shared/secret'
 import { derivedSecret } from '../secrets'
 import type { Store, Transaction } from '../store'
@@ -19,13 +20,16 @@ function digester(): Digester | undefined {
 
 export const canRemember = (): boolean => digester() !== undefined
 
-/** Keeps a secret's digest, so that it is taken out of whatever is stored from here on. */
+/** Keeps the digests of a secret and of its Base64, so that it is taken out of whatever is stored from here on. */
 export async function rememberSecret(db: Transaction, projectId: string, text: string): Promise<void> {
   const keyed = digester()
   if (!keyed) return
-  const create = { ...keyed.digestOf(text.replaceAll('\r\n', '\n')), projectId, keyId: keyed.keyId }
-  const where = { projectId_digest: { projectId, digest: create.digest } }
-  await db.purgedSecret.upsert({ where, create, update: {} })
+  const plain = text.replaceAll('\r\n', '\n')
+  for (const form of [plain, ...base64Forms(plain)]) {
+    const create = { ...keyed.digestOf(form), projectId, keyId: keyed.keyId }
+    const where = { projectId_digest: { projectId, digest: create.digest } }
+    await db.purgedSecret.upsert({ where, create, update: {} })
+  }
 }
 
 /** Whether some were purged under another key, and so would not be known if they came again. */
