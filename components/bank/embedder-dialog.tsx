@@ -1,5 +1,6 @@
 import { useMutation, useQuery } from '@tanstack/react-query'
 import { useState, type ReactNode } from 'react'
+import { EndpointSelect } from '@/components/inference/endpoint-select'
 import { useTRPC } from '@/components/trpc'
 import { Button } from '@/components/ui/button'
 import { Dialog } from '@/components/ui/dialog'
@@ -46,17 +47,13 @@ export function EmbedderDialog({
           queries use the old vectors until that is done.
         </p>
         <Field label="Embed with">
-          <select
+          <EndpointSelect
+            endpoints={endpoints}
             value={endpoint?.id ?? ''}
-            onChange={({ target }) => setDraft({ endpoint: target.value || undefined })}
+            onChange={(next) => setDraft({ endpoint: next || undefined })}
           >
             <option value="">all-MiniLM-L6-v2, on this machine</option>
-            {endpoints?.map(({ id, name }) => (
-              <option key={id} value={id}>
-                {name}
-              </option>
-            ))}
-          </select>
+          </EndpointSelect>
         </Field>
         {endpoint && (
           <>

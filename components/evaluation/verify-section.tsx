@@ -5,6 +5,7 @@ import { JobNotice } from '@/components/jobs/job-notice'
 import { CostLimit, type ReplayChoices } from '@/components/replay/order-fields'
 import { useJob } from '@/components/replay/use-job'
 import { endpointAmong, useRemembered } from '@/components/replay/use-remembered'
+import { EndpointSelect } from '@/components/inference/endpoint-select'
 import { useTRPC, useTRPCClient } from '@/components/trpc'
 import { Button } from '@/components/ui/button'
 import { useCommands } from '@/components/ui/commands'
@@ -41,13 +42,11 @@ function VerifyControls({ id }: { id: string }): ReactNode {
     <>
       <div className={`${styles.choices} ${styles.verify}`}>
         <Field label="Resumed by">
-          <select value={order.endpoint} onChange={({ target }) => change({ endpoint: target.value })}>
-            {endpoints?.map((each) => (
-              <option key={each.id} value={each.id}>
-                {each.name}
-              </option>
-            ))}
-          </select>
+          <EndpointSelect
+            endpoints={endpoints}
+            value={order.endpoint}
+            onChange={(endpoint) => change({ endpoint })}
+          />
         </Field>
         <CostLimit choices={choices} change={change} />
       </div>

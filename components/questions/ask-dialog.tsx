@@ -4,6 +4,7 @@ import { Needs } from '@/components/access/role'
 import { endpointAmong, useRemembered } from '@/components/replay/use-remembered'
 import { pageSearch, type RunsView } from '@/components/runs/params'
 import { useSettled } from '@/components/runs/use-view'
+import { EndpointSelect } from '@/components/inference/endpoint-select'
 import { useTRPC } from '@/components/trpc'
 import { Button } from '@/components/ui/button'
 import { Dialog } from '@/components/ui/dialog'
@@ -84,13 +85,11 @@ function AskForm({ view, onClose }: Props): ReactNode {
       </Field>
       <div className={styles.pair}>
         <Field label="Who answers">
-          <select value={endpoint} onChange={({ target }) => choose({ endpoint: target.value })}>
-            {endpoints.data.map(({ id, name }) => (
-              <option key={id} value={id}>
-                {name}
-              </option>
-            ))}
-          </select>
+          <EndpointSelect
+            endpoints={endpoints.data}
+            value={endpoint}
+            onChange={(next) => choose({ endpoint: next })}
+          />
         </Field>
         {isPriced && (
           <Field label="Cost limit, $">

@@ -4,6 +4,7 @@ import { keepPreviousData, useMutation, useQuery, useQueryClient } from '@tansta
 import { useEffect, useRef, useState, type ReactNode, type SubmitEvent } from 'react'
 import { Needs } from '@/components/access/role'
 import { JobNotice } from '@/components/jobs/job-notice'
+import { EndpointSelect } from '@/components/inference/endpoint-select'
 import { useTRPC } from '@/components/trpc'
 import { Button } from '@/components/ui/button'
 import { Field } from '@/components/ui/field'
@@ -100,13 +101,11 @@ export function ReplayPanel({ logId, afterStepNumber, lane, onAutoStart, onBranc
         ) : (
           <form className={styles.order} onSubmit={submit}>
             <Field label="Endpoint">
-              <select value={endpoint.id} onChange={(event) => change({ endpoint: event.target.value })}>
-                {endpoints.data.map(({ id, name }) => (
-                  <option key={id} value={id}>
-                    {name}
-                  </option>
-                ))}
-              </select>
+              <EndpointSelect
+                endpoints={endpoints.data}
+                value={endpoint.id}
+                onChange={(next) => change({ endpoint: next })}
+              />
             </Field>
             <Field label="Max tokens">
               <NumberInput

@@ -5,6 +5,7 @@ import { TEACHING_METHODS } from '@/server/teaching/shared/proposal'
 import { useRun } from '../inspector/run-state'
 import { JobNotice } from '../jobs/job-notice'
 import { useJob } from '../replay/use-job'
+import { EndpointSelect } from '@/components/inference/endpoint-select'
 import { useTRPC } from '../trpc'
 import { Button } from '../ui/button'
 import { useCommands } from '../ui/commands'
@@ -116,18 +117,14 @@ export function TeacherSection(): ReactNode {
           ))}
         </select>
       )}
-      <select
+      <EndpointSelect
         aria-label="Teacher’s endpoint"
+        endpoints={endpoints}
         value={endpoint}
-        onChange={({ target }) => setChosen(target.value)}
+        onChange={setChosen}
       >
         <option value={EMBEDDED}>The embedded model</option>
-        {endpoints?.map((each) => (
-          <option key={each.id} value={each.id}>
-            {each.name}
-          </option>
-        ))}
-      </select>
+      </EndpointSelect>
       <div className={styles.buttons}>
         <Button hint="t" disabled={busy || !endpoints} onClick={() => ask(method)}>
           {busy ? 'The model is reading…' : 'Ask for proposals'}

@@ -19,6 +19,11 @@ test('figures round into the next unit', () => {
     '1M',
     '−2.5k',
   ])
+  expect([999.994, 1423.16, -1e6].map((value) => dollars(value))).toEqual([
+    '$999.99',
+    '$1,423.16',
+    '−$1,000,000.00',
+  ])
   expect([0, 0.0042, 0.042, 4.2, -1].map((value) => dollars(value))).toEqual([
     '$0.00',
     '$0.0042',

@@ -30,17 +30,19 @@ export const compact = (value: Figure, source?: FigureSource): string =>
 export const percent = (value: Figure, source?: FigureSource, digits = 1): string =>
   shown(value, source, (known) => `${(known * 100).toFixed(digits)}%`)
 
+/** $1,234.50. */
+const inDollars = (size: number, decimals: number): string =>
+  `$${size.toFixed(decimals).replace(/^\d{4,}/, (units) => WHOLE.format(Number(units)))}`
+
 export const dollars = (value: Figure, source?: FigureSource): string =>
   shown(value, source, (known) => {
     const size = Math.abs(known)
-    return `${known < 0 ? '-' : ''}$${size.toFixed(size === 0 || size >= 0.1 ? 2 : size >= 0.01 ? 3 : 4)}`
+    return `${known < 0 ? '-' : ''}${inDollars(size, size === 0 || size >= 0.1 ? 2 : size >= 0.01 ? 3 : 4)}`
   })
 
 /** For the terms of a sum, whose cents alone would not add up to it. */
 export const fineDollars = (value: Figure, source?: FigureSource): string =>
-  Math.abs(value ?? 0) < 0.1
-    ? dollars(value, source)
-    : shown(value, source, (known) => `$${known.toFixed(3)}`)
+  Math.abs(value ?? 0) < 0.1 ? dollars(value, source) : shown(value, source, (known) => inDollars(known, 3))
 
 /** Takes milliseconds. */
 export const duration = (value: Figure): string =>

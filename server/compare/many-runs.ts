@@ -8,7 +8,7 @@ import { figuresOf } from '@/server/engine/simulation'
 import { recordedStrategy } from '@/server/engine/strategies'
 import { runRowOf, type RunRow } from '@/server/runs/read'
 import { selectedLogs, selectionSchema } from '@/server/runs/selection'
-import { loadSkeleton } from '@/server/store/log-contents'
+import { loadSkeleton, readPart } from '@/server/store/log-contents'
 import { getLog, type LogRow } from '@/server/store/logs'
 import type { Store } from '@/server/store/store'
 import { parseTags } from '@/server/store/table/changes'
@@ -23,7 +23,6 @@ import {
   type Grouping,
 } from './shared/groups'
 import { compareHoldouts, holdoutGroupsOf } from './shared/holdout'
-import { declaredStrategy } from './declared-strategy'
 
 export const groupingSchema = selectionSchema.extend({
   by: z.enum(GROUPINGS).default('strategy'),
@@ -40,12 +39,18 @@ const UNTAGGED = 'untagged'
 
 const strategies = new LRUCache<string, string>({ max: 100_000 })
 
+/** The strategy that Pleat ran a run under. Its ops do not show one that never had to act. */
+async function declaredStrategy(store: Store, { id, parentId }: LogRow): Promise<string | undefined> {
+  return parentId === null ? (await readPart(store, id, 'head')).header.strategy?.split(':')[0] : undefined
+}
+
 async function strategyOf(store: Store, log: LogRow): Promise<string> {
-  const declared = log.parentId === null ? declaredStrategy(parseTags(log)) : undefined
-  if (declared) return declared
   const { id, revision, updatedAt } = log
   const key = `${id} ${revision} ${updatedAt.getTime()}`
-  const name = strategies.get(key) ?? recordedStrategy(await loadSkeleton(store, id))
+  const name =
+    strategies.get(key) ??
+    (await declaredStrategy(store, log)) ??
+    recordedStrategy(await loadSkeleton(store, id))
   strategies.set(key, name)
   return name
 }

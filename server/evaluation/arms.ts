@@ -10,6 +10,7 @@ import { MOST_ARMS, type EvaluationJob } from './order'
 export interface EvaluationArm {
   /** Also the tag of its runs. */
   readonly name: string
+  readonly setting: string
   readonly backend: Backend
   readonly configured: Configured
 }
@@ -49,6 +50,7 @@ export async function armsOf(store: Store, order: EvaluationJob): Promise<Evalua
   const arms = backends.flatMap((backend) =>
     strategies.map(({ setting, configured }) => ({
       name: asTag(`${modelName(backend, backends)} · ${settingText(setting)}`),
+      setting: settingText(setting),
       backend,
       configured,
     })),

@@ -61,6 +61,9 @@ describe.skipIf(process.platform !== 'linux')('an evaluation', () => {
     expect(events.filter(({ origin }) => origin)).toEqual([])
     const ids = result.rollouts.map((rollout) => rollout.id)
     expect(await api.compare.groups({ ids, by: 'tag' })).toEqual(result.comparison)
+    // swe-mem never had to act, so only the header tells.
+    const { groups } = await api.compare.groups({ ids, by: 'strategy' })
+    expect(groups.map(({ name }) => name).sort()).toEqual(['append-only', 'swe-mem'])
   })
 
   it('counts no fault of a sandbox or a task against the agent', async () => {

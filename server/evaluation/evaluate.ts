@@ -120,6 +120,7 @@ class Evaluation {
       attempt: id,
       agent: 'pleat eval',
       model: backend.endpoint.model,
+      strategy: arm.setting,
       extra: { evaluation: { job: context.id, arm: arm.name, sandbox: sandboxes.name } },
     })
     const fork = forkAt(start, MAIN_LANE, 0)

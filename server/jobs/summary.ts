@@ -140,8 +140,10 @@ const SUMMARIES: Summaries = {
   }),
   importWatched: async ({ input: { roots, folders }, result }) => ({
     subject: firstOf([...roots, ...folders.map(({ path }) => path)], roots.length + folders.length, 'folder'),
-    said: result ? `${counted(result.imported.length, 'new run')}.` : undefined,
-    problems: result?.failed.slice(1, MOST_LINKS).map(({ path, error }) => `${path}: ${error}`),
+    said: result
+      ? `${counted(result.imported.length, 'new run')}${result.failed.length > 0 ? `, and ${counted(result.failed.length, 'file')} that cannot be read` : ''}.`
+      : undefined,
+    problems: result?.failed.slice(0, MOST_LINKS).map(({ path, error }) => `${path}: ${error}`),
     links: [link('Open the runs', '/runs')],
   }),
   importChanges: async ({ input }) => ({

@@ -139,7 +139,7 @@ it('replaces a number that is a password, and no other', () => {
 it('replaces Base64 that holds a credential, and no other', () => {
   const encode = (text: string) => Buffer.from(text).toString('base64')
   const env = encode(`${'# The settings of the staging server\n'.repeat(2)}DB_PASSWORD=${WORD}\n`)
-  for (const text of [env, env.replace(/.{76}/g, '$&\n'), encode(`lin_api_${RANDOM}`)])
+  for (const text of [env, env.replace(/.{76}/g, '$&\n'), encode(`lin_api_${RANDOM}\n`)])
     expect(clean(`out: ${text}\ndone`)).toMatch(/^out: \[(password|key) 1\]\ndone$/)
   expect(clean([`DB_PASSWORD=${WORD}`, `echo ${encode(WORD)}`] as never)).toEqual([
     'DB_PASSWORD=[password 1]',

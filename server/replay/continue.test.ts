@@ -227,3 +227,18 @@ it('runs neither half a reply nor a call that nobody may be asked about', async 
   })
   expect((await first(await replay({ ask: false }))).exitReason).toBe('unanswered tool call')
 })
+
+it('an estimate under payback counts the names that its stubs keep', async () => {
+  const log = lookUps(Array.from({ length: 40 }, (_, at) => `topic${at}`))
+  for (const [at, event] of log.events.entries()) {
+    const [part] = event.kind === 'message' ? event.parts : []
+    if (part?.type === 'tool_result')
+      part.content = [text(`src/part${at}/main.ts parseFlags${at}${' More.'.repeat(1000)}`)]
+  }
+  const { api, order } = await scriptedRig(log, [says('Done.')])
+  const tokensWith = async (names: boolean) => {
+    const setting = { strategy: 'payback', params: { names } }
+    return (await api.replay.estimate(order({ mode: 'shadow', limits: { steps: 40 }, setting }))).tokens
+  }
+  expect(await tokensWith(true)).not.toBe(await tokensWith(false))
+})

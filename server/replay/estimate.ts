@@ -3,7 +3,7 @@ import { configure, type Configured } from '@/server/engine/strategies'
 import type { Backend } from '@/server/inference/backend'
 import { backendFor } from '@/server/inference/backend-for'
 import { namedProfile } from '@/server/inference/cache-profile'
-import { loadSkeleton } from '@/server/store/log-contents'
+import { loadLog, loadSkeleton } from '@/server/store/log-contents'
 import { getLog } from '@/server/store/logs'
 import type { Store } from '@/server/store/store'
 import { isNew } from './fork'
@@ -13,7 +13,7 @@ import { samplesOf, type SetJob, type SetOrder } from './order'
 import { estimateSandboxes } from './sandboxed/sandbox-estimate'
 import { measureOf, UNMANAGED } from './setup'
 import { REPLAY_DEFAULTS, type Measure, type SandboxEstimate, type Spent } from './shared/figures'
-import { simulatedCalls } from './simulated'
+import { simulatedCalls, textOptionsOf } from './simulated'
 
 /** A larger set is estimated from this many of its logs, evenly spaced. */
 const MOST_LOGS = 40
@@ -56,7 +56,10 @@ async function callsFor(
 ): Promise<Call[]> {
   const { runId } = await getLog(store, id)
   const profile = namedProfile(backend.endpoint)
-  const edited = simulatedCalls(await loadSkeleton(store, id), configured, order, profile)
+  const skeleton = await loadSkeleton(store, id)
+  const isManaged = configured.strategy !== UNMANAGED.strategy
+  const fromText = isManaged ? textOptionsOf(await loadLog(store, id), skeleton) : {}
+  const edited = simulatedCalls(skeleton, configured, order, profile, fromText)
   const paired = hasControl(order, configured, id !== runId)
   const control = paired ? simulatedCalls(await loadSkeleton(store, runId), UNMANAGED, order, profile) : []
   const firstEdit = Math.max(
@@ -81,7 +84,7 @@ async function callsFor(
   return [...sent.map((call) => ({ ...call, completionTokens: 1 })), ...times(passes, judged)]
 }
 
-/** From skeletons alone, so it reads no text. It throws for an order that could not start. */
+/** It reads text only for a strategy. It throws for an order that could not start. */
 export async function estimateReplay(
   store: Store,
   order: SetOrder & Pick<SetJob, 'taskFolder' | 'sandbox'>,

@@ -7,13 +7,22 @@ import { countTokens } from '@/server/runs/prepare'
 import type { SetOrder } from './order'
 import type { Measured } from './shared/figures'
 
+type TextOptions = Pick<SimulateOptions, 'count' | 'content' | 'repeats' | 'names'>
+
+/** What a strategy reads of a log's text. */
+export const textOptionsOf = (log: Log, skeleton: Skeleton): TextOptions => ({
+  content: contentIn(log),
+  repeats: repeatsOf(log, skeleton),
+  names: resultNamesOf(log),
+})
+
 /** The calls of the order's lane under a strategy, as the endpoint's cache profile would take them. */
 export function simulatedCalls(
   skeleton: Skeleton,
   configured: Configured,
   order: SetOrder,
   profile: CacheProfile,
-  fromText: Pick<SimulateOptions, 'count' | 'content' | 'repeats' | 'names'> = {},
+  fromText: TextOptions = {},
 ): CallAnalysis[] {
   // What the log does not hold is not sent.
   const lanes = skeleton.lanes.map((lane) => ({ ...lane, calibration: { ...lane.calibration, hidden: 0 } }))
@@ -42,12 +51,7 @@ export function expectedInShadow(
   order: SetOrder,
   profile: CacheProfile,
 ): Map<number, Measured['simulated']> {
-  const fromText = {
-    count: countTokens,
-    content: contentIn(log),
-    repeats: repeatsOf(log, skeleton),
-    names: resultNamesOf(log),
-  }
+  const fromText = { ...textOptionsOf(log, skeleton), count: countTokens }
   // The strategy counts in the recorded model's tokens, but the endpoint's model may be another.
   const unscaled = (tokens: number): number => Math.round(tokens / scaleOf(skeleton, order.lane))
   const inBlocks = (tokens: number): number => tokens - (tokens % profile.block)

@@ -8,6 +8,7 @@ import { overviewOf } from '@/server/usage/overview'
 import { runsBehind } from '@/server/usage/runs-behind'
 import { USAGE_FACETS } from '@/server/usage/shared/measures'
 import { shownFigureSchema } from '@/server/usage/shared/shown-figure'
+import { COMPACTION_SORTS } from '@/server/usage/shared/compaction-sorts'
 import { worstCompactions } from '@/server/usage/store/compactions'
 import { hasRunSince, unsimulatedRuns, wasStoppedSince } from '@/server/usage/store/remedy-work'
 import { BRIEFLY_IF_MANY_RUNS } from '../aside/slowness'
@@ -45,6 +46,6 @@ export const usageRouter = router({
     .query(({ ctx, input }) => runsBehind(ctx.store, input)),
 
   compactions: allow('viewer', BRIEFLY_IF_MANY_RUNS)
-    .input(paged)
+    .input(paged.extend({ sort: z.enum(COMPACTION_SORTS).default('harm') }))
     .query(({ ctx, input }) => worstCompactions(ctx.store, input)),
 })

@@ -78,3 +78,8 @@ it.each([
   expect(profileFor(model, structuredClone(PROFILES[name as 'gemini'])).minimum).toBe(minimum)
   expect(profileFor(model, PROFILES.vllm)).toBe(PROFILES.vllm)
 })
+
+it('a GGUF file is taken to run on llama.cpp, whatever it is named after', () => {
+  for (const model of ['smol.gguf', 'ggml-org/Qwen3-Opus-Distill-GGUF:Q8_0'])
+    expect(profileFor(model).name).toBe('llama.cpp')
+})

@@ -79,6 +79,8 @@ export const profileNamed = (name: string): CacheProfile | undefined =>
 
 /** The first pattern that matches a model's name applies. */
 const PROVIDERS: readonly (readonly [RegExp, CacheProfile])[] = [
+  // llama-server names a model by its file, or by the repository that it came from.
+  [/gguf/i, PROFILES['llama.cpp']],
   [
     /(opus|fable|mythos|haiku)-[5-9](?!\d)|sonnet-(5[-.][5-9]|[6-9])(?!\d)/i,
     { ...PROFILES.anthropic, minimum: 512 },

@@ -40,6 +40,7 @@ export const headerSchema = z.object({
   attempt: z.string().optional(),
   agent: z.string().optional(),
   model: z.string().optional(),
+  strategy: z.string().optional().describe('The setting that Pleat ran it under, such as `mask:keep=4`.'),
   budget: z.number().int().positive().optional().describe('The context budget, in tokens.'),
   outcome: z.enum(OUTCOMES).optional(),
   outcomeSource: z

@@ -77,11 +77,11 @@ export function defaultsOf(skeleton: Skeleton, project?: Prices): RunDefaults {
   const own = answered.filter((call) => call.own)
   const callsByModel = rollups(own, (calls) => calls.length, modelOf)
   const usual = greatest(callsByModel, ([, calls]) => calls)?.[0] ?? skeleton.lanes[0]?.model ?? ''
-  const { name, selfHosted } = profileFor(usual)
+  const { name } = profileFor(usual)
   return {
     ...windowOf(skeleton, own),
     profile: PROFILE_NAMES.find((each) => each === name) ?? 'vllm',
-    profileFrom: selfHosted ? 'constant' : 'model',
+    profileFrom: name === 'vllm' ? 'constant' : 'model',
     ...runPrices(skeleton, answered, modelOf, project),
   }
 }

@@ -347,6 +347,36 @@ describe('fetches', () => {
     expect(masksAfter('recall', 'payback:keep=10,stake=1')).toEqual(['r5'])
   })
 
+  it('of Scroll are a search for each message that a reply needs', () => {
+    const simulation = run(log, 'scroll:ageSteps=1,digest=false')
+    const [first, second] = simulation.analysis.calls.slice(5).map(({ promptTokens }) => promptTokens)
+    const search = (prompt: number) => prompt * 0.1 + 50 * 4 + 250 * 1.25
+    const { auxiliaryCalls, cost } = simulatedFigures(simulation, risksOf(simulation))
+    expect([auxiliaryCalls, (cost! - costOf(simulation)) * 1e6]).toEqual([
+      2,
+      expect.closeTo(search(first!) + search(second! + 250) + 250 * 0.1),
+    ])
+  })
+
+  it('of ACM are a query and a reading of the range, for what a written summary lost', () => {
+    const under = (summaries?: Record<string, { text: string; tokens: number }>) =>
+      simulate(measure(log, countWords), configure(parseSetting('acm:gap=50')), {
+        budget: 1200,
+        prices: { '*': REFERENCE_PRICE },
+        summaries,
+      })
+    const fetchesWith = (text: string) => {
+      const simulation = under({ [under().summaries[0]!.key]: { text, tokens: 5 } })
+      return fetchesOf(simulation, risksOf(simulation))
+    }
+    expect(fetchesOf(under(), risksOf(under())).calls).toBe(0)
+    const [kept, lost] = ['', 'thirdName'].map((name) =>
+      fetchesWith('/w/a.go has firstName secondName thirdName'.replace(name, '')),
+    )
+    expect([kept!.calls, lost!.calls]).toEqual([0, 2])
+    expect(lost!.cost * 1e6).toBeGreaterThan(1000 + 250 * 4)
+  })
+
   it('are charged to another strategy only once it offers recall, which each of its stubs then names', () => {
     const { strategy, params } = configure(parseSetting('mask:keep=1,every=1'))
     const [plain, offering] = [strategy, withRecall(strategy)].map((each) =>

@@ -44,7 +44,9 @@ export const acm = defineStrategy({
   tools: [MANAGE_CONTEXT_TOOL, QUERY_MEMORY_TOOL],
   usesBudget: true,
   recallable: true,
-  caveats: ['The query_memory calls that the agent would make to get facts back are not counted.'],
+  caveats: [
+    'Its cost includes a query_memory call for facts that a written summary lost, and none for a placeholder.',
+  ],
   start(options) {
     const { dropCall } = options
     const size = { share: options.summaryShare, maxTokens: options.summaryMax }

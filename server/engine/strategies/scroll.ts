@@ -140,7 +140,7 @@ export const scroll = defineStrategy({
   usesBudget: true,
   recallable: true,
   caveats: [
-    'The searches that the agent would make to get facts back are not counted, and tool names stand in for its headlines.',
+    'Its cost includes one search for each message out of view whose facts a step used. Tool names stand in for its headlines.',
   ],
   start: (options) => new Scroll(options),
 })

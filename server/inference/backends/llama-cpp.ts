@@ -6,7 +6,7 @@ import { completionOf, streamChat } from '../chat'
 import { ChatTemplate } from '../chat-template'
 import type { Driver, KeyedEndpoint } from '../driver'
 import { callNative, total } from '../native'
-import { Slots } from '../slots'
+import { Slots, type SlotState } from '../slots'
 
 const properties = z.object({
   total_slots: z.int().min(1),
@@ -14,6 +14,7 @@ const properties = z.object({
   bos_token: z.string().default(''),
   eos_token: z.string().default(''),
 })
+const slotList = z.array(z.object({ id: z.int(), id_task: z.int().default(-1), is_processing: z.boolean() }))
 const templated = z.object({ prompt: z.string() })
 const tokenized = z.object({ tokens: z.array(z.int()) })
 /** A piece that is not whole UTF-8 comes as a list of bytes. */
@@ -35,6 +36,13 @@ const pinned = new LRUCache<string, Slots>({ max: 100, ttl: 600_000, updateAgeOn
 const propertiesOf = (target: KeyedEndpoint, signal?: AbortSignal): Promise<z.infer<typeof properties>> =>
   callNative(target, { path: `/props?model=${encodeURIComponent(target.model)}`, reply: properties, signal })
 
+/** Nothing from a server that was started with `--no-slots`. */
+async function slotStates(target: KeyedEndpoint, signal: AbortSignal | undefined): Promise<SlotState[]> {
+  const path = `/slots?model=${encodeURIComponent(target.model)}`
+  const slots = await callNative(target, { path, reply: slotList, signal }).catch(() => [])
+  return slots.map(({ id, id_task, is_processing }) => ({ id, task: id_task, isBusy: is_processing }))
+}
+
 interface Placement {
   readonly id_slot?: number
   readonly cache_prompt?: boolean
@@ -55,7 +63,11 @@ async function inScope<T>(
   }
   const slots = scope === undefined ? pinned.peek(target.baseUrl) : pinned.get(target.baseUrl)
   if (!slots) return send({}, [])
-  return slots.use(scope ?? '', ({ slot, warm, notes }) => send({ id_slot: slot, cache_prompt: warm }, notes))
+  return slots.use(
+    scope ?? '',
+    ({ slot, warm, notes }) => send({ id_slot: slot, cache_prompt: warm }, notes),
+    () => slotStates(target, signal),
+  )
 }
 
 async function tokenize(

@@ -3,7 +3,7 @@ import { pathToFileURL } from 'node:url'
 import { afterAll, describe, expect, it, vi } from 'vitest'
 import { randomModel, startLlamaServer } from '@/scripts/testing/tools'
 import { bundledCli } from '@/server/cli/testing/pleat'
-import { text } from '@/server/engine/log'
+import { text, toChatRequest } from '@/server/engine/log'
 import { answered, type Backend, type ReplyScore } from '../backend'
 import { backendOf, BASH, call, contextOf, HELLO, result } from '../testing/contexts'
 
@@ -62,6 +62,14 @@ describe.skipIf(!server)('a real model', async () => {
       const { logprob } = (await backend.score(HELLO, [text('𓀀 ok')])) as ReplyScore
       expect(logprob).toBeLessThan(-20)
     })
+  })
+
+  it('takes no hit from what another process left in its slot, and says that its own was lost', async () => {
+    await chat(backends['llama.cpp'], { scope: 'ours' })
+    const body = JSON.stringify({ ...toChatRequest(CONTEXT), max_tokens: 1 })
+    await (await fetch(`${server.baseUrl}/chat/completions`, { method: 'POST', body })).json()
+    const { usage, notes } = await chat(backends['llama.cpp'], { scope: 'ours' })
+    expect([usage!.cachedTokens, notes]).toEqual([0, [expect.stringContaining('cache was dropped')]])
   })
 
   it('gives a tool call the same score on both', async () => {

@@ -1,11 +1,13 @@
 import { z } from 'zod'
-import { filesFailed } from '../failure'
 import { defineJob } from '../kind'
 
 const paths = z.array(z.string()).readonly()
 const folder = z.object({ agent: z.string(), path: z.string(), files: paths })
 
-/** Imports what paths and folders hold as `pleat serve` starts or a watch begins. Its progress is in bytes. */
+/**
+ * Imports what paths and folders hold as `pleat serve` starts or a watch begins. Its progress is in bytes. A broken
+ * file is listed in its result and does not fail it: the job runs at every start, and a retry would mend nothing.
+ */
 export const importWatchedJob = defineJob({
   queue: 'import',
   input: z.object({
@@ -18,7 +20,6 @@ export const importWatchedJob = defineJob({
     const { importPlaces } = await import('@/server/live/watch/first-import')
     return importPlaces(store, places, { signal, onProgress: (done, total) => progress({ done, total }) })
   },
-  failure: ({ failed }) => filesFailed(failed),
 })
 
 /** Imports the files that changed under the paths and folders that `pleat serve` watches. */

@@ -37,6 +37,7 @@ it('holds out whole sessions at random, through a restart, and marks each run wi
     const arm = edited > 0 ? 'strategy' : 'holdout'
     expect([sent.length, edited % 4]).toEqual([4, 0])
     expect(header).toMatchObject({ task: 'tides', extra: { live: { setting: MASK, arm, holdout: 0.5 } } })
+    expect(header.strategy).toBe(edited > 0 ? MASK : undefined)
     expect(parseTags(rows[index]!)).toEqual([`arm:${arm}`, 'nightly', 'strategy:mask:keep=1 every=2'])
     return arm
   })

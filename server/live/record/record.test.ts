@@ -290,6 +290,13 @@ describe('runs', () => {
     ])
   })
 
+  it('names a run after its task, also if its first request is past a tool call', async () => {
+    const upstream = await scriptedServer(replies(say('Done.')))
+    const { store, chat } = await startProxy(upstream.baseUrl)
+    await chat([user('Notes of the harness'), user('The task'), ...steps(1), user('Go on.')])
+    expect((await runsWithCalls(store, 1))[0]?.header.name).toBe('The task')
+  })
+
   it('puts calls in the run that a header names, and does not pass the header on', async () => {
     const upstream = await scriptedServer(replies(say('Done.')))
     const { store, chat } = await startProxy(upstream.baseUrl)

@@ -34,6 +34,7 @@ function clientLog(threads: Threads, key: string): Log {
       format: 'requests',
       sourceId: key,
       task: threads.labels.get(key)?.task,
+      strategy: live?.arm === 'strategy' ? live.setting : undefined,
       caveats: [...new Set(notes)].slice(0, MOST_NOTES),
       extra: live && { live },
     }),

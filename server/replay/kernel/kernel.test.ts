@@ -21,7 +21,7 @@ function history() {
     ['bash', 'parser parser parser timeout'],
     ['bash', LONG],
     ['execute_python', 'stdout:\nthe parser crashed, as recalled'],
-    ['bash', 'Zürich \0 after a NUL, half a pair \ud83d'],
+    ['bash', 'Zürich \0 after a NUL, half a pair \ud83d 数据库连接超时了'],
   ] as const
   for (const [index, [name, said]] of results.entries()) {
     log.main.reply(
@@ -94,6 +94,13 @@ describe('ms', () => {
     expect(await found('"OR parser AND NOT timeout NOT"')).toEqual([0, 3])
     expect(await found('"zurich NUL", k=1')).toEqual([15])
     expect(await found('"(*"')).toContain('no word to search for')
+  })
+
+  it('finds a word in a script without spaces, and quotes it as it was written', async () => {
+    expect(await value(`[(hit['seq'], hit['snippet'][-8:]) for hit in ms.search('连接')]`)).toEqual([
+      [15, '数据库连接超时了'],
+    ])
+    expect(await found('"接连"')).toEqual([])
   })
 
   it('broadens a thin result, and says so', async () => {

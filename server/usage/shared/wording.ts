@@ -1,7 +1,7 @@
 import { sort, sum } from 'd3-array'
 import { counted, dollars, whole, type FigureSource } from '@/server/common/figures'
 
-/** `dollars`, with a separator for thousands and no cents where they would be noise. */
+/** `dollars`, with no cents where they would be noise. */
 export function billText(cost: number | null, source?: FigureSource): string {
   if (cost === null || Math.abs(cost) < 100) return dollars(cost, source)
   return whole(cost, source).replace(/\d/, '$$$&')

@@ -10,7 +10,7 @@ import { testStore } from '@/server/store/testing/test-store'
 import { worstCompactions } from './compactions'
 
 const list = (store: Store, filter: RunFilter = {}, page = 0, pageSize = 20) =>
-  worstCompactions(store, { filter, page, pageSize })
+  worstCompactions(store, { filter, sort: 'harm', page, pageSize })
 
 test('compactions are ranked by harm and paged, over the runs that pass a filter', async () => {
   const store = await testStore()
@@ -29,6 +29,15 @@ test('compactions are ranked by harm and paged, over the runs that pass a filter
   ).toEqual(['manage_context 2', 'manage_context 1'])
   expect(await list(store, {}, 2, 2)).toEqual({ rows: rows.slice(4), total: 5, page: 2 })
   expect(await list(store, {}, 9, 2)).toEqual({ rows: rows.slice(0, 2), total: 5, page: 0 })
+  for (const [sort, way] of [
+    ['removedTokens', -1],
+    ['reduction', 1],
+    ['budgetUsed', -1],
+  ] as const) {
+    const sorted = await worstCompactions(store, { filter: {}, sort, page: 0, pageSize: 3 })
+    const values = rows.map((row) => row[sort]!).sort((a, b) => way * (a - b))
+    expect(sorted.rows.map((row) => row[sort])).toEqual(values.slice(0, 3))
+  }
   expect((await list({ ...store, projectId: 'another' })).total).toBe(0)
   expect((await getLog(store, sweMem!.id)).findings).toBe(
     (await readPart(store, sweMem!.id, 'findings')).length,

@@ -8,16 +8,29 @@ MOST_ROWS = 1000
 THIN = 3
 OPERATORS = ("AND", "OR", "NOT")
 READS = (sqlite3.SQLITE_SELECT, sqlite3.SQLITE_READ, sqlite3.SQLITE_FUNCTION, sqlite3.SQLITE_RECURSIVE)
+# Thai, Japanese and Chinese put no space between words, so each of their characters is indexed as one.
+UNSPACED = re.compile("[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]")
+# A separator to FTS5, which is taken out of snippets again.
+GAP = "\u2063"
 
 SCHEMA = """
 DROP TABLE IF EXISTS hist.words;
+DROP VIEW IF EXISTS hist.indexed_texts;
+DROP TABLE IF EXISTS hist.spaced_texts;
 DROP TABLE IF EXISTS hist.conversation_history;
 CREATE TABLE hist.conversation_history (
   seq INTEGER, step_index INTEGER, kind TEXT, role TEXT, name TEXT, headline TEXT, tool_call_id TEXT,
   session_id TEXT, created_at TEXT, in_session INTEGER, is_kernel INTEGER, tool_input TEXT, content TEXT);
 CREATE INDEX hist.by_seq ON conversation_history (seq);
-CREATE VIRTUAL TABLE hist.words USING fts5(content, content=conversation_history, tokenize='porter unicode61');
+CREATE TABLE hist.spaced_texts (id INTEGER PRIMARY KEY, spaced TEXT);
+CREATE VIEW hist.indexed_texts AS SELECT h.rowid AS id, coalesce(spaced, content) AS content
+  FROM conversation_history h LEFT JOIN spaced_texts s ON s.id = h.rowid;
+CREATE VIRTUAL TABLE hist.words USING fts5(content, content=indexed_texts, content_rowid=id, tokenize='porter unicode61');
 """
+
+
+def spaced(text):
+    return UNSPACED.sub(rf"{GAP}\g<0>{GAP}", text)
 
 
 class Payload(str):
@@ -66,7 +79,10 @@ class History:
             self.db.execute("BEGIN")
             for row in rows:
                 rowid = self.db.execute(insert, [row.get(name) for name in names]).lastrowid
-                self.db.execute("INSERT INTO words (rowid, content) VALUES (?, ?)", (rowid, row["content"]))
+                text = spaced(row["content"])
+                if text != row["content"]:
+                    self.db.execute("INSERT INTO spaced_texts VALUES (?, ?)", (rowid, text))
+                self.db.execute("INSERT INTO words (rowid, content) VALUES (?, ?)", (rowid, text))
 
 
 def terms_of(query):
@@ -75,7 +91,7 @@ def terms_of(query):
     for token in re.findall(r'"[^"]*"\*?|[^\s"]+', query):
         if token not in OPERATORS:
             if re.search(r"[^\W_]", token):
-                terms.append('"' + token.rstrip("*").strip('"') + '"' + "*" * token.endswith("*"))
+                terms.append('"' + spaced(token.rstrip("*").strip('"')) + '"' + "*" * token.endswith("*"))
         elif terms and terms[-1] in OPERATORS:
             terms[-1] = token
         elif terms:
@@ -115,7 +131,7 @@ class Memory:
             raise ValueError("The query has no word to search for")
         k = max(0, min(k, MOST_ROWS))
         where, values = filters_of(kind, seq_range, scope, include_self)
-        text = "snippet(words, 0, '', '', '…', 40) AS snippet" if snippet else "h.content"
+        text = f"replace(snippet(words, 0, '', '', '…', 40), '{GAP}', '') AS snippet" if snippet else "h.content"
         sql = (
             f"SELECT seq, step_index, kind, role, name, headline, {text} FROM words"
             f" JOIN conversation_history h ON h.rowid = words.rowid WHERE words MATCH ?{where} ORDER BY rank LIMIT ?"
