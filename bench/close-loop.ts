@@ -1,5 +1,5 @@
 /**
- * Closes the loop on the example tasks with the commands of docs/training.md, which it prints as it runs them. Stock TRL
+ * Closes the loop on the example tasks with Pleat's commands, which it prints as it runs them. Stock TRL
  * trains SmolLM2-135M on runs with and without memory calls, and both are set against the base on held-out tasks.
  *
  *   npm run -s bench -- close-loop [SEED=7] [TRAINING_TASKS=20] [HELD_OUT_TASKS=20] [FOLDER]

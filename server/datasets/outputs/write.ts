@@ -55,7 +55,7 @@ function studentNotes(student: Student | undefined, output: Output): string[] {
   const missing = [...(dialect.tools ? [] : ['tool calls']), ...(dialect.reasoning ? [] : ['reasoning'])]
   if (missing.length === 0 || output.takesImages) return []
   return [
-    `The chat template of ${tokenizer.source} has no place for ${missing.join(' or ')}, so any are written as tagged text.`,
+    `The chat template of ${tokenizer.source} has no place for ${missing.join(' or ')}, so Pleat writes any as tagged text.`,
   ]
 }
 

@@ -46,7 +46,7 @@ const NO_SYSTEM_PROMPT = 'Claude Code did not log the system prompt, the tool de
 const SHARED_OUTPUT =
   "stream-json gives only the total of the main agent's output tokens, so each reply's share is by its length."
 const LOW_OUTPUT =
-  "stream-json counts a sub-agent's output as each reply begins, so its figure is far too low."
+  "stream-json counts a sub-agent's output as each reply begins, so Pleat estimates it from the reply's length."
 
 /** A tool call that may have started a sub-agent. */
 interface Delegation {
