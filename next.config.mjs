@@ -17,6 +17,8 @@ const STANDALONE = {
     '*': [
       // Image optimization is off.
       'node_modules/{sharp,@img,@next/safe-image-optimization-*}/**',
+      // SQLite's binaries are 10 MB each, and npm installs the machine's own beside the package.
+      'node_modules/@libsql/{linux,darwin,win32}-*/**',
       // Prisma knows a fragment of SQL by its class, so the web app must share this one with the command line.
       'node_modules/@prisma/client-runtime-utils/**',
     ],
