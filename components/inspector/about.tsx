@@ -64,6 +64,7 @@ export function About(): ReactNode {
     Attempt: header.attempt,
     Agent: header.agent,
     Model: header.model,
+    Strategy: header.strategy,
     Format: header.format,
     Outcome: outcomeText(header) ?? undefined,
     Reward: header.reward,

@@ -30,7 +30,13 @@ const PARAMS = {
   compactionPage: parseAsIndex.withDefault(0),
 }
 
-function CompactionLine({ compaction }: { compaction: RankedCompaction }): ReactNode {
+function CompactionLine({
+  compaction,
+  sort,
+}: {
+  compaction: RankedCompaction
+  sort: CompactionSort
+}): ReactNode {
   const { run, call, signs, summary, firstStep, lastStep, removedTokens, insertedTokens, budgetUsed } =
     compaction
   return (
@@ -52,7 +58,9 @@ function CompactionLine({ compaction }: { compaction: RankedCompaction }): React
       <small className="truncate">
         {firstStep < lastStep ? 'Steps' : 'Step'} {spanText({ first: firstStep, last: lastStep })},{' '}
         {compact(removedTokens, 'estimated')} tokens to {compact(insertedTokens, 'estimated')}
-        {budgetUsed !== null && `, at ${percent(budgetUsed, undefined, 0)} of the budget`}
+        {sort === 'budgetUsed' &&
+          budgetUsed !== null &&
+          `, at ${percent(budgetUsed, undefined, 0)} of the budget`}
         {summary !== null && (
           <>
             {' · '}
@@ -118,7 +126,7 @@ export function WorstCompactions({ view: { project, filter } }: { view: RunsView
       ) : (
         <ol className={styles.compactions}>
           {data?.rows.map((row) => (
-            <CompactionLine key={`${row.run.id} ${row.position}`} compaction={row} />
+            <CompactionLine key={`${row.run.id} ${row.position}`} compaction={row} sort={sort} />
           ))}
         </ol>
       )}

@@ -9,8 +9,9 @@ import { holdoutVerdict } from './holdout'
 const clear = (difference: IntervalEstimate | null): number =>
   difference && excludesZero(difference) ? difference.mean : 0
 
-function costText({ differences: { cost } }: Pair): string {
-  if (!cost) return 'has no cost to set against'
+/** With no cost, a group can be best only by what it solves. */
+function gainText({ differences: { cost } }: Pair): string {
+  if (!cost) return 'solves more than'
   return cost.mean <= 0
     ? `saves ${dollars(Math.abs(cost.mean))} a task against`
     : `costs ${dollars(cost.mean)} a task more than`
@@ -39,7 +40,7 @@ export function groupVerdict(comparison: GroupComparison): string | undefined {
     clear(a?.differences.cost ?? null) - clear(b?.differences.cost ?? null)
   const best = least(paired, order)
   if (best && order(best, undefined) < 0)
-    return `${best.group} is best: over ${counted(best.tasks, 'shared task')} it ${costText(best)} ${baseline.name}, and ${riskText(best)}.`
+    return `${best.group} is best: over ${counted(best.tasks, 'shared task')} it ${gainText(best)} ${baseline.name}, and ${riskText(best)}.`
   return paired.every((pair) => order(pair, undefined) > 0)
     ? `${baseline.name} is best: on shared tasks, each other group clearly solves fewer or costs more.`
     : `No group is clearly better than ${baseline.name}: on shared tasks, none clearly solves more or costs less.`

@@ -66,7 +66,7 @@ it('gives a regret only to a simulated arm that fits, against an optimum that fi
 })
 
 it('names the group that clearly solves more or, failing that, clearly costs less', () => {
-  const group = (name: string, cost: number, solved: number): GroupedRun[] =>
+  const group = (name: string, cost: number | null, solved: number): GroupedRun[] =>
     Array.from({ length: 12 }, (_, task) => ({
       ...{ id: `${name}${task}`, group: name, task: `${task}`, steps: 1, tokens: 1, peakTokens: 1, cost },
       outcome: task < solved ? 'success' : 'failure',
@@ -79,4 +79,7 @@ it('names the group that clearly solves more or, failing that, clearly costs les
   expect(verdict(group('broken', 0.1, 1))).toMatch(/^base is best/)
   expect(verdict(group('twin', 2, 10))).toMatch(/^No group is clearly better than base/)
   expect(verdict()).toBeUndefined()
+  expect(groupVerdict(compareGroups([...group('base', null, 0), ...group('local', null, 12)]))).toMatch(
+    /^local is best: over 12 shared tasks it solves more than base,/,
+  )
 })
