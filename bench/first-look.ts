@@ -44,7 +44,7 @@ async function timeStart(page: Page, sessions: string): Promise<Record<string, n
     const started = performance.now()
     const elapsed = (): number => Math.round(performance.now() - started)
     server.start(process.execPath, [path.resolve('dist/cli.js'), ...args])
-    await server.answers('/api/health')
+    await server.answers('/api/trpc/folders.importing')
     const answers = elapsed()
     const [served, shown] = await Promise.all([
       server.until(async () => (await runCount()) > 0, 100).then(elapsed),

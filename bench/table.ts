@@ -5,6 +5,7 @@ import { mkdtempSync, rmSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import path from 'node:path'
 import { parseArgs } from 'node:util'
+import { range } from 'd3-array'
 import { randomLcg } from 'd3-random'
 import { appRouter } from '@/server/api/root'
 import { text } from '@/server/engine/log'
@@ -22,6 +23,7 @@ import { pack } from '@/server/store/codec'
 import { PAGE_LENGTH } from '@/server/store/log-packing'
 import { closeStore, openStore } from '@/server/store/open'
 import { projectEdition, touchProject } from '@/server/store/projects'
+import { searchTextsOf } from '@/server/store/search/hashed-texts'
 import { searchIndex } from '@/server/store/search/search'
 import type { Store } from '@/server/store/store'
 import { pageOfRuns } from '@/server/store/table/page'
@@ -135,11 +137,22 @@ function textsOf(run: number): string[] {
   ]
 }
 
+/** As an import writes them. */
+const RUNS_PER_BATCH = 160
+
 /** Every text goes through the real index. Nothing is tokenized for a model or analysed, which no search reads. */
 async function indexRuns(store: Store, runs: number): Promise<void> {
   await addTableRows(store, runs)
-  for (let run = 0; run < runs; run++)
-    await searchIndex.link(store, store.db, runIdOf(run), await searchIndex.prepare(store, textsOf(run)))
+  for (const batch of batches(range(runs), RUNS_PER_BATCH)) {
+    const entries = await searchIndex.prepareAll(
+      store,
+      batch.map((run) => searchTextsOf(textsOf(run))),
+    )
+    await store.db.$transaction(async (tx) => {
+      for (const [index, run] of batch.entries())
+        await searchIndex.link(store, tx, runIdOf(run), entries[index] ?? '')
+    })
+  }
 }
 
 /** Snippets are read from stored messages, which only the runs on the first page need. */

@@ -11,6 +11,7 @@ import type { Work } from './workloads'
 
 export const MEASURES = [
   'first step from cold, ms',
+  'that, and all runs imported, ms',
   'first step once imported, ms',
   'jump to the last step, ms',
   'find a string, ms',
@@ -75,14 +76,15 @@ export class Trial {
 
   async #startFromCold(input: string, server: Server): Promise<Serving | undefined> {
     let serving: Serving | undefined
-    await this.#inTab((tab) =>
-      this.#take('first step from cold, ms', async () => {
-        const started = performance.now()
+    await this.#inTab(async (tab) => {
+      const started = performance.now()
+      const elapsed = (): number => performance.now() - started
+      await this.#take('first step from cold, ms', async () => {
         serving = await this.tool.serve(this.work, input, server)
-        const ready = performance.now() - started
-        return ready + (await tab.open(serving.runUrl, this.work.first, this.tool.reading))
-      }),
-    )
+        return elapsed() + (await tab.open(serving.runUrl, this.work.first, this.tool.reading))
+      })
+      await this.#take('that, and all runs imported, ms', async () => (await serving?.imported, elapsed()))
+    })
     return serving
   }
 

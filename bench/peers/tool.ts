@@ -12,6 +12,8 @@ export interface Gesture {
 
 /** A tool that is running, with all of a workload in it. */
 export interface Serving {
+  /** For a tool that shows a run before it has imported the others. */
+  readonly imported?: Promise<void>
   readonly runUrl: string
   readonly listUrl: string
   /** The folder that it reads the runs from. */

@@ -33,6 +33,9 @@ export interface ServeOptions extends AccessOptions {
 const NOT_WITH_ACCOUNTS =
   "A server with accounts never reads this machine's session folders, so it takes no --found. Name the folders to share: pleat serve FOLDER --watch"
 
+const starting: RequestListener = (_, response) =>
+  response.writeHead(503, { 'Retry-After': 1 }).end('Pleat is starting.\n')
+
 /** Lets the pages list and choose the agents' folders. The code for that is loaded when it is first needed. */
 async function offerFolders(store: Store, addsFound: boolean): Promise<void> {
   let loading: Promise<WatchedFolders> | undefined
@@ -83,8 +86,7 @@ export async function serve(paths: readonly string[], options: ServeOptions): Pr
   const { host, publicUrl } = settings
   const location = databaseLocation()
   // The port is taken first, so that a busy one is reported before a long import and not after it.
-  let answer: RequestListener = (_, response) =>
-    response.writeHead(503, { 'Retry-After': 1 }).end('Pleat is starting.\n')
+  let answer = starting
   const { server, port } = await listen(options.port, (request, response) => answer(request, response), {
     host,
     publicUrl,
@@ -105,10 +107,12 @@ export async function serve(paths: readonly string[], options: ServeOptions): Pr
     paths.length > 0 && !hasPipe ? await startImport(store, paths, options.watch ?? false) : undefined
   await (hasSignIn ? withdrawFolders(store) : offerFolders(store, options.found ?? false))
   void runJobsOnDemand(store, options.jobs === false ? { only: 'tied' } : {})
-  answer = around(await loadWebApp({ httpServer: server, hostname: host, port, dev }))
-  // A program takes the address to mean that the paths are imported, so only a person is told it sooner.
+  const app = around(await loadWebApp({ httpServer: server, hostname: host, port, dev }))
+  // A program takes the address, or good health, to mean that the paths are imported. Only a person is let in sooner.
+  answer = (request, response) => (request.url?.startsWith('/api/health') ? starting : app)(request, response)
   if (imported && process.stdout.isTTY) await print(`Importing. The page at ${origin} fills meanwhile.`)
   await imported?.()
+  answer = app
   if (hasSignIn && !(await hasAccounts(store)))
     await print(
       `To make the first admin, open this link within a day: ${(await setupLink(store, origin)).link}`,
