@@ -9,6 +9,7 @@ import { bundledMigrations, pendingIn, versionOf } from './migrations'
 import { LOCAL_USER } from './people'
 import { createPrivately, makePrivate } from './private'
 import { storeHolding } from './projects'
+import { SideReads } from './side-reads'
 import { SqliteAdapter } from './sqlite-adapter'
 import type { Actor, ClientOptions, Database, Store } from './store'
 
@@ -46,7 +47,7 @@ async function openFile(file: string): Promise<Database> {
   // Only once it is known to be Pleat's.
   makePrivate(file)
   const db = new PrismaClient({ adapter: new SqliteAdapter(file), ...OPTIONS })
-  return { db, location: file, locks: threadLocks() }
+  return { db, location: file, locks: threadLocks(), sideReads: new SideReads(file) }
 }
 
 /** A failure to reach several addresses has no message of its own. */
@@ -93,7 +94,8 @@ export async function inspectDatabase(location = databaseLocation()): Promise<Da
   }
 }
 
-export async function closeStore({ db, locks }: Store): Promise<void> {
+export async function closeStore({ db, locks, sideReads }: Store): Promise<void> {
+  sideReads?.close()
   await Promise.all([locks.close(), db.$disconnect()])
 }
 

@@ -2,7 +2,7 @@ import type { TRPC_ERROR_CODE_KEY } from '@trpc/server'
 import type { Store } from '@/server/store/store'
 
 /** Who asks, and in which database and project. */
-export type AsideSender = Omit<Store, 'db' | 'locks'>
+export type AsideSender = Omit<Store, 'db' | 'locks' | 'sideReads'>
 
 export interface ProcedureTask {
   readonly sender: AsideSender
@@ -47,4 +47,4 @@ export function provideAside(threads: AsideThreads | undefined): void {
 /** Undefined off the web thread, where a request is answered in place. */
 export const servedAside = (): AsideThreads | undefined => shared.pleatAside
 
-export const senderIn = ({ db, locks, ...sender }: Store): AsideSender => sender
+export const senderIn = ({ db, locks, sideReads, ...sender }: Store): AsideSender => sender

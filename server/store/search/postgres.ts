@@ -65,7 +65,7 @@ export const postgresWords: WordIndex = {
     }
   },
 
-  async match(db, phrases) {
+  async match({ db }, phrases) {
     // A text's phrases may lie in different pieces.
     const holders = phrases.map(
       (phrase) => Prisma.sql`SELECT "textId" FROM "SearchWords" WHERE "words" @@ ${queryOf(phrase)}::tsquery`,

@@ -6,7 +6,8 @@ import { runQuerySchema } from '@/server/runs/shared/run-query'
 import { tablePage } from '@/server/runs/table'
 import { chat, importContent, storeSketch } from '@/server/runs/testing/runs'
 import type { Store } from '../store'
-import { testStore } from '../testing/test-store'
+import { onPostgres, testStore } from '../testing/test-store'
+import { fts5Words, matchOnAllCores } from './fts5'
 
 const search = async (store: Store, q: string) =>
   (await tablePage(store, runQuerySchema.parse({ filter: { q } }))).rows
@@ -134,4 +135,15 @@ it('takes any text as a query', async () => {
   })
   await fc.assert(property, { seed: 1, numRuns: 200 })
   expect(hits).toBeGreaterThan(0)
+})
+
+it.skipIf(onPostgres)('finds the same on all cores as on one, each time', async () => {
+  const store = await stored()
+  const reads = store.sideReads!
+  const last = await store.db.searchText.count()
+  for (const word of ['zone', 'the', 'absent', "it's", 'zone']) {
+    const alone = await fts5Words.match(store, [{ words: [word], prefix: false }])
+    expect(await matchOnAllCores(reads, `"${word}"`, last)).toBe(alone?.ids ?? '')
+  }
+  expect((await matchOnAllCores(reads, '"zone"', last)).split(',')).toHaveLength(2)
 })

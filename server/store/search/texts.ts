@@ -28,7 +28,7 @@ export interface WordIndex {
     texts: ReadonlyMap<string, string>,
   ): (tx: Transaction, ids: ReadonlyMap<string, number>) => Promise<void>
   /** The ids of the texts that hold all the phrases, between commas, and an id that none of them is above. */
-  match(db: Transaction, phrases: readonly Phrase[]): Promise<Matched | undefined>
+  match(store: Store, phrases: readonly Phrase[]): Promise<Matched | undefined>
 }
 
 const wordsIn = (store: Store): WordIndex => either(store, fts5Words, postgresWords)
@@ -37,7 +37,7 @@ const wordsIn = (store: Store): WordIndex => either(store, fts5Words, postgresWo
 const CHARACTERS_PER_BATCH = 3_000_000
 const TEXTS_PER_BATCH = 2000
 const ENTRIES_PER_READ = 2000
-const [COMMA, ZERO] = [44, 48]
+const [SPACE, COMMA, ZERO] = [32, 44, 48]
 
 /** Reads a list of `hash id`. */
 const idsIn = (list: string | null | undefined): [string, number][] =>
@@ -119,23 +119,24 @@ async function link({ projectId }: Store, tx: Transaction, logId: string, textId
 const bytesOf = (list: string): Buffer => Buffer.from(`${list},`, 'latin1')
 
 /** An empty id reads as 0, which is no text's. */
-function matchesIn(textIds: string, marks: Uint8Array): Matches {
-  const bytes = bytesOf(textIds)
-  let [first, count] = [0, 0]
-  for (let at = 0, id = 0, number = 0; at < bytes.length; at++) {
-    const byte = bytes[at] ?? COMMA
-    if (byte === COMMA) {
+function matchesIn(bytes: Uint8Array, start: number, end: number, marks: Uint8Array): Matches {
+  let first = 0
+  let count = 0
+  for (let at = start, id = 0, number = 0; at <= end; at++) {
+    const digit = (bytes[at] ?? 0) - 48
+    if (digit >= 0) id = id * 10 + digit
+    else {
       if (marks[id] === 1 && count++ === 0) first = number
       number++
       id = 0
-    } else id = id * 10 + byte - ZERO
+    }
   }
   return { first, count }
 }
 
 /** A 1 at the id of each text that matches. */
 async function matchingTexts(store: Store, phrases: readonly Phrase[]): Promise<Uint8Array | undefined> {
-  const found = await wordsIn(store).match(store.db, phrases)
+  const found = await wordsIn(store).match(store, phrases)
   if (!found?.ids) return undefined
   const marks = new Uint8Array(Number(found.last) + 1)
   const bytes = bytesOf(found.ids)
@@ -147,15 +148,15 @@ async function matchingTexts(store: Store, phrases: readonly Phrase[]): Promise<
   return marks
 }
 
-/** Each run's id and its list. They come many to a row, since the driver is slow for each row. */
-async function* entriesOf(store: Store): AsyncGenerator<string[][]> {
+/** Each run's id and then its list, with a space after both. They come many to a row, since the driver is slow for each row. */
+async function* entriesOf(store: Store): AsyncGenerator<Buffer> {
   for (let after = ''; ; await breathe()) {
     const [read] = await store.db.$queryRaw<{ entries: string | null; last: string }[]>`
-      SELECT ${listOf(store, `"logId" || ' ' || "textIds"`, ';')} AS "entries", max("logId") AS "last" FROM (
+      SELECT ${listOf(store, `"logId" || ' ' || "textIds"`, ' ')} AS "entries", max("logId") AS "last" FROM (
         SELECT "logId", "textIds" FROM "SearchEntry" WHERE "projectId" = ${store.projectId} AND "logId" > ${after}
         ORDER BY "logId" LIMIT ${ENTRIES_PER_READ}) AS page`
     if (!read?.entries) return
-    yield read.entries.split(';').map((entry) => entry.split(' '))
+    yield Buffer.from(`${read.entries} `, 'latin1')
     after = read.last
   }
 }
@@ -165,9 +166,12 @@ async function scan(store: Store, phrases: readonly Phrase[]): Promise<Map<strin
   const marks = phrases.length > 0 && (await matchingTexts(store, phrases))
   if (!marks) return found
   for await (const entries of entriesOf(store)) {
-    for (const [runId = '', textIds = ''] of entries) {
-      const matches = matchesIn(textIds, marks)
-      if (matches.count > 0) found.set(runId, matches)
+    for (let start = 0; start < entries.length;) {
+      const middle = entries.indexOf(SPACE, start)
+      const end = entries.indexOf(SPACE, middle + 1)
+      const matches = matchesIn(entries, middle + 1, end, marks)
+      if (matches.count > 0) found.set(entries.toString('latin1', start, middle), matches)
+      start = end + 1
     }
   }
   return found

@@ -12,27 +12,48 @@ const BEFORE = 40
 const AFTER = 160
 const LONGEST_MATCH = 200
 
+/** These are made once, since a class of all letters takes milliseconds to compile. */
+const APART = `[^${WORD_CHARACTER}]`
+const EDGE = `${APART}|${UNSPACED.source}`
+const START = new RegExp(`(?<=^|${EDGE})|(?=${UNSPACED.source})`, 'uy')
+const END = new RegExp(`(?=$|${EDGE})|(?<=${UNSPACED.source})`, 'uy')
+const GAP = new RegExp(`${APART}*`, 'uy')
+
+/** Where a sticky pattern ends if it is tried at a place, and else -1. */
+function after(pattern: RegExp, text: string, at: number): number {
+  pattern.lastIndex = at
+  return at >= 0 && pattern.test(text) ? pattern.lastIndex : -1
+}
+
+/** Gives the start and the end of the first place in a text that has some phrase. */
+type PhraseFinder = (text: string) => readonly [number, number] | undefined
+
 /** Words hold no character that a pattern would read as syntax. */
-function patternOf({ words, prefix }: Phrase): RegExp {
-  const apart = `[^${WORD_CHARACTER}]`
-  const edge = `${apart}|${UNSPACED.source}`
-  const start = `(?:(?<=^|${edge})|(?=${UNSPACED.source}))`
-  const end = prefix ? '' : `(?:(?=$|${edge})|(?<=${UNSPACED.source}))`
-  return new RegExp(
-    start + words.map((word) => `(?:${spellingsOf(word).join('|')})`).join(`${apart}*`) + end,
-    'iu',
-  )
+function finderOf({ words, prefix }: Phrase): PhraseFinder {
+  const sources = words.map((word) => spellingsOf(word).join('|'))
+  const [opening, sticky] = [
+    new RegExp(`(?=${sources[0] ?? ''})`, 'giu'),
+    sources.map((word) => new RegExp(word, 'iuy')),
+  ]
+  return (text) => {
+    for (const { index: start } of text.matchAll(opening)) {
+      let at = after(START, text, start)
+      sticky.forEach((word, index) => (at = after(word, text, index > 0 ? after(GAP, text, at) : at)))
+      if ((prefix ? at : after(END, text, at)) >= 0) return [start, at]
+    }
+    return undefined
+  }
 }
 
 const flat = (text: string): string => text.replace(/\s+/g, ' ').toWellFormed()
 
-function snippetOf(text: string, patterns: readonly RegExp[]): Snippet {
-  for (const pattern of patterns) {
-    const found = pattern.exec(text)
-    if (!found) continue
-    const match = found[0].slice(0, LONGEST_MATCH).toWellFormed()
-    const [start, end] = [Math.max(0, found.index - BEFORE), found.index + match.length]
-    const before = (start > 0 ? '…' : '') + flat(text.slice(start, found.index))
+function snippetOf(text: string, finders: readonly PhraseFinder[]): Snippet {
+  for (const find of finders) {
+    const [from, to] = find(text) ?? []
+    if (from === undefined) continue
+    const match = text.slice(from, to).slice(0, LONGEST_MATCH).toWellFormed()
+    const [start, end] = [Math.max(0, from - BEFORE), from + match.length]
+    const before = (start > 0 ? '…' : '') + flat(text.slice(start, from))
     return { before, match, after: flat(text.slice(end, end + AFTER)) }
   }
   return { before: '', match: '', after: flat(text.slice(0, AFTER)) }
@@ -43,6 +64,6 @@ export function snippetsFor(query: string): (text: string) => Snippet {
   const phrases = phrasesOf(query)
   const length = ({ words }: Phrase): number => words.join().length
   const whole = { words: phrases.flatMap(({ words }) => words), prefix: phrases.at(-1)?.prefix ?? false }
-  const patterns = [whole, ...phrases.toSorted((a, b) => length(b) - length(a))].map(patternOf)
-  return (text) => snippetOf(text, patterns)
+  const finders = [whole, ...phrases.toSorted((a, b) => length(b) - length(a))].map(finderOf)
+  return (text) => snippetOf(text, finders)
 }
