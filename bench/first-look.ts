@@ -44,7 +44,7 @@ async function timeStart(page: Page, sessions: string): Promise<Record<string, n
     const started = performance.now()
     const elapsed = (): number => Math.round(performance.now() - started)
     server.start(process.execPath, [path.resolve('dist/cli.js'), ...args])
-    await server.answers('/api/trpc/folders.importing')
+    await server.answers('/api/trpc/folders.importing?input={}')
     const answers = elapsed()
     const [served, shown] = await Promise.all([
       server.until(async () => (await runCount()) > 0, 100).then(elapsed),
@@ -65,7 +65,7 @@ async function timeStart(page: Page, sessions: string): Promise<Record<string, n
       'sessions by then': await runCount(),
     }
     if (!values.whole) return first
-    await server.until(async () => (await ask('folders.importing')) === null, 250)
+    await server.until(async () => (await ask('folders.importing?input={}')) === null, 250)
     return { ...first, 'all imported, ms': elapsed(), sessions: await runCount() }
   } finally {
     await server.remove()

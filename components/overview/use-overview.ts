@@ -6,6 +6,9 @@ import type { Overview } from '@/server/usage/overview'
 import type { UsageFacet } from '@/server/usage/shared/measures'
 
 const POLL_MS = 1000
+/** The first runs of an import are waited for. */
+const EMPTY_POLL_MS = 200
+const EMPTY_POLLS = 25
 
 /** Follows the project's runs, whoever changes them, and the remedies while they are being simulated. */
 export function useOverview(
@@ -25,7 +28,14 @@ export function useOverview(
     ),
   )
   const { data: edition = 0 } = useQuery(
-    trpc.table.watch.queryOptions({ project }, { refetchInterval: POLL_MS, gcTime: 0 }),
+    trpc.table.watch.queryOptions(
+      { project },
+      {
+        refetchInterval: ({ state }) =>
+          data?.runs === 0 && state.dataUpdateCount < EMPTY_POLLS ? EMPTY_POLL_MS : POLL_MS,
+        gcTime: 0,
+      },
+    ),
   )
   // One request at a time, so that a quick import cannot keep cancelling a slow answer.
   const isBehind = data !== undefined && data.edition < edition && !isFetching && !error

@@ -98,6 +98,8 @@ export async function serve(paths: readonly string[], options: ServeOptions): Pr
   const store = await openStore(location)
   const { hasSignIn, around } = await openFront(store, origin, settings)
   if (options.found && hasSignIn) throw new UserError(NOT_WITH_ACCOUNTS)
+  const scope = options.jobs === false ? ({ only: 'tied' } as const) : {}
+  void runJobsOnDemand(store, scope, paths.length > 0 || options.found ? 'import' : undefined)
   provideAside(asideThreads())
   await sweepSources(store)
   const hasPipe = !options.watch && paths.some(isPipe)
@@ -106,7 +108,6 @@ export async function serve(paths: readonly string[], options: ServeOptions): Pr
   const imported =
     paths.length > 0 && !hasPipe ? await startImport(store, paths, options.watch ?? false) : undefined
   await (hasSignIn ? withdrawFolders(store) : offerFolders(store, options.found ?? false))
-  void runJobsOnDemand(store, options.jobs === false ? { only: 'tied' } : {})
   const app = around(await loadWebApp({ httpServer: server, hostname: host, port, dev }))
   // A program takes the address, or good health, to mean that the paths are imported. Only a person is let in sooner.
   answer = (request, response) => (request.url?.startsWith('/api/health') ? starting : app)(request, response)

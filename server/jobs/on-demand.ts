@@ -6,6 +6,7 @@ import type { Store } from '@/server/store/store'
 import { packageRoot } from '@/server/system/folders'
 import type { RunnerScope } from './dispatch'
 import type { HostOrders } from './host'
+import type { Queue } from './kind'
 import { announceJobChange, JobChanges, relayJobNews } from './signal'
 
 const POLL_MS = 1000
@@ -38,14 +39,18 @@ async function hostJobs(orders: HostOrders, isNeeded: () => Promise<boolean>): P
 
 /**
  * Runs a database's jobs in a process that lives only while there are some, and for a minute after. Threads would
- * not do: the allocator keeps much of what an import has used, even once its threads have ended.
+ * not do: the allocator keeps much of what an import has used, even once its threads have ended. With `expects`, a
+ * job for that queue is about to come, and the process starts at once.
  */
-export async function runJobsOnDemand(store: Store, scope: RunnerScope): Promise<never> {
+export async function runJobsOnDemand(store: Store, scope: RunnerScope, expects?: Queue): Promise<never> {
   const changes = new JobChanges()
   // If the table cannot be read, the process starts, and reports the cause.
   const hasJob = (): Promise<boolean> => hasUnfinishedJob(store).catch(() => true)
-  for (;;) {
-    while (!((await hasJob()) || (await changes.next(POLL_MS))));
-    await hostJobs({ location: store.location, scope }, async () => (await changes.next(IDLE_MS)) || hasJob())
+  for (let first = expects; ; first = undefined) {
+    while (!(first || (await hasJob()) || (await changes.next(POLL_MS))));
+    await hostJobs(
+      { location: store.location, scope, first },
+      async () => (await changes.next(IDLE_MS)) || hasJob(),
+    )
   }
 }

@@ -20,6 +20,8 @@ const THREADS: readonly (readonly Queue[])[] = [
 const resourceLimits = { maxYoungGenerationSizeMb: 96 }
 
 const RESTART_MS = 2000
+/** A thread takes a core for half a second to start, which the first page is better off with. */
+const HEAD_START_MS = 2500
 /** A thread that is too busy to answer by then leaves its jobs to be taken over. */
 const STOP_MS = 5000
 
@@ -35,8 +37,8 @@ export interface JobThreads {
 const says = (worker: Worker, word: string): Promise<void> =>
   new Promise((resolve) => worker.on('message', (message) => message === word && resolve()))
 
-/** Runs a database's jobs in worker threads. One that fails is started again. */
-export function startJobThreads(location: string, scope: RunnerScope = {}): JobThreads {
+/** Runs a database's jobs in worker threads. One that fails is started again. That of the queue `first` gets a head start. */
+export function startJobThreads(location: string, scope: RunnerScope = {}, first?: Queue): JobThreads {
   const workers = new Set<Worker>()
   let isRetired = false
   function keepRunning(queues: readonly Queue[], onReady: () => void): void {
@@ -60,7 +62,12 @@ export function startJobThreads(location: string, scope: RunnerScope = {}): JobT
     await Promise.race([answered, sleep(STOP_MS)])
   }
   return {
-    ready: Promise.all(THREADS.map((queues) => new Promise<void>((resolve) => keepRunning(queues, resolve)))),
+    ready: Promise.all(
+      THREADS.map(async (queues) => {
+        if (first && !queues.includes(first)) await sleep(HEAD_START_MS)
+        await new Promise<void>((resolve) => keepRunning(queues, resolve))
+      }),
+    ),
     async stop() {
       await tellAll('stop', 'stopped')
       // Only now, since a thread that halts may hold the lock that another needs to hand its jobs back.

@@ -137,7 +137,7 @@ it('takes any text as a query', async () => {
   expect(hits).toBeGreaterThan(0)
 })
 
-it.skipIf(onPostgres)('finds the same on all cores as on one, each time', async () => {
+it.skipIf(onPostgres())('finds the same on all cores as on one, each time', async () => {
   const store = await stored()
   const reads = store.sideReads!
   const last = await store.db.searchText.count()
