@@ -1,9 +1,12 @@
-// 50 teachers grade in one queue, over HTTP and signed in, while 100 MB of runs are uploaded and imported.
+// 50 teachers grade in one queue, over HTTP and signed in, while 100 MB of runs are uploaded and imported. Then all save in one instant.
 // npm run build && npm run -s bench -- load [--only sqlite|postgres] [--seconds 30] [--pause 5] [--teachers 50] [--megabytes 100]
 import { execFile } from 'node:child_process'
+import { once } from 'node:events'
 import { appendFileSync, mkdtempSync, rmSync, statSync, writeFileSync } from 'node:fs'
+import { Agent, request, type IncomingMessage, type OutgoingHttpHeaders } from 'node:http'
 import { tmpdir } from 'node:os'
 import path from 'node:path'
+import { json } from 'node:stream/consumers'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { parseArgs, promisify } from 'node:util'
 import { createTRPCClient, httpLink, type TRPCClient } from '@trpc/client'
@@ -15,6 +18,7 @@ import type { AppRouter } from '@/server/api/root'
 import { Browser } from '@/server/api/testing/browser'
 import { messageOf, must } from '@/server/common/control'
 import { readGradedSubjects } from '@/server/store/grades'
+import { isFinished } from '@/server/store/jobs'
 import { listRuns } from '@/server/store/logs'
 import { closeStore, openStore } from '@/server/store/open'
 import { Chats } from './support/chats'
@@ -24,6 +28,7 @@ import { startWorker } from './support/workers'
 process.env.PLEAT_SECRET ??= 'a secret that only this benchmark uses'
 
 const OVERLAP = 5
+const BURSTS = 3
 const PASSWORD = 'correct horse battery'
 const RUBRIC = { id: 'compression-quality', version: 1 }
 const ANSWERS = { moment: 4, range: 3, keeps: 5, plan: 2 }
@@ -40,11 +45,30 @@ const { values } = parseArgs({
 const [TEACHERS, MEGABYTES] = [Number(values.teachers), Number(values.megabytes)]
 const [lengthMs, pauseMs] = [Number(values.seconds) * 1000, Number(values.pause) * 1000]
 /** Enough that nobody runs out of items. */
-const RUNS = Math.ceil((TEACHERS * (lengthMs / pauseMs + 5)) / OVERLAP / SUMMARIES)
+const RUNS = Math.ceil((TEACHERS * (lengthMs / pauseMs + 2 * BURSTS + 4)) / OVERLAP / SUMMARIES)
 
-/** As a page, which names its project. */
-const clientOf = (url: string, cookie: string): TRPCClient<AppRouter> =>
-  createTRPCClient({ links: [httpLink({ url: `${url}/api/trpc?project=default`, headers: { cookie } })] })
+/** As a page, which names its project. The agent holds its browser's connections. */
+function clientOf(
+  url: string,
+  cookie: string,
+  agent = new Agent({ keepAlive: true }),
+): TRPCClient<AppRouter> {
+  const link = httpLink<AppRouter>({
+    url: `${url}/api/trpc?project=default`,
+    headers: { cookie },
+    async fetch(address, init) {
+      const { method, headers, body } = init as {
+        method: string
+        headers: OutgoingHttpHeaders
+        body?: string
+      }
+      const sent = request(String(address), { method, headers, agent }).end(body)
+      const [response] = (await once(sent, 'response')) as [IncomingMessage]
+      return { ok: response.statusCode === 200, json: () => json(response) }
+    },
+  })
+  return createTRPCClient({ links: [link] })
+}
 
 /** Makes an account from a link, and gives its session's cookie. */
 async function join(url: string, link: string, name: string): Promise<string> {
@@ -62,7 +86,8 @@ async function join(url: string, link: string, name: string): Promise<string> {
 
 class Tally {
   readonly saves: number[] = []
-  readonly burst: number[] = []
+  /** For each instant in which all saved: how long the slowest waited. */
+  readonly bursts = { open: [] as number[], closed: [] as number[] }
   readonly pings: number[] = []
   readonly acknowledged: string[] = []
   readonly errors: string[] = []
@@ -139,11 +164,12 @@ async function measure(
     const admin = await join(pleat.url, pleat.output, 'admin')
     const api = clientOf(pleat.url, admin)
     const id = await api.queues.create.mutate({ name: 'Load', rubric: RUBRIC.id, overlap: OVERLAP })
-    const teachers = []
-    for (let index = 0; index < TEACHERS; index++) {
+    const teachers: Teacher[] = []
+    const agents = Array.from({ length: TEACHERS }, () => new Agent({ keepAlive: true }))
+    for (const [index, agent] of agents.entries()) {
       const { link } = await api.access.invite.mutate({ role: 'teacher' })
       const cookie = await join(pleat.url, link, `teacher-${index}`)
-      teachers.push(await teacher(clientOf(pleat.url, cookie), id, index, tally))
+      teachers.push(await teacher(clientOf(pleat.url, cookie, agent), id, index, tally))
     }
     // One stream for all, since those of neighbouring seeds move in step.
     const random = randomLcg(1)
@@ -162,13 +188,20 @@ async function measure(
       upload(pleat.url, admin, files.large),
       ...[ping, ...steps].map((step) => tally.repeat(step)),
     ])
-    // Each teacher's browser keeps connections of its own, whereas these share a pool, which may have fewer by now.
-    await Promise.all(Array.from({ length: 2 * TEACHERS }, health))
-    await Promise.all(
-      teachers.map((grade) =>
-        grade(tally.burst).catch((error: unknown) => tally.errors.push(messageOf(error))),
-      ),
-    )
+    while (!isFinished((await api.jobs.get.query({ id: jobId })).status)) await sleep(500)
+    for (let round = 0; round < BURSTS; round++) {
+      for (const connections of ['open', 'closed'] as const) {
+        if (connections === 'closed') for (const agent of agents) agent.destroy()
+        await sleep(200)
+        const times: number[] = []
+        await Promise.all(
+          teachers.map((grade) =>
+            grade(times).catch((error: unknown) => tally.errors.push(messageOf(error))),
+          ),
+        )
+        tally.bursts[connections].push(max(times) ?? NaN)
+      }
+    }
     const job = await api.jobs.get.query({ id: jobId })
     await pleat.stop()
     await stopWorker?.()
@@ -188,7 +221,8 @@ async function measure(
       'a save, median, ms': ms(quantile(tally.saves, 0.5)),
       'a save, 95th percentile, ms (target 200)': ms(quantile(tally.saves, 0.95)),
       'a save, slowest, ms': ms(max(tally.saves)),
-      'all saving in one instant, 95th percentile, ms (target 300)': ms(quantile(tally.burst, 0.95)),
+      'all in one instant, the slowest, ms (target 300)': tally.bursts.open.map(ms).join(', '),
+      'the same on new connections': tally.bursts.closed.map(ms).join(', '),
       '/api/health, slowest, ms': ms(max(tally.pings)),
       'runs imported meanwhile': imported,
       'the import at the end': job.status,

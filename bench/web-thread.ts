@@ -1,5 +1,5 @@
-// What requests on a large run cost the web thread, and the server's memory at rest after them and after an import. Linux only.
-// npm run build && npm run -s bench -- web-thread [--calls 5000] [--megabytes 100]
+// What requests on a large run and on a large project cost the web thread, and the server's memory at rest after them and after an import. Linux only.
+// npm run build && npm run -s bench -- web-thread [--calls 5000] [--runs 100000] [--megabytes 100]
 import { appendFileSync, openAsBlob, readFileSync, statSync, writeFileSync } from 'node:fs'
 import path from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
@@ -9,15 +9,22 @@ import { Browser } from '@/server/api/testing/browser'
 import { must } from '@/server/common/control'
 import { numbering } from '@/server/engine/log'
 import { isFinished } from '@/server/store/jobs'
+import { closeStore, openStore } from '@/server/store/open'
 import { scaledRun } from './scale/corpus'
 import { Chats } from './support/chats'
 import { megabytesOf } from './support/processes'
+import { addTableRows } from './support/table-rows'
 
 /** Threads end after a minute without work. */
 const REST_MS = 90_000
+const THREAD_START_MS = 10_000
 
 const { values } = parseArgs({
-  options: { calls: { type: 'string', default: '5000' }, megabytes: { type: 'string', default: '100' } },
+  options: {
+    calls: { type: 'string', default: '5000' },
+    runs: { type: 'string', default: '100000' },
+    megabytes: { type: 'string', default: '100' },
+  },
 })
 const pleat = new PleatServer()
 const pid = (): number => must(pleat.pid)
@@ -29,6 +36,19 @@ async function restAfter(work: string): Promise<void> {
   noteMemory(`right after ${work}`)
   await sleep(REST_MS)
   noteMemory(`at rest after ${work}`)
+}
+
+async function timeRequests(requests: Readonly<Record<string, () => Promise<unknown>>>): Promise<void> {
+  const rows: Record<string, Record<string, number>> = {}
+  for (const [name, ask] of Object.entries(requests)) {
+    const [started, cpu] = [performance.now(), webThreadMs()]
+    await ask()
+    rows[name] = {
+      ms: Math.round(performance.now() - started),
+      'web thread, CPU ms': Math.round(webThreadMs() - cpu),
+    }
+  }
+  console.table(rows)
 }
 
 try {
@@ -91,16 +111,23 @@ try {
     "the API's simulation": () => get(`/api/v1/runs/${id}/simulation?strategy=mask`),
     "the API's export": () => get(`/api/v1/runs/${id}/export`),
   }
-  const rows: Record<string, Record<string, number>> = {}
-  for (const [name, ask] of Object.entries(requests)) {
-    const [started, cpu] = [performance.now(), webThreadMs()]
-    await ask()
-    rows[name] = {
-      ms: Math.round(performance.now() - started),
-      'web thread, CPU ms': Math.round(webThreadMs() - cpu),
-    }
+  await timeRequests(requests)
+  await restAfter('those requests')
+
+  const store = await openStore(path.join(pleat.dataDir, 'pleat.db'))
+  await addTableRows(store, Number(values.runs))
+  await closeStore(store)
+  const tableRequests = {
+    'a sort of the table': () => api.table.page.query({ sort: 'name' }),
+    'its middle page': () => api.table.page.query({ sort: 'duration', page: Number(values.runs) / 200 }),
+    'its groups': () => api.table.groups.query({ by: 'task' }),
+    'a search': () => api.table.page.query({ filter: { q: 'module_4711' } }),
+    'the overview': () => api.usage.overview.query({}),
   }
-  console.table(rows)
+  console.log(`With ${values.runs} runs: the first request, and then the others once its thread has started.`)
+  await timeRequests({ 'the first sort': tableRequests['a sort of the table'] })
+  await sleep(THREAD_START_MS)
+  await timeRequests(tableRequests)
   await restAfter('those requests')
 
   const body = new FormData()
@@ -110,6 +137,11 @@ try {
   }
   while (!isFinished((await api.jobs.get.query({ id: jobId })).status)) await sleep(1000)
   await restAfter(`an import of ${values.megabytes} MB`)
+
+  pleat.dataDir = path.join(pleat.folder, 'other')
+  await pleat.restart(many)
+  await get('/runs')
+  await restAfter('`pleat serve FILE` on the same file')
 } finally {
   await pleat.remove()
 }

@@ -4,7 +4,7 @@ import type { Chats } from '../support/chats'
 export const MODEL = 'claude-sonnet-4-5'
 export const SECRET = 'quartz-needle-4711-leaked'
 
-const CALLS_PER_SUMMARY = 50
+export const CALLS_PER_SUMMARY = 50
 const ATTEMPTS_PER_TASK = 4
 
 /** 2 KB a call. Its history is summarised now and then, so its prompts stay within a model's window. */

@@ -11,6 +11,23 @@ export const megabytesOf = (pid: number): number =>
   (Number(/^Pss:\s+(\d+)/m.exec(readFileSync(`/proc/${pid}/smaps_rollup`, 'utf8'))?.[1]) || 0) / 1024 +
   sum(childrenOf(pid), megabytesOf)
 
+const TICKS_PER_SECOND = 100
+
+/** Of a running process and its children, whose peaks are added up. Linux only. */
+export function usageOf(pid: number): { cpuSeconds: number; peakMemoryMB: number } {
+  // The user and system times of the process, and of its children that have ended.
+  const ticks = readFileSync(`/proc/${pid}/stat`, 'utf8').replace(/.*\) /, '').split(' ').slice(11, 15)
+  const peakKB = Number(/^VmHWM:\s+(\d+)/m.exec(readFileSync(`/proc/${pid}/status`, 'utf8'))?.[1])
+  const all = [
+    { cpuSeconds: sum(ticks, Number) / TICKS_PER_SECOND, peakMemoryMB: peakKB / 1000 },
+    ...childrenOf(pid).map(usageOf),
+  ]
+  return {
+    cpuSeconds: Math.round(10 * sum(all, ({ cpuSeconds }) => cpuSeconds)) / 10,
+    peakMemoryMB: Math.round(sum(all, ({ peakMemoryMB }) => peakMemoryMB)),
+  }
+}
+
 async function processesOf(browser: Browser): Promise<{ id: number; type: string; cpuTime: number }[]> {
   const session = await browser.newBrowserCDPSession()
   const { processInfo } = await session.send('SystemInfo.getProcessInfo')

@@ -11,6 +11,8 @@ import { routeOf } from '@/server/live/run/registry'
 import type { AgentRoute } from '@/server/live/run/route'
 import { describeFailure } from '@/server/store/failure'
 import { withStore } from '@/server/store/open'
+import { storeHolding } from '@/server/store/projects'
+import type { Store } from '@/server/store/store'
 import type { LiveOptions } from './live-options'
 import { proxyStarter } from './live-proxy'
 import { oneLine, printError } from './output'
@@ -46,10 +48,10 @@ async function launchThrough(
   }
 }
 
-async function printBills(runs: ProxyTally['runs'], origin: string): Promise<void> {
+async function printBills(store: Store, runs: ProxyTally['runs'], origin: string): Promise<void> {
   const { storedBill } = await import('@/server/compare/stored-bill')
   for (const { id, name, arm } of runs) {
-    const bill = await withStore((store) => storedBill(store, id), id)
+    const bill = await storedBill(await storeHolding(store, id), id)
     say(`${name}${arm === 'holdout' ? ' (held out)' : ''}`)
     say(`${costSentence(bill)}${bill.calls > 0 ? ` ${savingSentence(bill)}` : ''}`)
     say(`${origin}/runs/${id} shows it while \`pleat serve\` runs.`)
@@ -83,10 +85,8 @@ export async function run(
     const tallies = await Promise.all([...proxies.values()].map((proxy) => proxy.stop()))
     for (const problem of problems) say(problem)
     if (tallies.every(({ requests }) => requests === 0)) return say(failure ?? NO_REQUEST)
-    await printBills(
-      tallies.flatMap(({ runs }) => runs),
-      origin,
-    )
+    const runs = tallies.flatMap((tally) => tally.runs)
+    if (runs.length > 0) await withStore((store) => printBills(store, runs, origin))
   } catch (error) {
     say(`The session's bill is not known. ${describeFailure(error)}`)
   }

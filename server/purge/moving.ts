@@ -11,7 +11,7 @@ import { readPrices } from '@/server/store/prices'
 import { inProject, storeHolding } from '@/server/store/projects'
 import { countPurges } from '@/server/store/purged/history'
 import { purgedSecrets, type PurgedSecrets } from '@/server/store/purged/remembered'
-import { openSource } from '@/server/store/sources'
+import { openSource, sourceRowsOf } from '@/server/store/sources'
 import type { Store } from '@/server/store/store'
 import { SCRUBBED } from './store/columns'
 import { LOG_TABLES, textIn } from './store/holders'
@@ -36,7 +36,7 @@ async function isInRun(store: Store, runId: string, purged: PurgedSecrets): Prom
     const texts = await db.text.findMany({ where: { projectId, hash: { in: batch } } })
     if (texts.some(({ bytes }) => purged.isIn(decodeText(bytes).toString()))) return true
   }
-  for (const source of await db.source.findMany({ where: { logs: { some: { logId: runId } } } }))
+  for (const source of await sourceRowsOf(store, runId))
     if (await isInFile(await openSource(store, source), purged)) return true
   return false
 }

@@ -86,10 +86,11 @@ export async function readGrades(
   { rejected = false } = {},
 ): Promise<Grade[]> {
   const rows = await db.grade.findMany({
-    where: { projectId, logId: { in: [...logIds] }, ...(!rejected && { kind: { not: 'rejected' } }) },
+    where: { logId: { in: [...logIds] }, ...(!rejected && { kind: { not: 'rejected' } }) },
     orderBy: [{ createdAt: 'asc' }, { slot: 'asc' }],
   })
-  return rows.map(parseGrade)
+  // Not in the query, where it would make SQLite read all of the project's grades.
+  return rows.filter((row) => row.projectId === projectId).map(parseGrade)
 }
 
 export interface GradedSubject {

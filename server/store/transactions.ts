@@ -14,8 +14,11 @@ interface Caller {
   readonly reject: (error: unknown) => void
 }
 
-/** A group takes no more callers after this long, since those in it wait for its end, as do other connections. */
-const GROUP_MS = 50
+/**
+ * A group takes no more callers after this long, since those in it wait for its end, as do other connections. Fifty
+ * grades fit, so the last is not kept waiting by what the first asks for next.
+ */
+const GROUP_MS = 150
 
 /** Those who wait for a transaction, by client and subject. They hold none of the pool's connections. */
 const lines = new WeakMap<object, Map<string, Caller[]>>()

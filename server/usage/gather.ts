@@ -4,7 +4,7 @@ import { FINDING_KINDS, type FindingKind } from '@/server/engine/findings'
 import type { RunFilter } from '@/server/runs/shared/run-query'
 import type { Store } from '@/server/store/store'
 import { matchingRunIds } from '@/server/store/table/filter'
-import { rankRemedies, simulatedRun, type RankedRemedy, type SimulatedRun } from './rank-remedies'
+import { RemedyRanking, simulatedRun, type RankedRemedy } from './rank-remedies'
 import { FILL_LISTS, type FillList } from './shared/measures'
 import { tallyKey } from './shared/tallies'
 import { eachRolledUp, readWindowFills } from './store/roll-ups'
@@ -82,7 +82,7 @@ export async function gatherUsage(
 ): Promise<{ summary: UsageSummary; slices: RunSlice[] }> {
   const ids = await matchingRunIds(store, filter)
   const slices: RunSlice[] = []
-  const simulated: SimulatedRun[] = []
+  const ranking = new RemedyRanking()
   const sums = new TallySums()
   const rolledUp: string[] = []
   const sources: Record<'costSource' | 'tokenSource', FigureSource> = {
@@ -103,7 +103,7 @@ export async function gatherUsage(
       if (hasCost && costSource === 'estimated') sources.costSource = 'estimated'
       if (promptSource === 'estimated') sources.tokenSource = 'estimated'
       if (!remedies && hasCost) pendingRuns++
-      if (remedies?.base) simulated.push(simulatedRun(id, format, remedies))
+      if (remedies?.base) ranking.add(simulatedRun(id, format, remedies))
     },
   )
 
@@ -115,8 +115,8 @@ export async function gatherUsage(
     staleRuns: ids.length - rolledUp.length,
     windows: await namedFills(store, sums, rolledUp),
     findings: findingTotals(sums),
-    remedies: rankRemedies(simulated),
-    simulatedRuns: simulated.length,
+    remedies: ranking.ranked(),
+    simulatedRuns: ranking.runs,
     pendingRuns,
   }
   return { summary, slices }

@@ -47,6 +47,8 @@ export interface RankedRemedy extends RemedyAdvice {
 
 export const isDearer = ({ run, saving }: RemedyEffect): boolean => -saving > DEARER * (run.base ?? 0)
 
+const changesRun = ({ saving, facts }: RemedyEffect): boolean => saving !== 0 || facts !== 0
+
 /** The tools that some run was offered and none called, the dearest first. */
 function uncalledTools(runs: readonly SimulatedRun[]): string[] {
   const savings = new Map<string, number>()
@@ -65,48 +67,70 @@ export function effectsOf(id: RemedyId, runs: readonly SimulatedRun[]): RemedyEf
   for (const run of runs) {
     const saved = dropped.size > 0 ? sum(run.tools, ([name, saving]) => (dropped.has(name) ? saving : 0)) : 0
     const outcome = run.outcomes.find((each) => each[0] === id)
-    const saving = outcome ? outcome[1] : saved
-    const facts = outcome ? outcome[2] : 0
-    if (saving !== 0 || facts !== 0) effects.push({ run, saving, facts })
+    const effect = { run, saving: outcome?.[1] ?? saved, facts: outcome?.[2] ?? 0 }
+    if (changesRun(effect)) effects.push(effect)
   }
   return effects
 }
 
-/** One plain loop, since there is an effect for each run. `format` is that of the agent that spent most. */
-function totalOf(
-  effects: readonly RemedyEffect[],
-): Pick<RankedRemedy, 'saving' | 'risk'> & { format: string } {
-  const spent = new Map<string, number>()
-  const risk = { facts: 0, dearerRuns: 0 }
-  let saving = 0
-  for (const effect of effects) {
+/** The sum of one remedy's effects. */
+class EffectSum {
+  saving = 0
+  runs = 0
+  readonly risk = { facts: 0, dearerRuns: 0 }
+  /** By the format of the runs. */
+  readonly spent = new Map<string, { dollars: number }>()
+
+  add(effect: RemedyEffect): void {
     const { format, base } = effect.run
-    saving += effect.saving
-    risk.facts += effect.facts
-    risk.dearerRuns += Number(isDearer(effect))
-    spent.set(format, (spent.get(format) ?? 0) + (base ?? 0))
+    this.saving += effect.saving
+    this.runs++
+    this.risk.facts += effect.facts
+    this.risk.dearerRuns += Number(isDearer(effect))
+    let spent = this.spent.get(format)
+    if (!spent) this.spent.set(format, (spent = { dollars: 0 }))
+    spent.dollars += base ?? 0
   }
-  return { saving, risk, format: greatest(spent, ([, cost]) => cost)?.[0] ?? '' }
 }
 
-/** The largest saving first, and those that cost more last. A remedy that changes no run is left out. */
-export function rankRemedies(runs: readonly SimulatedRun[]): RankedRemedy[] {
-  const bill = sum(runs, ({ base }) => base)
-  const strategies: Partial<Record<RemedyId, StrategyRemedy>> = STRATEGY_REMEDIES
-  return REMEDY_IDS.flatMap((id): RankedRemedy[] => {
-    const effects = effectsOf(id, runs)
-    if (effects.length === 0) return []
-    const { saving, risk, format } = totalOf(effects)
-    return [
-      {
-        id,
-        ...adviceOn(id, format, id === 'dropTools' ? uncalledTools(runs) : []),
-        saving,
-        share: saving / bill,
-        runs: effects.length,
-        risk,
-        strategy: strategies[id] ?? null,
-      },
-    ]
-  }).sort((a, b) => b.saving - a.saving)
+/** Takes runs one by one, and keeps only those with tools, since which to drop is known only at the end. */
+export class RemedyRanking {
+  runs = 0
+  #bill = 0
+  readonly #sums = new Map(REMEDY_IDS.map((id) => [id, new EffectSum()]))
+  readonly #withTools: SimulatedRun[] = []
+
+  add(run: SimulatedRun): void {
+    this.runs++
+    this.#bill += run.base ?? 0
+    if (run.tools.length > 0) this.#withTools.push(run)
+    for (const outcome of run.outcomes) {
+      const effect = { run, saving: outcome[1], facts: outcome[2] }
+      if (changesRun(effect)) this.#sums.get(outcome[0])?.add(effect)
+    }
+  }
+
+  /** The largest saving first, and those that cost more last. A remedy that changes no run is left out. */
+  ranked(): RankedRemedy[] {
+    const strategies: Partial<Record<RemedyId, StrategyRemedy>> = STRATEGY_REMEDIES
+    const dropping = new EffectSum()
+    for (const effect of effectsOf('dropTools', this.#withTools)) dropping.add(effect)
+    return [...new Map(this.#sums).set('dropTools', dropping)]
+      .filter(([, { runs }]) => runs > 0)
+      .map(([id, { saving, runs, risk, spent }]): RankedRemedy => {
+        // The advice is for the agent that spent most.
+        const format = greatest(spent, ([, { dollars }]) => dollars)?.[0] ?? ''
+        const advice = adviceOn(id, format, id === 'dropTools' ? uncalledTools(this.#withTools) : [])
+        return {
+          id,
+          ...advice,
+          saving,
+          share: saving / this.#bill,
+          runs,
+          risk,
+          strategy: strategies[id] ?? null,
+        }
+      })
+      .sort((a, b) => b.saving - a.saving)
+  }
 }

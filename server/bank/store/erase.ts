@@ -1,17 +1,31 @@
+import { group } from 'd3-array'
 import { batches } from '@/server/store/bulk'
 import type { Store, Transaction } from '@/server/store/store'
-import { TASK_ARMS } from './columns'
+import { DRAWN_FROM, TASK_ARMS } from './columns'
+import { deleteVectors } from './spaces'
 
-async function eraseRecord(tx: Transaction, { id, bankId }: { id: string; bankId: string }): Promise<void> {
-  const where = { bankId, OR: [{ recordId: id }, { drawnFrom: { contains: id } }] }
-  const items = (await tx.bankItem.findMany({ where, select: { id: true } })).map((item) => item.id)
-  await tx.bankItem.updateMany({
-    where: { mergedInto: { in: items } },
-    data: { state: 'active', mergedInto: null },
+/** Many at a time, since finding the merged items reads the whole bank. */
+async function eraseRecords(tx: Transaction, bankId: string, ids: string[]): Promise<void> {
+  const erased = new Set(ids)
+  const merged = await tx.bankItem.findMany({
+    where: { bankId, drawnFrom: { not: '[]' } },
+    select: { id: true, drawnFrom: true },
   })
-  await tx.bankVector.deleteMany({ where: { ownerId: { in: [id, ...items] }, space: { bankId } } })
-  await tx.bankItem.deleteMany({ where })
-  await tx.bankRecord.deleteMany({ where: { id } })
+  const items = [
+    ...(await tx.bankItem.findMany({ where: { recordId: { in: ids } }, select: { id: true } })),
+    ...merged.filter(({ id, drawnFrom }) =>
+      DRAWN_FROM.read(drawnFrom, id).some((record) => erased.has(record)),
+    ),
+  ].map(({ id }) => id)
+  await deleteVectors(tx, bankId, [...ids, ...items])
+  for (const batch of batches(items)) {
+    await tx.bankItem.updateMany({
+      where: { mergedInto: { in: batch } },
+      data: { state: 'active', mergedInto: null },
+    })
+    await tx.bankItem.deleteMany({ where: { id: { in: batch } } })
+  }
+  await tx.bankRecord.deleteMany({ where: { id: { in: ids } } })
 }
 
 /**
@@ -28,7 +42,9 @@ export async function purgeRunsFromBanks({ db }: Store, logIds: readonly string[
       where: { sources: { some: { log: where } } },
       select: { id: true, bankId: true },
     })
-    for (const record of records) await db.$transaction((tx) => eraseRecord(tx, record))
+    for (const [bankId, same] of group(records, ({ bankId }) => bankId))
+      for (const some of batches(same.map(({ id }) => id)))
+        await db.$transaction((tx) => eraseRecords(tx, bankId, some))
     erased += records.length
   }
   for (const { arms, ...key } of await db.bankTrialTask.findMany({

@@ -162,5 +162,8 @@ export async function recordsFromRun({ db }: Store, runId: string): Promise<Set<
 }
 
 export async function isDrawnFrom({ db }: Store, bankId: string, logId: string): Promise<boolean> {
-  return (await db.bankSource.count({ where: { logId, record: { bankId, method: 'single' } } })) > 0
+  // With the bank in the query, SQLite would go through all of its records.
+  const select = { record: { select: { bankId: true, method: true } } }
+  const sources = await db.bankSource.findMany({ where: { logId }, select })
+  return sources.some(({ record }) => record.bankId === bankId && record.method === 'single')
 }

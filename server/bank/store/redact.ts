@@ -4,6 +4,7 @@ import type { Store, Transaction } from '@/server/store/store'
 import { lessonOf } from '../shared/lesson'
 import { queryKeyOf } from '../shared/task-text'
 import { takeSerials } from './banks'
+import { deleteVectors } from './spaces'
 
 type Redact = (text: string) => string
 
@@ -49,7 +50,7 @@ async function renew(
   tx: Transaction,
   { id, bankId }: { id: string; bankId: string },
 ): Promise<{ serial: number }> {
-  await tx.bankVector.deleteMany({ where: { ownerId: id, space: { bankId } } })
+  await deleteVectors(tx, bankId, [id])
   return { serial: await takeSerials(tx, bankId, 1) }
 }
 

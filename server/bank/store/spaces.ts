@@ -1,6 +1,6 @@
 import { UserError } from '@/server/common/control'
-import { insertRows } from '@/server/store/bulk'
-import type { Store } from '@/server/store/store'
+import { batches, insertRows } from '@/server/store/bulk'
+import type { Store, Transaction } from '@/server/store/store'
 import { lessonText } from '../shared/lesson'
 
 export type VectorKind = 'task' | 'item'
@@ -112,6 +112,17 @@ export function writeVectors(
     })
     await insertRows(tx, 'BankVector', rows)
   })
+}
+
+/** In each of a bank's spaces. They are named, since SQLite would otherwise read every vector to find these. */
+export async function deleteVectors(
+  tx: Transaction,
+  bankId: string,
+  ownerIds: readonly string[],
+): Promise<void> {
+  for (const { id: spaceId } of await tx.bankSpace.findMany({ where: { bankId }, select: { id: true } }))
+    for (const batch of batches(ownerIds))
+      await tx.bankVector.deleteMany({ where: { spaceId, ownerId: { in: batch } } })
 }
 
 export interface StoredVector {

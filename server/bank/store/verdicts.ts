@@ -43,7 +43,8 @@ export async function removeVerdict({ db, projectId }: Store, logId: string, jud
 /** Those on one log, or all the project's, newest first. */
 export async function readVerdicts({ db, projectId }: Store, logId?: string): Promise<StoredVerdict[]> {
   const rows = await db.verdict.findMany({
-    where: { projectId, logId, ...(logId === undefined && { log: { deletedAt: null } }) },
+    // With the verdict's own `projectId`, SQLite would read all of the project's to find those of one log.
+    where: logId === undefined ? { projectId, log: { deletedAt: null } } : { logId, log: { projectId } },
     include: { log: { select: { name: true, outcome: true } } },
     orderBy: [{ createdAt: 'desc' }, { logId: 'asc' }],
   })

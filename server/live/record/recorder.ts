@@ -25,6 +25,12 @@ const ACTIVE_MS = 12 * 60 * 60 * 1000
 const RELOADED_BYTES = 64 * 1024 * 1024
 const HELD_TEXT = 256 * 1024 * 1024
 
+/**
+ * A build takes longer the more calls its run has. So a run rests this long for each of them before it is built again,
+ * and building takes a bounded share of the time however long a session grows.
+ */
+const REST_MS_PER_CALL = 2
+
 export type Notice =
   | { readonly kind: 'run'; readonly id: string; readonly name: string }
   | { readonly kind: 'problem' | 'unsent'; readonly message: string }
@@ -65,6 +71,8 @@ export class Recorder {
   readonly #stale = new Set<string>()
   /** The runs that this recorder has added calls to. */
   readonly #own = new Set<string>()
+  /** By run, for those that were built a moment ago: the timer that ends its rest. */
+  readonly #resting = new Map<string, NodeJS.Timeout>()
   #work: Promise<void> = Promise.resolve()
 
   constructor(
@@ -90,6 +98,10 @@ export class Recorder {
 
   /** Resolves once all that was added is stored. */
   flush(): Promise<void> {
+    this.#schedule(async () => {
+      for (const timer of this.#resting.values()) clearTimeout(timer)
+      this.#resting.clear()
+    })
     return this.#work
   }
 
@@ -105,7 +117,7 @@ export class Recorder {
     for (;;) {
       await breathe()
       const task = this.#tasks.shift()
-      const [key] = this.#stale
+      const key = task ? undefined : [...this.#stale].find((each) => !this.#resting.has(each))
       if (task) await task()
       else if (key !== undefined)
         await this.#build(key).catch((error: unknown) =>
@@ -113,6 +125,14 @@ export class Recorder {
         )
       else return
     }
+  }
+
+  #rest(key: string, calls: number): void {
+    const end = (): void => {
+      this.#resting.delete(key)
+      if (this.#stale.has(key)) this.#schedule(async () => undefined)
+    }
+    this.#resting.set(key, setTimeout(end, calls * REST_MS_PER_CALL).unref())
   }
 
   #problem(what: string, error: unknown): void {
@@ -196,6 +216,7 @@ export class Recorder {
       key = stream.key
     }
     const { runId: id, name, status } = await storeStream(this.store, stream, sentLog(threads, key))
+    this.#rest(key, stream.received)
     const terms = termsOf(threads, key)
     const add = [...(threads.labels.get(key)?.tags ?? []), ...(terms ? tagsOf(terms) : [])]
     if (add.join() !== (this.#tags.get(id) ?? '')) {

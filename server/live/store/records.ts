@@ -61,11 +61,15 @@ export const findStream = (
 ): Promise<Stream | null> =>
   db.liveStream.findUnique({ where: { projectId_format_key: { projectId, format, key: columnText(key) } } })
 
-export const streamOfRun = (
+/** With the project in the query, SQLite would go through all of its streams. */
+export async function streamOfRun(
   { db, projectId }: Store,
   format: StreamFormat,
   logId: string,
-): Promise<Stream | null> => db.liveStream.findFirst({ where: { projectId, format, logId } })
+): Promise<Stream | null> {
+  const streams = await db.liveStream.findMany({ where: { logId } })
+  return streams.find((stream) => stream.projectId === projectId && stream.format === format) ?? null
+}
 
 /** The streams that have records which their runs lack, oldest first. */
 export const staleStreams = ({ db, projectId }: Store, format: StreamFormat): Promise<Stream[]> =>

@@ -4,7 +4,7 @@ import { batches } from '@/server/store/bulk'
 import type { Store } from '@/server/store/store'
 import { decodeText } from '@/server/store/text-codec'
 import { hashesIn } from '@/server/store/texts'
-import { childOf, rowsOf, type Scan, type ScannedRow } from './rows'
+import { childOf, rowsOf, TEXTS, type Scan, type ScannedRow } from './rows'
 
 const OF_A_LOG = childOf('Log', 'logId')
 
@@ -26,8 +26,7 @@ export async function runsHolding(
   secret: Secret,
 ): Promise<{ id: string; name: string }[]> {
   const hashes = new Set<string>()
-  const texts: Scan = { table: 'Text', key: ['hash'], columns: ['bytes'] }
-  for await (const { hash, bytes } of rowsOf<{ hash: string; bytes: Uint8Array }>(db, projectId, texts))
+  for await (const { hash, bytes } of rowsOf<{ hash: string; bytes: Uint8Array }>(db, projectId, TEXTS))
     if (secret.isIn(decodeText(bytes).toString())) hashes.add(hash)
 
   const holds = (json: string): boolean =>

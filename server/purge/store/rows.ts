@@ -13,13 +13,20 @@ export interface Scan {
   /** The primary key, or what is left of it within a project. */
   readonly key: readonly string[]
   readonly columns: readonly string[]
-  /** Picks a project's rows, with `$1` for its id. The default is the column `projectId`. */
+  /** Picks a project's rows, with `$1` for its id. The default tests the column `projectId`, and uses no index on it. */
   readonly within?: string
 }
 
+// Each read must go on along the primary key. Given an index of the project's rows, or a list of their parents, the
+// database would go through all of that again for every hundred rows.
+const IN_PROJECT = `"projectId" || '' = $1`
+
 /** The `within` of a table that belongs to its project through another table. */
 export const childOf = (parent: string, column: string): string =>
-  `"${column}" IN (SELECT "id" FROM "${parent}" WHERE "projectId" = $1)`
+  `(SELECT "projectId" FROM "${parent}" AS parent WHERE parent."id" = "${column}") = $1`
+
+/** Its primary key starts with the project. */
+export const TEXTS: Scan = { table: 'Text', key: ['hash'], columns: ['bytes'], within: '"projectId" = $1' }
 
 /** A project's rows, a few at a time. Rows may be changed or deleted meanwhile. */
 export async function* rowsOf<T = ScannedRow>(
@@ -27,7 +34,7 @@ export async function* rowsOf<T = ScannedRow>(
   projectId: string,
   scan: Scan,
 ): AsyncGenerator<T> {
-  const { table, key, columns, within = '"projectId" = $1' } = scan
+  const { table, key, columns, within = IN_PROJECT } = scan
   for (let after: unknown[] = []; ; await breathe()) {
     const onward = after.length > 0 ? `AND (${nameList(key)}) > (${placeholders(key.length, 2)})` : ''
     const rows = await db.$queryRawUnsafe<ScannedRow[]>(

@@ -5,7 +5,7 @@ import { eraseUnusedWords } from '@/server/store/search/unused'
 import { newId, ownerOf, type Store, type Transaction } from '@/server/store/store'
 import { hashesIn } from '@/server/store/texts'
 import { textIn } from './holders'
-import { rowsOf } from './rows'
+import { rowsOf, TEXTS } from './rows'
 
 const LONGEST_SWEEP_MS = 60 * 60 * 1000
 
@@ -18,7 +18,7 @@ class UnusedTexts {
   constructor(readonly projectId: string) {}
 
   async list(db: Transaction): Promise<void> {
-    const scan = { table: 'Text', key: ['hash'], columns: [] }
+    const scan = { ...TEXTS, columns: [] }
     for await (const { hash } of rowsOf<{ hash: string }>(db, this.projectId, scan)) this.hashes.add(hash)
   }
 

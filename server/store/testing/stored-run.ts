@@ -30,7 +30,7 @@ const readable = (row: object) =>
       .sort(([a], [b]) => a.localeCompare(b))
       .map(([column, value]) => [
         column,
-        value instanceof Uint8Array ? gunzipSync(value).toString() : String(value),
+        value instanceof Uint8Array && column !== 'tallies' ? gunzipSync(value).toString() : String(value),
       ]),
   )
 
