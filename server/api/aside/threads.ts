@@ -1,5 +1,6 @@
 import { availableParallelism } from 'node:os'
 import path from 'node:path'
+import { setTimeout as sleep } from 'node:timers/promises'
 import { pathToFileURL } from 'node:url'
 import Tinypool from 'tinypool'
 import { packageRoot } from '@/server/system/folders'
@@ -8,6 +9,9 @@ import type { AsideThreads } from './served'
 const MOST_THREADS = 4
 /** A thread keeps the logs and the tokenizers that it has loaded, and its end gives their memory back. */
 const IDLE_MS = 60_000
+
+/** A thread's start takes a core, which the page's other queries need first. */
+const PAGE_LOAD_MS = 1000
 
 const poolOf = (maxThreads: number): Tinypool =>
   new Tinypool({
@@ -34,6 +38,7 @@ export function asideThreads(): AsideThreads & { close(): Promise<void> } {
         ? forPages.run(task, { name: 'procedure' })
         : undefined,
     async startPageThread(sender) {
+      await sleep(PAGE_LOAD_MS, undefined, { ref: false })
       await forPages.run(sender, { name: 'load' })
       loadedThread = forPages.threads[0]
     },
