@@ -1,10 +1,8 @@
 import path from 'node:path'
-import type { RunRow } from '@/server/runs/read'
+import { connect, valuesOf } from '@/server/store/sqlite'
 import type { Tool } from './tool'
 
 const CLI = path.join(import.meta.dirname, '../../dist/cli.js')
-
-const POLL_MS = 150
 
 /** One command, as for the others. A run opens as soon as it is stored, while the rest of its file is being imported. */
 export const pleat: Tool = {
@@ -13,16 +11,13 @@ export const pleat: Tool = {
   async serve({ file, name, needle }, _, server) {
     const data = path.join(server.folder, 'data')
     server.start(process.execPath, [CLI, 'serve', file, '--port', `${server.port}`], { PLEAT_DATA_DIR: data })
-    const query = `${server.url}/api/trpc/table.page?input=${JSON.stringify({ filter: { q: name } })}`
-    let id: string | undefined
-    await server.until(async () => {
-      const response = await fetch(query, { signal: server.signal }).catch(() => undefined)
-      const page = response?.ok
-        ? ((await response.json()) as { result: { data: { rows: RunRow[] } } })
-        : undefined
-      id = page?.result.data.rows.find((run) => run.name === name)?.id
-      return id !== undefined
-    }, POLL_MS)
+    await server.answers('/api/trpc/folders.importing?input={}')
+    // A search of the table, asked again and again, would slow the import down.
+    const db = connect(path.join(data, 'pleat.db'))
+    const idOf = (): unknown => valuesOf(db, 'SELECT id FROM Log WHERE name = ?', name)[0]
+    await server.until(async () => idOf() !== undefined)
+    const id = String(idOf())
+    db.close()
     return {
       imported: server.answers('/api/health'),
       runUrl: `${server.url}/runs/${id}`,

@@ -61,7 +61,7 @@ const [FRUGAL_COMPILER, USUAL_COMPILER] = process.versions.node.startsWith('20.'
 
 /** Most of what is made of a log dies with it, and is never copied if the heap starts large enough. Only new threads take it up. */
 const [ROOMY_HEAP, USUAL_HEAP] = [
-  '--min-semi-space-size=64 --initial-old-space-size=256',
+  '--min-semi-space-size=32 --initial-old-space-size=192',
   '--min-semi-space-size=0 --initial-old-space-size=0',
 ]
 
@@ -88,7 +88,7 @@ export class ImportThreads {
       concurrentTasksPerWorker: 8,
       useAtomics: false,
       idleTimeout: 10_000,
-      resourceLimits: { maxYoungGenerationSizeMb: 192 },
+      resourceLimits: { maxYoungGenerationSizeMb: 96 },
     })
   }
 
