@@ -116,6 +116,7 @@ export async function streamChat(
   connection: ServerConnection,
   request: Completion,
   { signal, onParts }: Listener = {},
+  headers?: Readonly<Record<string, string>>,
 ): Promise<Streamed> {
   const body = {
     ...request,
@@ -123,7 +124,7 @@ export async function streamChat(
     stream_options: { include_usage: true },
   } as ChatCompletionCreateParamsStreaming
   const open = (): Promise<AsyncIterable<unknown>> =>
-    clientFor(connection).chat.completions.create(body, { signal })
+    clientFor(connection).chat.completions.create(body, { signal, headers })
   const draft = new Draft()
   for await (const chunk of eventsOf(connection, open, signal)) {
     draft.add(chunk)

@@ -72,7 +72,9 @@ export class Slots {
       const lost = !warm && scope !== '' && this.#served.has(scope)
       const result = await work({ slot: slot.index, warm, notes: lost ? [LOST] : [] })
       slot.holds = scope
-      slot.task = (await ask?.())?.find(({ id, isBusy }) => id === slot.index && !isBusy)?.task
+      const state = (await ask?.())?.find(({ id }) => id === slot.index)
+      // With no word from the server, the slot is taken to stay ours.
+      slot.task = state?.isBusy ? undefined : (state?.task ?? Infinity)
       if (this.#served.size >= REMEMBERED) this.#served.clear()
       this.#served.add(scope)
       return result

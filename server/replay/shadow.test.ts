@@ -108,7 +108,7 @@ async function wiretap(target: string) {
   const tap = createServer(async (request, response) => {
     const body = await bodyOf(request)
     if (request.url!.endsWith('/chat/completions')) bodies.push(JSON.parse(body))
-    const headers = { 'content-type': 'application/json' }
+    const headers = { 'content-type': 'application/json', connection: request.headers.connection! }
     const answer = await fetch(new URL(request.url!, target), {
       method: request.method,
       headers,

@@ -27,6 +27,9 @@ const completed = z.object({
 /** Without this, each answer would repeat the whole prompt. */
 const FIELDS = ['completion_probabilities']
 
+/** llama-server b9222 can swallow a request that follows a stream at once on the same connection, and never answer. */
+const NO_REUSE = { connection: 'close' }
+
 /** Enough to make any token the likeliest. The log-probability that comes back is the unbiased one. */
 const FORCING_BIAS = 1000
 
@@ -36,10 +39,13 @@ const pinned = new LRUCache<string, Slots>({ max: 100, ttl: 600_000, updateAgeOn
 const propertiesOf = (target: KeyedEndpoint, signal?: AbortSignal): Promise<z.infer<typeof properties>> =>
   callNative(target, { path: `/props?model=${encodeURIComponent(target.model)}`, reply: properties, signal })
 
-/** Nothing from a server that was started with `--no-slots`. */
+const SLOTS_TIMEOUT_MS = 5000
+
+/** Nothing from a server that was started with `--no-slots`, or that does not answer soon. */
 async function slotStates(target: KeyedEndpoint, signal: AbortSignal | undefined): Promise<SlotState[]> {
   const path = `/slots?model=${encodeURIComponent(target.model)}`
-  const slots = await callNative(target, { path, reply: slotList, signal }).catch(() => [])
+  const soon = AbortSignal.any([AbortSignal.timeout(SLOTS_TIMEOUT_MS), ...(signal ? [signal] : [])])
+  const slots = await callNative(target, { path, reply: slotList, signal: soon }).catch(() => [])
   return slots.map(({ id, id_task, is_processing }) => ({ id, task: id_task, isBusy: is_processing }))
 }
 
@@ -153,6 +159,7 @@ export const llamaCpp: Driver = {
         target,
         { ...completionOf(target.model, context, options), ...placement },
         options,
+        NO_REUSE,
       )),
       notes,
     })),

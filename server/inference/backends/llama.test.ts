@@ -64,6 +64,16 @@ describe.skipIf(!server)('a real model', async () => {
     })
   })
 
+  it('answers every request that follows a stream at once', async () => {
+    const backend = backends['llama.cpp']
+    const counts = new Set<number>()
+    for (let round = 0; round < 60; round++) {
+      await chat(backend, { scope: 'quick', maxTokens: 1 }, HELLO)
+      counts.add(await backend.countTokens(HELLO))
+    }
+    expect(counts.size).toBe(1)
+  })
+
   it('takes no hit from what another process left in its slot, and says that its own was lost', async () => {
     await chat(backends['llama.cpp'], { scope: 'ours' })
     const body = JSON.stringify({ ...toChatRequest(CONTEXT), max_tokens: 1 })
