@@ -54,7 +54,7 @@ function checkCoverage(): void {
 }
 
 async function measured(scaleCase: ScaleCase, shared: Bed): Promise<CommandUsage> {
-  const { isAlone, args, input, use } = scaleCase
+  const { isAlone, args, use } = scaleCase
   const bed = isAlone ? await Bed.open(root, shared.size, endpoint) : shared
   try {
     if (!isAlone) await bed.ids()
@@ -64,7 +64,7 @@ async function measured(scaleCase: ScaleCase, shared: Bed): Promise<CommandUsage
     ]
     return await (use
       ? measuredService(bed.folder, words, (command) => use(command, bed))
-      : measuredCommand(bed.folder, words, input))
+      : measuredCommand(bed.folder, words, scaleCase))
   } finally {
     if (isAlone) await bed.close()
   }
@@ -88,7 +88,7 @@ async function measureAxis(title: string, axis: keyof BedSize, size: BedSize): P
       if (Math.max(growth, large.peakMemoryMB / usual.peakMemoryMB) > TIMES)
         fail(`${name} grows faster than its work.`)
     } catch (error) {
-      fail(`${name} failed: ${messageOf(error).slice(0, 500)}`)
+      fail(`${name} failed: ${messageOf(error).slice(-500)}`)
     }
   }
   for (const bed of [small, big]) await bed.close()

@@ -47,6 +47,8 @@ export interface ScaleCase {
   /** It starts from an empty store, where the others share one that holds the runs. */
   readonly isAlone?: boolean
   readonly input?: string
+  /** What it prints if it did its work, and its status is 1 only since a scripted answer was refused. */
+  readonly failsInPart?: RegExp
   /** For a command that does not end by itself: gives it work, and waits until that is done. */
   readonly use?: (command: RunningCommand, bed: Bed) => Promise<unknown>
   /** The kinds of job whose work it does. */
@@ -262,6 +264,7 @@ export const CASES: readonly ScaleCase[] = [
   ...TEACHING_METHODS.filter((method) => method !== 'summary').map((method): ScaleCase => ({
     name: `teach (${method})`,
     args: (bed) => [bed.ids(), '--method', method, servedBy(bed)],
+    failsInPart: /Review them on the Proposals page/,
     jobs: ['teach'],
   })),
 

@@ -3,8 +3,10 @@ import { randomLcg } from 'd3-random'
 import { listen } from '@/server/api/http/server'
 import { hashText } from '@/server/common/hash'
 
-const REPLY = 'It is 42.'
 const DIMENSIONS = 384
+
+/** No two are the same, as with a real model. The proxy tells conversations apart by them. */
+let replies = 0
 
 interface JsonSchema {
   readonly type?: string
@@ -47,7 +49,9 @@ function answerTo({ input, stream, response_format }: ModelRequest): [type: stri
       'application/json',
       JSON.stringify({ data: input.map((text, index) => ({ index, embedding: vectorOf(text) })) }),
     ]
-  const content = response_format ? JSON.stringify(valueFor(response_format.json_schema.schema)) : REPLY
+  const content = response_format
+    ? JSON.stringify(valueFor(response_format.json_schema.schema))
+    : `It is ${++replies}.`
   const choice = {
     index: 0,
     [stream ? 'delta' : 'message']: { role: 'assistant', content },

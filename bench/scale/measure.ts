@@ -22,7 +22,7 @@ const start = (folder: string, args: readonly string[]): ChildProcessWithoutNull
 export async function measuredCommand(
   folder: string,
   args: readonly string[],
-  input = '',
+  { input = '', failsInPart }: { readonly input?: string; readonly failsInPart?: RegExp | undefined } = {},
 ): Promise<CommandUsage> {
   const child = start(folder, args)
   child.stdin.end(input)
@@ -31,7 +31,8 @@ export async function measuredCommand(
     text(child.stderr),
     once(child, 'close'),
   ])
-  if (status !== 0) throw new Error(`Status ${status}. ${stderr.replace(/\{"userCPUTime.*/, '')}${stdout}`)
+  if (status !== 0 && !failsInPart?.test(stdout))
+    throw new Error(stdout + stderr.replace(/\{"userCPUTime.*/, ''))
   return { stdout, ...usageIn(stderr) }
 }
 

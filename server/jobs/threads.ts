@@ -1,3 +1,4 @@
+import { constants, getPriority, setPriority } from 'node:os'
 import path from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { Worker } from 'node:worker_threads'
@@ -19,6 +20,9 @@ const THREADS: readonly (readonly Queue[])[] = [
 /** What a pass over a long log makes dies young, and a larger nursery lets it. */
 const resourceLimits = { maxYoungGenerationSizeMb: 96 }
 
+/** An import uses every core, and a request must not wait for one. Beside a busy web thread, a job's gets a quarter of a core. */
+const NICENESS = 5
+
 const RESTART_MS = 2000
 /** A thread takes a core for half a second to start, which the first page is better off with. */
 const HEAD_START_MS = 2500
@@ -39,6 +43,8 @@ const says = (worker: Worker, word: string): Promise<void> =>
 
 /** Runs a database's jobs in worker threads. One that fails is started again. That of the queue `first` gets a head start. */
 export function startJobThreads(location: string, scope: RunnerScope = {}, first?: Queue): JobThreads {
+  // The threads inherit it.
+  setPriority(Math.min(getPriority() + NICENESS, constants.priority.PRIORITY_LOW))
   const workers = new Set<Worker>()
   let isRetired = false
   function keepRunning(queues: readonly Queue[], onReady: () => void): void {
