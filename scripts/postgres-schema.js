@@ -16,11 +16,13 @@ function narrowIndexes(model) {
   })
 }
 
+/** A run's list of texts has no limit, so it cannot be in an index either. */
 export const postgresSchema = (schema) =>
   schema
     .replace(/provider\s*=\s*"sqlite"/, 'provider = "postgresql"')
     .replace(/^ *\/\/\/.*\n/gm, '')
     .replace(/^model [^]*?^\}/gm, narrowIndexes)
+    .replace(', textIds])', '])')
 
 /**
  * Text sorts by its bytes, as in SQLite, whatever the database's locale. Foreign keys can wait for the end of

@@ -133,3 +133,7 @@ export const isHead = (span: StepSpan): boolean => span.last === 0
 
 export const spanText = ({ first, last }: Pick<StepSpan, 'first' | 'last'>): string =>
   first === last ? `${first}` : `${first}–${last}`
+
+/** `step 2`, or `steps 2–5`. */
+export const stepsText = (span: Pick<StepSpan, 'first' | 'last'>): string =>
+  `${span.first === span.last ? 'step' : 'steps'} ${spanText(span)}`

@@ -147,3 +147,13 @@ it.skipIf(onPostgres())('finds the same on all cores as on one, each time', asyn
   }
   expect((await matchOnAllCores(reads, '"zone"', last)).split(',')).toHaveLength(2)
 })
+
+it('stores and finds a run of thousands of different messages', async () => {
+  const store = await testStore()
+  const messages = Array.from({ length: 2000 }, (_, index) => ({
+    role: index % 2 ? 'assistant' : 'user',
+    content: `word${index}`,
+  }))
+  expect((await importContent(store, { 'long.json': JSON.stringify({ messages }) })).failed).toEqual([])
+  expect(await search(store, 'word1999')).toMatchObject([{ hit: { count: 1, match: 'word1999' } }])
+})
