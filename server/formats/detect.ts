@@ -1,7 +1,7 @@
 import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js'
 import { valueAt } from './chat/columns'
 import { record } from './chat/json'
-import type { FileSample, Importer, SessionStore, SourceFile } from './importer'
+import type { FileSample, Importer, SessionStore, SourceFile, SourceRecord } from './importer'
 import { collect, startsWith } from './input/bytes'
 import { isCompressed } from './input/compression'
 import { MB } from './input/limits'
@@ -11,6 +11,7 @@ import { isTar } from './input/tar'
 import { excerpt } from './input/text'
 import { checkUnpackedSize } from './input/unpacked-size'
 import { isZip, zipEntryNames } from './input/zip'
+import { holdParsed } from './last-parsed'
 import { refusalOf } from './refusals'
 import { IMPORTERS } from './registry'
 import { schemaOf } from './store/rows'
@@ -72,12 +73,18 @@ async function firstRecords(
   const records = file.records((message, line) => {
     fault ??= line === undefined ? message : `Line ${line}: ${message}`
   })
-  for await (const { value, bytes = 0 } of records) {
-    values.push(value)
-    size += bytes
-    if (values.length === SESSION_RECORDS && isSession({ head, values })) break
-    if (values.length >= SAMPLE_RECORDS || (size > SAMPLE_BYTES && values.length >= FEW_RECORDS)) break
+  const all: SourceRecord[] = []
+  for await (const entry of records) {
+    all.push(entry)
+    values.push(entry.value)
+    size += entry.bytes ?? 0
+    const isEnough =
+      (values.length === SESSION_RECORDS && isSession({ head, values })) ||
+      values.length >= SAMPLE_RECORDS ||
+      (size > SAMPLE_BYTES && values.length >= FEW_RECORDS)
+    if (isEnough) return { values, fault }
   }
+  if (fault === undefined) holdParsed(file, all)
   return { values, fault }
 }
 

@@ -8,6 +8,7 @@ import { causeOf, INTERNAL } from './failure'
 import { withServerWork } from './hosted/server-work'
 import type { Importer, ReadContext, SourceFile } from './importer'
 import { excerpt } from './input/text'
+import { withParsed } from './last-parsed'
 import { OutcomeJoin } from './outcomes/join'
 import { OutcomeFileTooLarge, verdictReader } from './outcomes/outcome-file'
 import type { ReportedOutcomes } from './outcomes/verdict'
@@ -83,7 +84,7 @@ async function* readLog(
   // An export of Pleat's own is held to its schema, and its branches hold on to its events as they are.
   const isOwn = importer.format === 'pleat'
   const audit = new ImportAudit(columns.messages)
-  const source = head === file ? progress.watch(file) : head
+  const source = head === file ? withParsed(file, progress.watch(file)) : head
   const held = new HeldOutcomes()
   let misreading: string | undefined
   yield { kind: 'file', file: head, companions, format: importer.format }

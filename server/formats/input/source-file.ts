@@ -3,7 +3,7 @@ import type { FileStamp, Neighbours, SourceFile, SourceRecord } from '../importe
 import { byHead, collect, untilCutOff, within, type Bytes } from './bytes'
 import { decompress } from './compression'
 import { jsonRecords } from './json-records'
-import { Expansion } from './limits'
+import { Expansion, LIMITS } from './limits'
 import { isParquet, parquetRecords } from './parquet'
 import { seekable } from './spool'
 
@@ -33,6 +33,7 @@ export function sourceFile(stored: StoredFile, place: FileLocation): SourceFile 
   const expansion = place.expansion ?? Expansion.of(stored.size)
   // A file is read several times, and each unpacked byte counts against the limit once.
   let charged = 0
+  const mayBeTooLong = (): boolean => charged > 0 || stored.size > LIMITS.recordBytes
   const file: SourceFile = {
     path: stored.path,
     size: stored.size,
@@ -54,7 +55,9 @@ export function sourceFile(stored: StoredFile, place: FileLocation): SourceFile 
     },
     records: (warn = () => undefined) =>
       byHead(file.bytes(), 4, (head, whole) =>
-        isParquet(head) ? tableRecords(file) : jsonRecords(whole, warn, () => file.bytes()),
+        isParquet(head)
+          ? tableRecords(file)
+          : jsonRecords(whole, warn, mayBeTooLong() ? () => file.bytes() : undefined),
       ),
   }
   return file

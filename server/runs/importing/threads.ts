@@ -52,12 +52,14 @@ export interface PackedReading {
 const MOST_THREADS = 6
 
 /**
- * Each thread optimises the same code anew, on cores that the threads need: 30% of an import's CPU time, and 12% with
- * these flags. Node 20 alone has the second one, and later versions have a cheaper compiler.
+ * Each thread optimises the same code anew, on cores that the threads need: a quarter of an import's CPU time, and a
+ * tenth if it inlines less and waits longer. Node 20 alone has the last flag, and later versions have a cheaper compiler.
  */
-const [FRUGAL_COMPILER, USUAL_COMPILER] = process.versions.node.startsWith('20.')
-  ? ['--no-turbo-inlining --interrupt-budget=400000', '--turbo-inlining --interrupt-budget=67584']
-  : ['--no-turbo-inlining', '--turbo-inlining']
+const compilerFlags = (each: number, all: number, budget: number): string =>
+  `--max-inlined-bytecode-size=${each} --max-inlined-bytecode-size-cumulative=${all}` +
+  (process.versions.node.startsWith('20.') ? ` --interrupt-budget=${budget}` : '')
+
+const [FRUGAL_COMPILER, USUAL_COMPILER] = [compilerFlags(100, 200, 600_000), compilerFlags(460, 920, 67_584)]
 
 /** Most of what is made of a log dies with it, and is never copied if the heap starts large enough. Only new threads take it up. */
 const [ROOMY_HEAP, USUAL_HEAP] = [
