@@ -23,9 +23,6 @@ export const ALWAYS_SLOW: Slowness = async () => true
 
 export const IF_LARGE_LOG: Slowness = async (store, { id }) => id !== undefined && isLargeLog(store, id)
 
-export const BRIEFLY_IF_LARGE_LOG: Slowness = async (store, subject) =>
-  (await IF_LARGE_LOG(store, subject)) && 'briefly'
-
 /** For a query over the runs that pass a filter. At these sizes it takes about 20 ms. */
 export const BRIEFLY_IF_MANY_RUNS: Slowness = async (store, { filter }) =>
   (await hasRunsOver(store, { runs: 2000, calls: filter?.q ? 20_000 : Infinity })) && 'briefly'
