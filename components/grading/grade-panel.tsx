@@ -7,7 +7,7 @@ import { Empty, ErrorNotice, Loading } from '@/components/ui/states'
 import { useStored } from '@/components/ui/use-stored'
 import type { CompressionRange } from '@/server/charts/timeline/model'
 import { compactionName, sentenceCase, stepOf } from '@/server/engine/analysis'
-import { stepsText } from '@/server/engine/log'
+import { stepsNamed } from '@/server/engine/log'
 import type { Rubric } from '@/server/grading/shared/rubrics'
 import { useRun, type RunState } from '../inspector/run-state'
 import { EarlierVersions, EarlierVersionsNotice } from './earlier-versions'
@@ -18,7 +18,7 @@ import { latestVersions, RubricSelect, versionKey } from './rubric-select'
 import { useAuthor } from './use-author'
 
 const callTitle = ({ compaction }: CompressionRange): string =>
-  `${sentenceCase(compactionName(compaction))} · ${stepsText(compaction.span)}`
+  `${sentenceCase(compactionName(compaction))} · ${stepsNamed(compaction.span)}`
 
 /** What the selection stands for under a rubric. Nothing if the lane has no such thing. */
 function subjectOf(

@@ -2,7 +2,7 @@ import dynamic from 'next/dynamic'
 import { useMemo, type ReactNode } from 'react'
 import { stepOf, type Profiled } from '@/server/engine/analysis'
 import { suggestPoints } from '@/server/engine/edits'
-import { stepsText } from '@/server/engine/log'
+import { stepsNamed } from '@/server/engine/log'
 import { Needs, useMay } from '../access/role'
 import { CountsFor } from '../datasets/counts-for'
 import { useRun } from '../inspector/run-state'
@@ -109,7 +109,7 @@ export function InjectPanel({
               disabled={!steps && step === undefined}
               onClick={() => drafting.start('compress')}
             >
-              {steps ? `Compress ${stepsText({ first: steps.from, last: steps.to })}` : 'compress'}
+              {steps ? `Compress ${stepsNamed({ first: steps.from, last: steps.to })}` : 'compress'}
             </Button>
             <Button hint="⇧I" disabled={step === undefined} onClick={() => drafting.start('manage_context')}>
               manage_context

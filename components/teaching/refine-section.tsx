@@ -2,7 +2,7 @@ import { useMutation } from '@tanstack/react-query'
 import type { ReactNode } from 'react'
 import { counted } from '@/server/common/figures'
 import { compactionName, sentenceCase, stepOf } from '@/server/engine/analysis'
-import { stepsText, type EntryNumber } from '@/server/engine/log'
+import { stepsNamed, type EntryNumber } from '@/server/engine/log'
 import { useRun } from '../inspector/run-state'
 import { useTRPCClient } from '../trpc'
 import { Button } from '../ui/button'
@@ -30,7 +30,7 @@ function useTarget(): Target | undefined {
   return (
     compaction && {
       number: compaction.event.id,
-      title: `${sentenceCase(compactionName(compaction))} · ${stepsText(compaction.span)}`,
+      title: `${sentenceCase(compactionName(compaction))} · ${stepsNamed(compaction.span)}`,
       isCompaction: true,
     }
   )

@@ -12,7 +12,7 @@ import {
 } from '@/server/engine/analysis'
 import { BREAK_LABELS } from '@/server/engine/cache'
 import { findingLabel, type Finding } from '@/server/engine/findings'
-import { stepsText, textOf } from '@/server/engine/log'
+import { stepsNamed, textOf } from '@/server/engine/log'
 import { markup, type Html } from './html'
 import { callLink, linkTo, section, type Reported } from './reported'
 
@@ -85,7 +85,7 @@ function compaction(run: Reported, shown: Compaction): Html {
     })
   const about = [
     event.cause,
-    `${stepsText(span)}${inLane(run.skeleton, event.lane)}`,
+    `${stepsNamed(span)}${inLane(run.skeleton, event.lane)}`,
     `prompt ${sizesText(shown, whole)} tokens`,
   ]
   const name = compactionName(shown).replace(/^./, (first) => first.toUpperCase())

@@ -11,7 +11,7 @@ import {
   unloggedText,
   type Compaction,
 } from '@/server/engine/analysis'
-import { insertedBy, stepsText, type Bare } from '@/server/engine/log'
+import { insertedBy, stepsNamed, type Bare } from '@/server/engine/log'
 import { Button } from '../../ui/button'
 import { Dialog } from '../../ui/dialog'
 import { Line } from '../../ui/line'
@@ -68,7 +68,7 @@ export function SummaryDialog(): ReactNode {
   const kept = event.splices.flatMap(({ insert }) => insert.filter((entry) => 'keep' in entry)).length
   return (
     <Dialog
-      title={`${sentenceCase(compactionName(compaction))}${span.loose ? '' : ` · ${stepsText(span)}`} · prompt ${sizesText(compaction, whole)} tokens`}
+      title={`${sentenceCase(compactionName(compaction))}${span.loose ? '' : ` · ${stepsNamed(span)}`} · prompt ${sizesText(compaction, whole)} tokens`}
       width={1180}
       onClose={() => set({ summary: null })}
     >

@@ -12,7 +12,7 @@ import {
   type TranscriptLine,
 } from '@/server/engine/analysis'
 import { findingLabel } from '@/server/engine/findings'
-import { insertedBy, LESSONS_LABEL, stepsText, type Bare, type EntryNumber } from '@/server/engine/log'
+import { insertedBy, LESSONS_LABEL, stepsNamed, type Bare, type EntryNumber } from '@/server/engine/log'
 import { InjectedRow } from '../../bank/injected'
 import { SourceBadges, sourceText } from '../../replay/source-badges'
 import { Badge } from '../../ui/badge'
@@ -117,7 +117,7 @@ function CompactionRow({ row: { compaction }, plain, hits, ...line }: Of<'compac
       gutter=""
       colour="summary"
       tone="compaction"
-      title={`${sentenceCase(compactionName(compaction))}${span.loose ? '' : ` · ${stepsText(span)}`}`}
+      title={`${sentenceCase(compactionName(compaction))}${span.loose ? '' : ` · ${stepsNamed(span)}`}`}
       notes={event.uncertain && <Badge tone="warning">uncertain</Badge>}
       figure={sizesText(compaction)}
     >

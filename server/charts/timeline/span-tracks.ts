@@ -1,6 +1,6 @@
 import { counted } from '@/server/common/figures'
 import { laneTitle } from '@/server/engine/analysis'
-import { stepsText } from '@/server/engine/log'
+import { stepsNamed } from '@/server/engine/log'
 import { fitted, tenth, widthOf } from '../marks'
 import type { Colour } from '../palette'
 import type { CompressionRange, Stretch } from './model'
@@ -69,7 +69,7 @@ export const compressionTrack: Track = {
     marks.push({ type: 'path', d: tails.join(''), stroke: 'summary' })
     for (const { range, y } of placed) {
       const { label, compaction } = range
-      const title = `${label} · ${stepsText(compaction.span)}`
+      const title = `${label} · ${stepsNamed(compaction.span)}`
       pill(frame, {
         stretch: range,
         y,

@@ -1,6 +1,6 @@
 import { isObservation, isSummary } from '../log/message'
 import type { SizedItem, Skeleton, SkeletonLane } from '../log/skeleton'
-import { isHead, stepsText } from '../log/steps'
+import { isHead, stepsNamed } from '../log/steps'
 import type { CallAnalysis } from './analysis'
 import type { Compaction } from './outline'
 import type { Profiled } from './profiled'
@@ -29,7 +29,7 @@ export function itemTitle(run: Profiled, item: SizedItem): string {
     const maker = makerOf(run, item.id)
     const name =
       item.tag === 'placeholder' ? 'Placeholder' : maker ? sentenceCase(compactionName(maker)) : 'Summary'
-    return span.loose ? name : `${name} · ${stepsText(span)}`
+    return span.loose ? name : `${name} · ${stepsNamed(span)}`
   }
   if (isObservation(item)) return span.loose ? 'Result' : `Result ${span.last}`
   if (item.role === 'assistant') return span.loose ? 'Reply' : `Reply ${span.last}`

@@ -8,7 +8,7 @@ import { isSummary, textOf, type Part } from '../log/message'
 import { numbering, type Numbered } from '../log/numbering'
 import type { EntryNumber, EventNumber } from '../log/numbers'
 import type { Skeleton } from '../log/skeleton'
-import { stepsText } from '../log/steps'
+import { stepsNamed } from '../log/steps'
 import { exchangesOf, type Exchange } from './exchanges'
 import type { Evidence, Finding } from './finding'
 import { opening } from './quote'
@@ -119,7 +119,7 @@ export class InspectedLog {
   /** Names an op that hid something, to start a sentence. */
   nameOf(op: number): string {
     const compaction = this.compactionAt(op)
-    if (compaction) return `Compaction ${compaction.number} (${stepsText(compaction.span)})`
+    if (compaction) return `Compaction ${compaction.number} (${stepsNamed(compaction.span)})`
     return this.numbered[op]?.kind === 'mask' ? 'Masking' : 'A KV release'
   }
 

@@ -104,7 +104,7 @@ export {
   type SkeletonLane,
   type SkeletonMessage,
 } from './skeleton'
-export { BARE_PAIRING, FULL_PAIRING, isHead, spanText, Steps, stepsText } from './steps'
+export { BARE_PAIRING, FULL_PAIRING, isHead, spanText, Steps, stepsNamed } from './steps'
 export { fileUseOf } from './subjects'
 export { readCall } from './syntax/read'
 export { syntaxOf, type Syntax } from './syntax/syntax'

@@ -135,5 +135,5 @@ export const spanText = ({ first, last }: Pick<StepSpan, 'first' | 'last'>): str
   first === last ? `${first}` : `${first}–${last}`
 
 /** `step 2`, or `steps 2–5`. */
-export const stepsText = (span: Pick<StepSpan, 'first' | 'last'>): string =>
+export const stepsNamed = (span: Pick<StepSpan, 'first' | 'last'>): string =>
   `${span.first === span.last ? 'step' : 'steps'} ${spanText(span)}`

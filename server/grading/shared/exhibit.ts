@@ -13,7 +13,7 @@ import {
 } from '@/server/engine/analysis'
 import {
   insertedBy,
-  stepsText,
+  stepsNamed,
   type Bare,
   type MessageNumber,
   type SizedItem,
@@ -106,7 +106,7 @@ export function memoryCallLayout(run: Labelled, compaction: Compaction): Layout 
   const call = itemsOf(event.by === undefined ? [] : [event.by]).map((item) =>
     entryOf(run, lane, [item], { colour: 'agent', title: 'The call' }),
   )
-  const steps = span.loose ? '' : ` · ${stepsText(span)}`
+  const steps = span.loose ? '' : ` · ${stepsNamed(span)}`
   return {
     title: `${sentenceCase(compactionName(compaction))}${steps} · ${sizesText(compaction)} tokens`,
     caveat: event.uncertain,
