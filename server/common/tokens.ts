@@ -52,7 +52,7 @@ const STEPS = Uint8Array.from({ length: 1 << (2 * KIND_BITS) }, (_, pair) => {
 })
 
 /** Two words for each slot: 56 bits of a stretch's digest, then its count in the last 8. A newer stretch takes the slot. */
-const REMEMBERED = new Int32Array(2 << 17)
+const REMEMBERED = new Int32Array(2 << 18)
 
 function encodeStretch(stretch: string): number {
   let isNarrow = true
@@ -85,7 +85,7 @@ function countRange(text: string, from: number, to: number): number {
       step = steps[(kind << 4) | (kinds[code] ?? 0)] ?? 0
       kind = step & 15
     }
-    const slot = (Math.imul(high ^ (low >>> 11), 0x9e3779b1) >>> 15) << 1
+    const slot = (Math.imul(high ^ (low >>> 11), 0x9e3779b1) >>> 14) << 1
     let count = (remembered[slot + 1] ?? 0) ^ (low & ~0xff)
     if (remembered[slot] !== high || count <= 0 || count > 0xff) {
       count = encodeStretch(text.slice(start, at))

@@ -42,9 +42,10 @@ function parseStrictly(text: string): Parsed {
   }
 }
 
-/** Parses the records of one file. A long string that they repeat, such as an image, is held once. */
+/** Parses the records of one file. A long string that they repeat, such as an image, is held twice at most. */
 export class RecordParser {
   #strings: LRUCache<string, string> | undefined
+  readonly #lengths = new Set<number>()
 
   parse(text: string): Parsed {
     let parsed = parseStrictly(text)
@@ -77,6 +78,11 @@ export class RecordParser {
   }
 
   #shared(text: string): string {
+    // Most long strings come once, and many are not kept by their importer. Holding them would keep them all alive.
+    if (!this.#lengths.has(text.length)) {
+      this.#lengths.add(text.length)
+      return text
+    }
     this.#strings ??= new LRUCache({ maxSize: SHARED_TOTAL_LENGTH, sizeCalculation: (held) => held.length })
     const known = this.#strings.get(text)
     if (known === undefined) this.#strings.set(text, text)
