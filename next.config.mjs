@@ -60,7 +60,5 @@ export default function config(phase) {
       // Writing the cache takes time, and a fresh machine builds only once.
       turbopackFileSystemCacheForBuild: !process.env.CI,
     },
-    // Its vocabulary is megabytes of source, which would be compiled for nothing.
-    serverExternalPackages: ['gpt-tokenizer'],
   }
 }

@@ -3,7 +3,7 @@ import { expect, it } from 'vitest'
 
 const ENTRIES = ['server/api/root.ts', 'server/api/v1/registry.ts']
 
-it('loads no vocabulary with the API, which would hold the web thread up and keep 50 MB', async () => {
+it('loads no vocabulary with the API, which would hold the web thread up', async () => {
   const { metafile } = await build({
     entryPoints: ENTRIES,
     bundle: true,
