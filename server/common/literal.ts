@@ -56,3 +56,9 @@ export function matchesIn(text: string, query: string, most: number): TextMatch[
   }
   return matches
 }
+
+/** Where a sticky pattern ends if it is tried at a place. It is -1 if it does not match there, or if the place is -1. */
+export function endOfMatch(pattern: RegExp, text: string, at: number): number {
+  pattern.lastIndex = at
+  return at >= 0 && pattern.test(text) ? pattern.lastIndex : -1
+}

@@ -1,4 +1,5 @@
 import { LRUCache } from 'lru-cache'
+import { endOfMatch } from '@/server/common/literal'
 import { decodings, merged } from './decodings'
 import { matches, type Found } from './found'
 import { issuedKeys } from './issuers'
@@ -12,14 +13,31 @@ const seen = new LRUCache<string, readonly Found[]>({
 
 type Finder = (text: string) => Iterable<Found>
 
-/** Base64 of eight bytes or more, with the further lines that it was wrapped to, at 64 or 76 columns. */
-const BASE64 =
-  /(?<![A-Za-z\d+/])(?=[A-Za-z\d+/]{11})(?:[A-Za-z\d+/]{64}(?:[A-Za-z\d+/]{12})?\n(?=[A-Za-z\d+/]{4}))*[A-Za-z\d+/]+={0,2}/g
+/** Eight bytes or more. In a process with many patterns, V8 runs out of stack on a long match of `+`, and not of `*`. */
+const BASE64_START = /(?<![A-Za-z\d+/])[A-Za-z\d+/]{11}/g
+const BASE64_LINE = /[A-Za-z\d+/]*/y
+const BASE64_WRAP = /\n[A-Za-z\d+/]{4}/y
+const BASE64_PADDING = /={0,2}/y
+const WRAPPED_AT = [64, 76]
 const PRINTABLE = /^[\t\n\r -~]{8}/
+
+/** Each stretch of Base64, with the further lines that it was wrapped to. */
+function* base64In(text: string): Generator<{ index: number; encoded: string }> {
+  let end = 0
+  for (const { index } of text.matchAll(BASE64_START)) {
+    if (index < end) continue
+    for (let line = index; ; line = end + 1) {
+      end = endOfMatch(BASE64_LINE, text, line)
+      if (!WRAPPED_AT.includes(end - line) || endOfMatch(BASE64_WRAP, text, end) < 0) break
+    }
+    end = endOfMatch(BASE64_PADDING, text, end)
+    yield { index, encoded: text.slice(index, end) }
+  }
+}
 
 /** Base64 that encodes a text with a find in it is taken whole. */
 function* inBase64(text: string, find: Finder): Generator<Found> {
-  for (const { 0: encoded, index } of text.matchAll(BASE64)) {
+  for (const { encoded, index } of base64In(text)) {
     if (!PRINTABLE.test(Buffer.from(encoded.slice(0, 12), 'base64').toString('latin1'))) continue
     const [found] = find(Buffer.from(encoded, 'base64').toString())
     if (found) yield { ...found, value: encoded, start: index, end: index + encoded.length }

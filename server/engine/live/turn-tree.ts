@@ -6,6 +6,9 @@ import type { LiveTurn } from './turn'
 /** An id at least this long is taken not to recur by chance. */
 const DISTINCT_ID = 12
 
+/** An agent in a loop gives one reply thousands of times. Without its prompt to go by, only the latest are weighed. */
+const MOST_ALIKE = 200
+
 /** The earlier turn that a request goes on from. */
 export interface TurnLink {
   readonly parent: LiveTurn
@@ -86,7 +89,11 @@ export class TurnTree {
     const { parts } = must(messages[length])
     const [mark, whole, last] = [replyMark(parts), must(prefixes[length]), must(keys[length - 1])]
     const hasDistinctId = (toolCallsOf(parts)[0]?.id.length ?? 0) >= DISTINCT_ID
-    const alike = [this.#byPrompt.get(whole), this.#byLastMessage.get(last), this.#byReply.get(mark)]
+    const alike = [
+      this.#byPrompt.get(whole),
+      this.#byLastMessage.get(last)?.slice(-MOST_ALIKE),
+      this.#byReply.get(mark)?.slice(-MOST_ALIKE),
+    ]
     let best: { parent: LiveTurn; score: number } | undefined
     for (const parent of alike.flatMap((turns) => turns ?? [])) {
       const { marks } = parent

@@ -15,7 +15,7 @@ export interface Fact {
 /** Colour codes and JSON escapes would join the next word, and a viewer's line numbers are no facts. */
 const NOISE = /\[[\d;]{1,12}m|\\(?:[nrt]|u[\da-f]{4})|\b\d{1,6}[→\t]/g
 /** A URL, or a run of path characters that is more than a plain word. */
-const TOKEN = /https?:\/\/[\w./%#?=&~:+-]+|(?<![\w./-])(?![A-Z]?[a-z]*\.*(?![\w./-]))[\w./-]{3,}/g
+const TOKEN = /https?:\/\/[\w./%#?=&~:+-]+|(?<![\w./-])(?![A-Z]?[a-z]*\.*(?![\w./-]))[\w./-]{3}[\w./-]*/g
 const LONGEST = 200
 const EXTENSIONS =
   'py pyi pyx ipynb js jsx mjs cjs ts tsx vue svelte json jsonl yaml yml toml ini cfg conf lock env md mdx rst txt ' +

@@ -1,4 +1,4 @@
-import { spellingsOf } from '@/server/common/literal'
+import { endOfMatch, spellingsOf } from '@/server/common/literal'
 import { phrasesOf, UNSPACED, WORD_CHARACTER, type Phrase } from './words'
 
 export interface Snippet {
@@ -19,12 +19,6 @@ const START = new RegExp(`(?<=^|${EDGE})|(?=${UNSPACED.source})`, 'uy')
 const END = new RegExp(`(?=$|${EDGE})|(?<=${UNSPACED.source})`, 'uy')
 const GAP = new RegExp(`${APART}*`, 'uy')
 
-/** Where a sticky pattern ends if it is tried at a place, and else -1. */
-function after(pattern: RegExp, text: string, at: number): number {
-  pattern.lastIndex = at
-  return at >= 0 && pattern.test(text) ? pattern.lastIndex : -1
-}
-
 /** Gives the start and the end of the first place in a text that has some phrase. */
 type PhraseFinder = (text: string) => readonly [number, number] | undefined
 
@@ -37,9 +31,11 @@ function finderOf({ words, prefix }: Phrase): PhraseFinder {
   ]
   return (text) => {
     for (const { index: start } of text.matchAll(opening)) {
-      let at = after(START, text, start)
-      sticky.forEach((word, index) => (at = after(word, text, index > 0 ? after(GAP, text, at) : at)))
-      if ((prefix ? at : after(END, text, at)) >= 0) return [start, at]
+      let at = endOfMatch(START, text, start)
+      sticky.forEach(
+        (word, index) => (at = endOfMatch(word, text, index > 0 ? endOfMatch(GAP, text, at) : at)),
+      )
+      if ((prefix ? at : endOfMatch(END, text, at)) >= 0) return [start, at]
     }
     return undefined
   }
