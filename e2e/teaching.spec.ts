@@ -80,7 +80,7 @@ test('by keyboard alone, a call is injected with its checks, then refined, undon
     await expect(region(page, 'Teach').locator('.view-lines')).toContainText(/start_step_number":\s3/)
     await expect(checks).toContainText('Keeps 1 fact')
     await press(page, 'Control+Enter')
-    await expect(seen.getByRole('button', { name: /Summary 1 · steps 3 / })).toBeVisible()
+    await expect(seen.getByRole('button', { name: /Summary 1 · step 3 / })).toBeVisible()
   })
 
   await test.step('undo and delete', async () => {
