@@ -175,7 +175,7 @@ test('what a teacher wrote outlasts a second tab, a slip of the hand and a rewri
     await page.keyboard.insertText('Hard won words')
     const other = await context.newPage()
     await other.goto(`/runs/${id}?steps=3-3`)
-    await expect(other.getByRole('button', { name: 'Use steps 3' })).toBeVisible()
+    await expect(other.getByRole('button', { name: 'Use step 3' })).toBeVisible()
     await expect(chart(other)).toHaveAccessibleName(/Preview: 10 calls/)
     await dragOverCalls(other, 6, 7, 10)
     await expect(other.getByRole('button', { name: 'Use steps 6–7' })).toBeVisible()

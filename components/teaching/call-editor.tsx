@@ -4,7 +4,7 @@ import { ok } from '@/server/common/control'
 import { estimateTokens } from '@/server/common/tokens'
 import { profiled, type Profiled } from '@/server/engine/analysis'
 import { lackOf, previewEdit } from '@/server/engine/edits'
-import { spanText } from '@/server/engine/log'
+import { stepsNamed } from '@/server/engine/log'
 import { CountsFor } from '../datasets/counts-for'
 import { useRun } from '../inspector/run-state'
 import { useTRPC } from '../trpc'
@@ -170,7 +170,7 @@ export default function CallEditor({
         <Notice>
           The draft has another range.{' '}
           <Button onClick={() => takeRange(offered)}>
-            Use steps {spanText({ first: offered.from, last: offered.to })}
+            Use {stepsNamed({ first: offered.from, last: offered.to })}
           </Button>
         </Notice>
       )}

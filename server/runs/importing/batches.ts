@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util'
 import { sum } from 'd3-array'
 import { must } from '@/server/common/control'
 import type { PriceEntry } from '@/server/engine/analysis'
-import type { Log } from '@/server/engine/log'
+import { textOf, type Log } from '@/server/engine/log'
 import { MB } from '@/server/formats/input/limits'
 import { sharedKeysOf } from '@/server/store/call-keys'
 import { isOutage } from '@/server/store/failure'
@@ -68,6 +68,12 @@ const isLog = (content: object): content is Log => 'events' in content
 /** One that takes seconds to pack. */
 const isLong = ({ events }: Log): boolean => events.length > 4000
 
+/** A log that is yet to be packed is held by two threads, as text, as JSON and for the search index. */
+const BYTES_PER_CHARACTER = 4
+
+const charactersIn = ({ events }: Log): number =>
+  sum(events, (event) => (event.kind === 'message' ? textOf(event.parts).length : 0))
+
 const sizeOf = ({ originals }: RunFile): number => sum(originals, ({ size }) => size)
 
 function whole({ identity, content }: Placed): Identity {
@@ -99,6 +105,7 @@ export class RunBatches {
     if (this.#open.length === 0) [this.#openedAt, this.#bytes] = [Date.now(), 0]
     if (this.#open.at(-1)?.file !== run.file && !run.file.hasSources)
       this.#bytes += Math.min(sizeOf(run.file), BATCH_BYTES / 2)
+    if (isLog(run.content)) this.#bytes += BYTES_PER_CHARACTER * charactersIn(run.content)
     this.#open.push(run)
     const isFull = this.#open.length >= this.#most || this.#bytes >= BATCH_BYTES
     if (isFull || Date.now() - this.#openedAt >= BATCH_MS) await this.#writeDownTo(this.#close())
