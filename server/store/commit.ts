@@ -122,9 +122,8 @@ async function apply(store: Store, tx: Transaction, write: RunWrite): Promise<bo
   for (const log of write.logs) await writeLog(store, tx, write, log)
   if (identity) {
     if (!isNew) await tx.logIdentity.deleteMany({ where: { logId: runId } })
-    const row = { logId: runId, projectId: store.projectId, ...identity }
-    if (isNew) await tx.logIdentity.create({ data: row, select: { logId: true } })
-    else await insertRows(tx, 'LogIdentity', [row], { isNew: true })
+    const data = { logId: runId, projectId: store.projectId, ...identity }
+    await tx.logIdentity.create({ data, select: { logId: true } })
   }
   if (write.versions) await writeRunVersions(tx, runId, write.versions)
   if (write.ties?.length) {

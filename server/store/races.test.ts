@@ -8,6 +8,7 @@ import { leaseItems } from '@/server/grading/store/turns'
 import { branchOf, chat, GRADE, importContent, storeSketch, summaryAfter } from '@/server/runs/testing/runs'
 import { commitRun } from './commit'
 import { changeGrade, readGrades } from './grades'
+import { identitiesOf } from './identities'
 import { inPlace } from './locks'
 import { loadLog } from './log-contents'
 import { readBranches } from './logs'
@@ -69,6 +70,17 @@ it('lets neither an import nor a move bury a grade that is saved meanwhile', asy
   await moveRun(store, id, other)
   await expect(changeGrade(store, { id, runId: id }, older, () => older)).rejects.toThrow(/no run or branch/)
   expect(await readGrades(other, [id])).toEqual([saved])
+})
+
+it('refuses, without an error, a change that would make a run the twin of another', async () => {
+  const store = await testStore()
+  const [first, second] = [await storeSketch(store, summarised(100)), await storeSketch(store, 'user a1')]
+  const { fingerprint, sourceKey, digest, trail, detail } = (await identitiesOf(store, [first.id]))[0]!
+  const identity = { fingerprint, sourceKey, digest, trail, detail }
+  const before = await identitiesOf(store, [second.id])
+  const { edition } = await store.db.log.findUniqueOrThrow({ where: { id: second.id } })
+  expect(await commitRun(store, { runId: second.id, edition, logs: [], identity })).toBe(false)
+  expect(await identitiesOf(store, [second.id])).toEqual(before)
 })
 
 it.runIf(onPostgres())(
