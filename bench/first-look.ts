@@ -65,7 +65,7 @@ async function timeStart(page: Page, sessions: string): Promise<Record<string, n
       'sessions by then': await runCount(),
     }
     if (!values.whole) return first
-    await server.until(async () => (await ask('folders.importing?input={}')) === null, 250)
+    await server.until(async () => (await ask('folders.importing')) === null, 250)
     return { ...first, 'all imported, ms': elapsed(), sessions: await runCount() }
   } finally {
     await server.remove()
