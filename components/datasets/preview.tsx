@@ -10,7 +10,8 @@ import { counted, percent, whole } from '@/server/common/figures'
 import { advantageText } from '@/server/datasets/shared/credit'
 import { creditText } from '@/server/datasets/shared/example'
 import { FILTERS, type FilterId } from '@/server/datasets/shared/filters'
-import { SOURCE_WORDS, spanText } from '@/server/engine/log'
+import { sentenceCase } from '@/server/engine/analysis'
+import { SOURCE_WORDS, stepsNamed } from '@/server/engine/log'
 import { useCommands } from '../ui/commands'
 import styles from './datasets.module.css'
 import { callHref, useParams, type ServedBuild } from './params'
@@ -55,7 +56,7 @@ function maskLines(turns: Shown['turns']): string[] {
     if (before?.said === said && before.last === step - 1) before.last = step
     else runs.push({ first: step, last: step, said })
   }
-  return runs.map((run) => `${run.first === run.last ? 'Step' : 'Steps'} ${spanText(run)}: ${run.said}`)
+  return runs.map((run) => `${sentenceCase(stepsNamed(run))}: ${run.said}`)
 }
 
 function Provenance({ shown: { source, row, turns, reward, weight } }: { shown: Shown }): ReactNode {

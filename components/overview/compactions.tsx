@@ -9,8 +9,9 @@ import { Button } from '@/components/ui/button'
 import { Link } from '@/components/ui/link'
 import { ErrorNotice } from '@/components/ui/states'
 import { compact, percent, whole } from '@/server/common/figures'
+import { sentenceCase } from '@/server/engine/analysis'
 import { findingLabel, HARM_WEIGHTS, SIGNS } from '@/server/engine/findings'
-import { spanText } from '@/server/engine/log'
+import { stepsNamed } from '@/server/engine/log'
 import { COMPACTION_SORTS, type CompactionSort } from '@/server/usage/shared/compaction-sorts'
 import type { RankedCompaction } from '@/server/usage/store/compactions'
 import styles from './overview.module.css'
@@ -56,7 +57,7 @@ function CompactionLine({
         )}
       </div>
       <small className="truncate">
-        {firstStep < lastStep ? 'Steps' : 'Step'} {spanText({ first: firstStep, last: lastStep })},{' '}
+        {sentenceCase(stepsNamed({ first: firstStep, last: lastStep }))},{' '}
         {compact(removedTokens, 'estimated')} tokens to {compact(insertedTokens, 'estimated')}
         {sort === 'budgetUsed' &&
           budgetUsed !== null &&

@@ -6,6 +6,16 @@ import { team } from '../testing/team'
 import { provideAside } from './served'
 import { asideThreads } from './threads'
 
+function providedThreads() {
+  const threads = asideThreads()
+  provideAside(threads)
+  onTestFinished(() => {
+    provideAside(undefined)
+    return threads.close()
+  })
+  return threads
+}
+
 it('answers for a large log in a thread, as the web thread would, and for a small one in place', async () => {
   const { store, owner, member } = await team()
   const { id } = await storeSketch(store, `system user ${steps(1, 350, 5, 5)} replace(a1..r340 -> s1:9) a999`)
@@ -29,13 +39,8 @@ it('answers for a large log in a thread, as the web thread would, and for a smal
   const inPlace = await answers()
   expect(inPlace.slice(1, 3)).toMatchObject([{ code: 'BAD_REQUEST' }, { code: 'BAD_REQUEST' }])
 
-  const threads = asideThreads()
+  const threads = providedThreads()
   const [procedure, operation] = [vi.spyOn(threads, 'procedure'), vi.spyOn(threads, 'operation')]
-  provideAside(threads)
-  onTestFinished(() => {
-    provideAside(undefined)
-    return threads.close()
-  })
   expect(await answers()).toEqual(inPlace)
   await owner.api.runs.find.query({ id: small, query: 'a' })
   expect([procedure.mock.calls.length, operation.mock.calls.length]).toEqual([3, 4])
@@ -52,13 +57,8 @@ it('answers for a large log in a thread, as the web thread would, and for a smal
 
 it('answers a page in place while its thread starts, and from then on in the thread', async () => {
   const { store, owner } = await team()
-  const threads = asideThreads()
+  const threads = providedThreads()
   const [pageQuery, start] = [vi.spyOn(threads, 'pageQuery'), vi.spyOn(threads, 'startPageThread')]
-  provideAside(threads)
-  onTestFinished(() => {
-    provideAside(undefined)
-    return threads.close()
-  })
   await storeSketch(store, 'user a1')
   await store.db.log.updateMany({ data: { modelCalls: 30_000, name: 'project-7' } })
   await owner.api.table.page.query({})

@@ -60,7 +60,7 @@ const wholeBudget = (value: unknown): number | undefined => {
 export class RowColumns {
   readonly #read: string[]
   /** A table that was flattened has columns such as `metadata.model`. */
-  readonly #hasDottedNames: boolean
+  readonly #hasMetadata: boolean
 
   constructor(
     readonly row: JsonRecord,
@@ -68,16 +68,13 @@ export class RowColumns {
     alreadyRead: readonly string[],
   ) {
     this.#read = [...alreadyRead]
-    this.#hasDottedNames = Object.keys(row).some((name) => name.startsWith('metadata.'))
+    this.#hasMetadata = row.metadata != null || Object.keys(row).some((name) => name.startsWith('metadata.'))
   }
 
   get<T>(field: Field, read: (value: unknown) => T | undefined): T | undefined {
     const chosen = (this.named as Partial<Record<Field, string>>)[field]
     const own = USUAL[field]
-    const usual =
-      this.row.metadata == null && !this.#hasDottedNames
-        ? own
-        : [...own, ...own.map((name) => `metadata.${name}`)]
+    const usual = this.#hasMetadata ? [...own, ...own.map((name) => `metadata.${name}`)] : own
     for (const path of chosen === undefined ? usual : [chosen]) {
       const value = read(valueAt(this.row, path))
       if (value === undefined) continue

@@ -60,7 +60,7 @@ export class HeldCalls {
     return { log, contested, write: (tx) => changeCallKeys(tx, this.runId, [...before.keys()], changed) }
   }
 
-  /** The usual step, whose cost does not grow with the log: calls were added, and no other call has one of their keys. */
+  /** The usual step, which need not build every row again: calls were added, and no other call has one of their keys. */
   async #onlyAdded(store: Store, log: Log, claims: CallClaims): Promise<CallChanges | undefined> {
     const [rows, lowest, before] = [this.#rows, this.#lowest, this.#plain?.calls]
     if (!rows || !lowest || !before || this.#opened !== claims.opened) return undefined

@@ -123,7 +123,7 @@ function matchesIn(bytes: Uint8Array, start: number, end: number, marks: Uint8Ar
   let first = 0
   let count = 0
   for (let at = start, id = 0, number = 0; at <= end; at++) {
-    const digit = (bytes[at] ?? 0) - 48
+    const digit = (bytes[at] ?? 0) - ZERO
     if (digit >= 0) id = id * 10 + digit
     else {
       if (marks[id] === 1 && count++ === 0) first = number
