@@ -111,12 +111,14 @@ export interface Streamed extends ModelOutput {
   readonly fingerprint?: string | undefined
 }
 
+/** llama-server ends a connection after a stream without saying so, and loses a request that follows at once on it. */
+const NO_REUSE = { connection: 'close' }
+
 /** Sends one request, once. It gives a whole answer, or throws a `UserError` that names the endpoint and the cause. */
 export async function streamChat(
   connection: ServerConnection,
   request: Completion,
   { signal, onParts }: Listener = {},
-  headers?: Readonly<Record<string, string>>,
 ): Promise<Streamed> {
   const body = {
     ...request,
@@ -124,7 +126,7 @@ export async function streamChat(
     stream_options: { include_usage: true },
   } as ChatCompletionCreateParamsStreaming
   const open = (): Promise<AsyncIterable<unknown>> =>
-    clientFor(connection).chat.completions.create(body, { signal, headers })
+    clientFor(connection).chat.completions.create(body, { signal, headers: NO_REUSE })
   const draft = new Draft()
   for await (const chunk of eventsOf(connection, open, signal)) {
     draft.add(chunk)

@@ -27,9 +27,6 @@ const completed = z.object({
 /** Without this, each answer would repeat the whole prompt. */
 const FIELDS = ['completion_probabilities']
 
-/** llama-server b9222 can swallow a request that follows a stream at once on the same connection, and never answer. */
-const NO_REUSE = { connection: 'close' }
-
 /** Enough to make any token the likeliest. The log-probability that comes back is the unbiased one. */
 const FORCING_BIAS = 1000
 
@@ -159,7 +156,6 @@ export const llamaCpp: Driver = {
         target,
         { ...completionOf(target.model, context, options), ...placement },
         options,
-        NO_REUSE,
       )),
       notes,
     })),

@@ -66,9 +66,10 @@ describe.skipIf(!server)('a real model', async () => {
 
   it('answers every request that follows a stream at once', async () => {
     const backend = backends['llama.cpp']
+    const generic = backendOf('openai', server.baseUrl)
     const counts = new Set<number>()
     for (let round = 0; round < 60; round++) {
-      await chat(backend, { scope: 'quick', maxTokens: 1 }, HELLO)
+      await chat(round % 2 ? backend : generic, { scope: 'quick', maxTokens: 1 }, HELLO)
       counts.add(await backend.countTokens(HELLO))
     }
     expect(counts.size).toBe(1)

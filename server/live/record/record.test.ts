@@ -100,6 +100,15 @@ describe.skipIf(!llama)('the openai client and llama-server', () => {
     expect(usages[1]!.cachedTokens).toBeGreaterThanOrEqual(usages[0]!.promptTokens!)
   })
 
+  it('passes on every request that follows a stream at once', async () => {
+    const { post } = await startProxy(llama!.baseUrl)
+    const body = { ...settings, messages: [user('Hi.')], max_tokens: 1, stream: true }
+    for (let round = 0; round < 60; round++) {
+      const answer = await post('/v1/chat/completions', body)
+      expect([answer.status, await answer.text()]).toEqual([200, expect.stringContaining('[DONE]')])
+    }
+  })
+
   it('records streamed Responses, and an overflow', async () => {
     const { store, origin } = await startProxy(llama!.baseUrl)
     const client = new OpenAI({ baseURL: `${origin}/v1`, apiKey: KEY, maxRetries: 0 })

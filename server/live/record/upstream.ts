@@ -75,7 +75,10 @@ export function openUpstream(
       : []
   const passed = headersOf(request, ['host', 'expect', RUN_HEADER, ...Object.keys(own)])
   const added = Object.entries(own).flatMap(([name, value]) => (value === undefined ? [] : [name, value]))
-  const outgoing = (upstream.protocol === 'https:' ? https : http).request({
+  const isSecure = upstream.protocol === 'https:'
+  // llama-server loses a request that follows a stream on one connection, and reuse saves little without TLS.
+  const reuse = isSecure ? [] : ['Connection', 'close']
+  const outgoing = (isSecure ? https : http).request({
     ...address,
     agent: isLoopback(upstream.hostname) ? undefined : BY_ENVIRONMENT,
     method: request.method,
@@ -83,7 +86,7 @@ export function openUpstream(
     setHost: false,
   })
   // One by one, since the HTTP proxy's agent cannot read headers that were given as a list.
-  const headers = ['Host', upstream.host, ...login, ...passed, ...added]
+  const headers = ['Host', upstream.host, ...login, ...passed, ...added, ...reuse]
   for (let at = 0; at < headers.length; at += 2)
     outgoing.appendHeader(must(headers[at]), must(headers[at + 1]))
   return outgoing
