@@ -141,6 +141,7 @@ test('a log is opened, compressed, graded, replayed and exported', async ({ page
         .nth(1),
     ).toHaveText(/^\d+$/)
     await expect(region(page, 'Log').getByRole('button', { name: /^8 .*replayed/ })).toBeVisible()
+    await expect(page.getByRole('status', { name: 'Selected call' })).toHaveText('call 8')
     await llama!.stop()
   })
 

@@ -3,9 +3,10 @@ import { createServer, type ServerResponse } from 'node:http'
 import type { AddressInfo } from 'node:net'
 import type { Page } from '@playwright/test'
 import { LogBuilder, text } from '@/server/engine/log'
+import { sketch, steps } from '@/server/engine/testing/sketch'
 import { startLlamaServer } from '../scripts/testing/tools'
 import { expect, expectAccessible, importLog, test } from './fixtures'
-import { chart } from './run-page'
+import { chart, region } from './run-page'
 
 const fenced = (command: string) => `\`\`\`bash\n${command}\n\`\`\``
 
@@ -169,4 +170,43 @@ test('a limit is kept or refused, and a reload keeps a job that hangs, fails and
   await expect(form.getByLabel('Step limit')).toHaveValue('3')
   await expect(form.getByLabel('Cost limit')).toHaveValue('0.05')
   server.close()
+})
+
+test('a replayed step is selected, and a selection whose call is replaced keeps its place', async ({
+  page,
+  pleat,
+}) => {
+  const model = await fixedReplies(['First try.', 'Second try.', 'Third try.'])
+  await saveEndpoint(page, { baseUrl: model.baseUrl, model: 'fixed', kind: 'openai' })
+  const id = await importLog(pleat, sketch(`user ${steps(1, 60)}`))
+  const selected = page.getByRole('status', { name: 'Selected call' })
+  const replay = () => page.getByRole('button', { name: 'Replay', exact: true }).click()
+  const expectShown = async (words: string) => {
+    await expect(region(page, 'Log').getByRole('button', { name: `51 ${words}` })).toBeVisible()
+    await expect(selected).toHaveText('call 51')
+  }
+
+  await test.step('on a new branch', async () => {
+    await page.goto(`/runs/${id}?side=replay&call=148`)
+    await expect(selected).toHaveText('call 50')
+    await replay()
+    await expectShown('First try.')
+  })
+
+  await test.step('from another call of the branch', async () => {
+    await page.keyboard.type('gg')
+    await expect(selected).toHaveText('call 1')
+    await replay()
+    await expectShown('Second try.')
+  })
+
+  await test.step('when the log changes before the page hears that the job is done', async () => {
+    await expect(page).toHaveURL(/call=151~/)
+    const replaced = new URL(page.url()).searchParams.get('call')!
+    await page.route(/jobs\.watch/, () => undefined)
+    await replay()
+    await expect(page).toHaveURL(({ searchParams }) => searchParams.get('call') !== replaced)
+    await expectShown('Third try.')
+  })
+  model.close()
 })

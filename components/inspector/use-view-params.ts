@@ -14,7 +14,8 @@ const isSame = (a?: LinkedEntry | null, b?: LinkedEntry | null): boolean =>
 
 /**
  * The view's state. The panes work with a skeleton's numbers, which shift as a log grows, so the address gets
- * each entry's id too, and a number that has shifted is put right.
+ * each entry's id too, and a number that has shifted is put right. When an edit, an undo or a replay takes the
+ * selected entry away, the selection stays where that was.
  */
 export function useViewParams(
   id: string,
@@ -39,11 +40,14 @@ export function useViewParams(
     })
     if (news.length === 0) return
     // The reader may have moved on since this render.
-    void setAddress((latest) =>
-      Object.fromEntries(
-        news.flatMap(({ name, asked, now }) => (isSame(latest[name], asked) ? [[name, now]] : [])),
-      ),
-    )
+    void setAddress((latest) => {
+      const current = news.filter(({ name, asked }) => isSame(latest[name], asked))
+      const lost = current.find(({ name, now }) => name === (latest.call ? 'call' : 'item') && !now)?.asked
+      return {
+        ...Object.fromEntries(current.map(({ name, now }) => [name, now])),
+        ...(lost?.id !== undefined && { call: { number: Math.max(0, Math.min(lost.number, events - 1)) } }),
+      }
+    })
   })
 
   const params = useMemo(

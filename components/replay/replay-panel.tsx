@@ -14,6 +14,7 @@ import { counted, dollars } from '@/server/common/figures'
 import type { EntryNumber, StepNumber } from '@/server/engine/log'
 import type { ReplayPreview } from '@/server/replay/preview'
 import type { ReplayedStep, StepSoFar } from '@/server/replay/record'
+import type { ReplayedPlace } from '@/server/replay/replay-step'
 import { REPLAY_DEFAULTS } from '@/server/replay/shared/figures'
 import { EndpointForm } from '../inference/endpoint-form'
 import type { ReplayChoices } from './order-fields'
@@ -31,11 +32,11 @@ interface Props {
   readonly lane: string
   /** Set while a key press is waiting to start a replay. It is called once that has been done. */
   readonly onAutoStart?: (() => void) | undefined
-  /** Hears of the new branch, when a recorded run has been replayed. */
-  readonly onBranch: (id: string) => void
+  /** Hears where the step is. A recorded run's is in a new branch. */
+  readonly onReplayed: (place: ReplayedPlace) => void
 }
 
-export function ReplayPanel({ logId, afterStepNumber, lane, onAutoStart, onBranch }: Props): ReactNode {
+export function ReplayPanel({ logId, afterStepNumber, lane, onAutoStart, onReplayed }: Props): ReactNode {
   const trpc = useTRPC()
   const queries = useQueryClient()
   const place = { id: logId, lane, afterStep: afterStepNumber }
@@ -49,9 +50,9 @@ export function ReplayPanel({ logId, afterStepNumber, lane, onAutoStart, onBranc
   const endpoints = useQuery(trpc.endpoints.list.queryOptions())
   const [choices, change] = useRemembered<Pick<ReplayChoices, 'endpoint' | 'maxTokens'>>({})
   const [form, setForm] = useState<'add' | 'change'>()
-  const job = useJob<{ branchId: string }, StepSoFar>(async ({ branchId }) => {
+  const job = useJob<ReplayedPlace, StepSoFar>(async (replayed) => {
     await queries.invalidateQueries(trpc.replay.preview.queryFilter())
-    if (branchId !== logId) onBranch(branchId)
+    onReplayed(replayed)
   }, `step ${logId}`)
   const start = useMutation(trpc.replay.start.mutationOptions({ onSuccess: job.follow }))
   const button = useRef<HTMLButtonElement>(null)

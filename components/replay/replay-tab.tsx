@@ -11,6 +11,7 @@ import { Segmented } from '@/components/ui/segmented'
 import { ErrorNotice, Notice } from '@/components/ui/states'
 import { stepOf } from '@/server/engine/analysis'
 import { configure, parseSetting, type Setting } from '@/server/engine/strategies'
+import type { ReplayedPlace } from '@/server/replay/replay-step'
 import type { ReplayResult } from '@/server/replay/results'
 import { useRun } from '../inspector/run-state'
 import { useCommands } from '../ui/commands'
@@ -94,8 +95,13 @@ function SetPanel({ mode }: { mode: Mode }): ReactNode {
 }
 
 export function ReplayTab({ onAutoStart }: { onAutoStart: (() => void) | undefined }): ReactNode {
-  const { id, run, lane, call, params, set } = useRun()
+  const { id, run, lane, call, params, set, select } = useRun()
   const router = useRouter()
+  const show = ({ branchId, call: replayed }: ReplayedPlace): void => {
+    if (branchId !== id)
+      router.push(`/runs/${branchId}?side=replay${replayed === undefined ? '' : `&call=${replayed}`}`)
+    else if (replayed !== undefined) select(replayed)
+  }
   const options = [{ value: 'step', label: 'One step' }, ...MODES] as const
   useCommands(
     'Replay',
@@ -120,7 +126,7 @@ export function ReplayTab({ onAutoStart }: { onAutoStart: (() => void) | undefin
           onAutoStart={onAutoStart}
           lane={lane}
           afterStepNumber={stepOf(run, call)}
-          onBranch={(branch) => router.push(`/runs/${branch}?side=replay`)}
+          onReplayed={show}
         />
       ) : (
         <SetPanel key={id} mode={params.replay} />

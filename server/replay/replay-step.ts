@@ -1,6 +1,6 @@
 import { UserError } from '@/server/common/control'
 import type { Edit } from '@/server/engine/edits'
-import type { Event } from '@/server/engine/log'
+import type { Event, EventNumber } from '@/server/engine/log'
 import { answered } from '@/server/inference/backend'
 import { backendFor } from '@/server/inference/backend-for'
 import { cacheProfileOf } from '@/server/inference/cache-profile'
@@ -21,6 +21,15 @@ export interface Attempt {
   readonly signal?: AbortSignal
   readonly onStep?: (step: StepSoFar) => void
 }
+
+/** Where a replayed step is. */
+export interface ReplayedPlace {
+  readonly branchId: string
+  /** Undefined if a later edit has taken the step away already. */
+  readonly call: EventNumber | undefined
+}
+
+const callIdOf = (editId: string): string => `${editId}:call`
 
 /** Predicts, sends, and returns the model's step as an edit. */
 async function askModel(
@@ -58,7 +67,7 @@ async function askModel(
   const { lane, after } = plan
   const call = callRecord(endpoint, options, reply, predicted)
   const events: Event[] = [
-    { ...call, id: `${id}:call`, lane, reply: `${id}:reply` },
+    { ...call, id: callIdOf(id), lane, reply: `${id}:reply` },
     { kind: 'message', id: `${id}:reply`, lane, time, role: 'assistant', parts },
   ]
   return { kind: 'replay', id, after, lane, events }
@@ -83,17 +92,21 @@ async function editsOf(store: Store, runId: string, branchId: string): Promise<E
 }
 
 /** A step that was done again is no longer in the log, and its edit would only bring it back as a surprise. */
-async function dropRedoneSteps(store: Store, runId: string, branchId: string): Promise<void> {
-  const edits = await editsOf(store, runId, branchId)
-  const shown = new Set((await loadLog(store, branchId)).events.map((event) => event.id))
+async function dropRedoneSteps(
+  store: Store,
+  branchId: string,
+  edits: readonly Edit[],
+  events: readonly Event[],
+): Promise<void> {
+  const shown = new Set(events.map((event) => event.id))
   for (const edit of edits) {
     if (edit.kind === 'replay' && !edit.events.some(({ id }) => shown.has(id)))
       await removeEdit(store, branchId, edit.id)
   }
 }
 
-/** Has a model write the next step of a branch, or of a new branch of a recorded run. Returns the branch's id. */
-export async function replayStep(store: Store, order: ReplayOrder, attempt: Attempt): Promise<string> {
+/** Has a model write the next step of a branch, or of a new branch of a recorded run. */
+export async function replayStep(store: Store, order: ReplayOrder, attempt: Attempt): Promise<ReplayedPlace> {
   const { runId } = await getLog(store, order.id)
   const branchId = order.id === runId ? attempt.id : order.id
   if (!(await editsOf(store, runId, branchId)).some((edit) => edit.id === attempt.id)) {
@@ -101,6 +114,9 @@ export async function replayStep(store: Store, order: ReplayOrder, attempt: Atte
     if (order.id === runId) await createBranch(store, { id: branchId, parent: runId, edits: [edit] })
     else await addEdit(store, branchId, edit)
   }
-  await dropRedoneSteps(store, runId, branchId)
-  return branchId
+  const edits = await editsOf(store, runId, branchId)
+  const { events } = await loadLog(store, branchId)
+  await dropRedoneSteps(store, branchId, edits, events)
+  const call = events.findIndex(({ id }) => id === callIdOf(attempt.id))
+  return { branchId, call: call < 0 ? undefined : call }
 }
