@@ -1,9 +1,11 @@
 import { text as textOf } from 'node:stream/consumers'
+import { range } from 'd3-array'
 import { beforeEach, describe, expect, it, vi } from 'vitest'
 import { appRouter } from '@/server/api/root'
 import { answers, scriptedServer } from '@/server/inference/testing/scripted-server'
 import { endOf } from '@/server/jobs/queue'
 import { testRunner } from '@/server/jobs/testing/test-runner'
+import { storeSketch } from '@/server/runs/testing/runs'
 import { saveProject } from '@/server/store/projects'
 import type { Store } from '@/server/store/store'
 import { testStore } from '@/server/store/testing/test-store'
@@ -231,5 +233,33 @@ describe.skipIf(!EMBEDDER_DIR)('a bank with the local embedder', () => {
     expect(await exported(store, 'embeddings')).toBe(before.replace(/.*Denver.*\n/, ''))
     expect(await titles(FLIGHT.paraphrase)).toEqual(['Avoid [purged]'])
     expect(JSON.stringify(await api.bank.item({ id: flight.id }))).not.toMatch(/denver/i)
+  })
+
+  it('gives up a secret that is in hundreds of changes, verdicts and trial tasks', async () => {
+    const { store, itemOf } = await filled()
+    const { db, projectId } = store
+    const { bankId, id: itemId } = await db.bankItem.findUniqueOrThrow({
+      where: { id: (await itemOf(FLIGHT)).id },
+    })
+    const { id: logId } = await storeSketch(store, 'user a1')
+    const [owner, body, numbers] = [{ projectId, actorId: 'local' }, '"Oslo"', range(10, 260)]
+    await db.bankTrial.create({ data: { id: 'trial', bankId, ...owner, heading: '{}' } })
+    await db.bankTrialTask.createMany({
+      data: numbers.map((position) => ({ trialId: 'trial', position, arms: '{}', body })),
+    })
+    await db.bankChange.createMany({
+      data: numbers.map((version) => ({ itemId, version, actorId: 'local', author: 'Ada', body })),
+    })
+    const verdict = {
+      logId,
+      ...owner,
+      outcome: 'success',
+      reason: 'Oslo',
+      comparable: true,
+      createdAt: new Date(),
+    }
+    await db.verdict.createMany({ data: numbers.map((judge) => ({ ...verdict, judge: `${judge}` })) })
+    const purge = () => purgeFromBanks(store, (text) => text.replaceAll('Oslo', '[purged]'))
+    expect([await purge(), await purge()]).toEqual([750, 0])
   })
 })

@@ -15,7 +15,7 @@ import { openSource, sourceRowsOf } from '@/server/store/sources'
 import type { Store } from '@/server/store/store'
 import { SCRUBBED } from './store/columns'
 import { LOG_TABLES, textIn } from './store/holders'
-import { rowsOf, type Scan } from './store/rows'
+import { rowsOf, type Scan } from '@/server/store/scan'
 import { decodeText } from '@/server/store/text-codec'
 
 /** The columns of text that move with a run. */
@@ -25,7 +25,15 @@ const MOVING: readonly Scan[] = [
   { table: 'Verdict', key: ['logId', 'judge'], columns: ['reason'] },
 ]
 
-async function isInRun(store: Store, runId: string, purged: PurgedSecrets): Promise<boolean> {
+/** The secrets of a project after so many purges. One file can be the source of thousands of runs, so it is read once. */
+interface Search {
+  readonly purges: number
+  readonly purged: PurgedSecrets | undefined
+  readonly isInSource: Map<string, boolean>
+}
+
+async function isInRun(store: Store, runId: string, { purged, isInSource }: Search): Promise<boolean> {
+  if (!purged) return false
   const { db, projectId } = store
   for (const scan of MOVING) {
     const within = `"${scan.table === 'Log' ? 'id' : 'logId'}" IN (SELECT "id" FROM "Log" WHERE "runId" = $1)`
@@ -36,24 +44,27 @@ async function isInRun(store: Store, runId: string, purged: PurgedSecrets): Prom
     const texts = await db.text.findMany({ where: { projectId, hash: { in: batch } } })
     if (texts.some(({ bytes }) => purged.isIn(decodeText(bytes).toString()))) return true
   }
-  for (const source of await sourceRowsOf(store, runId))
-    if (await isInFile(await openSource(store, source), purged)) return true
+  for (const source of await sourceRowsOf(store, runId)) {
+    const isIn = isInSource.get(source.id) ?? (await isInFile(await openSource(store, source), purged))
+    isInSource.set(source.id, isIn)
+    if (isIn) return true
+  }
   return false
 }
 
 /** A run that holds a secret which was purged from the target stays where it is, and as it is. */
-const moveUnlessPurged = (
-  store: Store,
-  runId: string,
-  target: Store,
-): Promise<'moved' | 'twins' | 'refused'> =>
-  untilCommitted(async () => {
-    const purges = await countPurges(store.db)
-    const purged = await purgedSecrets(target)
-    if (purged && (await isInRun(store, runId, purged))) return 'refused'
-    const isMoved = await moveRun(store, runId, target, purges)
-    return isMoved === undefined ? undefined : isMoved ? 'moved' : 'twins'
-  })
+function moverTo(store: Store, target: Store): (runId: string) => Promise<'moved' | 'twins' | 'refused'> {
+  let search: Search | undefined
+  return (runId) =>
+    untilCommitted(async () => {
+      const purges = await countPurges(store.db)
+      if (search?.purges !== purges)
+        search = { purges, purged: await purgedSecrets(target), isInSource: new Map() }
+      if (await isInRun(store, runId, search)) return 'refused'
+      const isMoved = await moveRun(store, runId, target, purges)
+      return isMoved === undefined ? undefined : isMoved ? 'moved' : 'twins'
+    })
+}
 
 /** Moves runs to another project, one at a time. `twins` counts those that stay because that project has them already. */
 export async function moveRuns(
@@ -62,13 +73,14 @@ export async function moveRuns(
   { signal, progress }: { readonly signal: AbortSignal; progress(progress: JobProgress): void },
 ): Promise<{ moved: number; twins: number }> {
   const target = await inProject(store, to)
+  const move = moverTo(store, target)
   const result = { moved: 0, twins: 0 }
   const refused: string[] = []
   for (const [done, id] of ids.entries()) {
     if (signal.aborted) break
     progress({ done, total: ids.length })
     const isThere = (await storeHolding(store, id)).projectId === target.projectId
-    const fate = isThere ? 'moved' : await moveUnlessPurged(store, id, target)
+    const fate = isThere ? 'moved' : await move(id)
     if (fate === 'refused') refused.push(id)
     else result[fate]++
     await breathe()

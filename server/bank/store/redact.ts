@@ -1,5 +1,12 @@
 import { setImmediate as breathe } from 'node:timers/promises'
-import type { BankItem, BankRecord } from '@/server/store/generated/client'
+import type {
+  BankChange,
+  BankItem,
+  BankRecord,
+  BankTrialTask,
+  Verdict,
+} from '@/server/store/generated/client'
+import { childOf, rowsAfter, type Scan } from '@/server/store/scan'
 import type { Store, Transaction } from '@/server/store/store'
 import { lessonOf } from '../shared/lesson'
 import { queryKeyOf } from '../shared/task-text'
@@ -7,8 +14,6 @@ import { takeSerials } from './banks'
 import { deleteVectors } from './spaces'
 
 type Redact = (text: string) => string
-
-const ROWS_AT_ONCE = 500
 
 /** The fields that change, or undefined if none does. Those named in `json` are JSON, and are redacted string by string. */
 function redacted<Fields extends Record<string, string | null>>(
@@ -29,18 +34,18 @@ function redacted<Fields extends Record<string, string | null>>(
 
 /** Reads a page and rewrites it in one transaction, so that no edit is lost. Gives how many rows changed. */
 async function rewrite<Row>(
-  { db }: Store,
-  read: (tx: Transaction, last: Row | undefined, skip: number) => Promise<Row[]>,
+  { db, projectId }: Store,
+  scan: Scan & Record<'key' | 'columns', readonly (keyof Row)[]>,
   write: (tx: Transaction, row: Row) => Promise<unknown> | undefined,
 ): Promise<number> {
   let changed = 0
-  for (let skip = 0, last: Row | undefined; ; skip += ROWS_AT_ONCE, await breathe()) {
+  for (let last: Row | undefined; ; await breathe()) {
     const rows = await db.$transaction(async (tx) => {
-      const page = await read(tx, last, skip)
+      const page = await rowsAfter(tx, projectId, scan, last)
       for (const row of page) if (await write(tx, row)) changed++
       return page
     })
-    if (rows.length < ROWS_AT_ONCE) return changed
+    if (rows.length === 0) return changed
     last = rows.at(-1)
   }
 }
@@ -56,17 +61,10 @@ async function renew(
 
 /** Passes every text of a project's banks and verdicts through `redact`. Gives how many rows changed. */
 export async function purgeFromBanks(store: Store, redact: Redact): Promise<number> {
-  const { projectId } = store
-  const take = ROWS_AT_ONCE
-  const after = (last?: { id: string }): object => ({
-    where: { projectId, id: { gt: last?.id ?? '' } },
-    orderBy: { id: 'asc' },
-    take,
-  })
   const counts = [
-    await rewrite<BankRecord>(
+    await rewrite<Pick<BankRecord, 'id' | 'bankId' | 'taskId' | 'query' | 'detail'>>(
       store,
-      (tx, last) => tx.bankRecord.findMany(after(last)),
+      { table: 'BankRecord', key: ['id'], columns: ['bankId', 'taskId', 'query', 'detail'] },
       async (tx, row) => {
         const data = redacted({ taskId: row.taskId, query: row.query, detail: row.detail }, redact, [
           'detail',
@@ -76,9 +74,9 @@ export async function purgeFromBanks(store: Store, redact: Redact): Promise<numb
         return data && tx.bankRecord.update({ where: { id: row.id }, data: { ...data, ...renewed } })
       },
     ),
-    await rewrite<BankItem>(
+    await rewrite<Pick<BankItem, 'id' | 'bankId' | 'title' | 'description' | 'content' | 'grades'>>(
       store,
-      (tx, last) => tx.bankItem.findMany(after(last)),
+      { table: 'BankItem', key: ['id'], columns: ['bankId', 'title', 'description', 'content', 'grades'] },
       async (tx, row) => {
         const data = redacted({ ...lessonOf(row), grades: row.grades }, redact, ['grades'])
         return (
@@ -86,43 +84,35 @@ export async function purgeFromBanks(store: Store, redact: Redact): Promise<numb
         )
       },
     ),
-    await rewrite<{ itemId: string; version: number; body: string }>(
+    await rewrite<Pick<BankChange, 'itemId' | 'version' | 'body'>>(
       store,
-      (tx, _, skip) =>
-        tx.bankChange.findMany({
-          where: { item: { projectId } },
-          orderBy: [{ itemId: 'asc' }, { version: 'asc' }],
-          skip,
-          take,
-        }),
+      {
+        table: 'BankChange',
+        key: ['itemId', 'version'],
+        columns: ['body'],
+        within: childOf('BankItem', 'itemId'),
+      },
       (tx, { itemId, version, body }) => {
         const data = redacted({ body }, redact, ['body'])
         return data && tx.bankChange.update({ where: { itemId_version: { itemId, version } }, data })
       },
     ),
-    await rewrite<{ logId: string; judge: string; reason: string }>(
+    await rewrite<Pick<Verdict, 'logId' | 'judge' | 'reason'>>(
       store,
-      (tx, _, skip) =>
-        tx.verdict.findMany({
-          where: { projectId },
-          orderBy: [{ logId: 'asc' }, { judge: 'asc' }],
-          skip,
-          take,
-        }),
+      { table: 'Verdict', key: ['logId', 'judge'], columns: ['reason'] },
       (tx, { logId, judge, reason }) => {
         const data = redacted({ reason }, redact)
         return data && tx.verdict.update({ where: { logId_judge: { logId, judge } }, data })
       },
     ),
-    await rewrite<{ trialId: string; position: number; body: string }>(
+    await rewrite<Pick<BankTrialTask, 'trialId' | 'position' | 'body'>>(
       store,
-      (tx, _, skip) =>
-        tx.bankTrialTask.findMany({
-          where: { trial: { projectId } },
-          orderBy: [{ trialId: 'asc' }, { position: 'asc' }],
-          skip,
-          take,
-        }),
+      {
+        table: 'BankTrialTask',
+        key: ['trialId', 'position'],
+        columns: ['body'],
+        within: childOf('BankTrial', 'trialId'),
+      },
       (tx, { trialId, position, body }) => {
         const data = redacted({ body }, redact, ['body'])
         return data && tx.bankTrialTask.update({ where: { trialId_position: { trialId, position } }, data })

@@ -5,7 +5,7 @@ import { pack } from '@/server/store/codec'
 import { unstreamed } from '@/server/store/purged/records'
 import type { Store } from '@/server/store/store'
 import { textIn } from './holders'
-import { childOf, rowsOf, type Scan, type ScannedRow } from './rows'
+import { childOf, rowsOf, type Scan, type ScannedRow } from '@/server/store/scan'
 
 /** Where people's words, and copies of a log's, are kept outside the logs. Each is text, JSON or gzipped JSON. */
 export const SCRUBBED: readonly Scan[] = [

@@ -4,7 +4,7 @@ import { batches } from '@/server/store/bulk'
 import type { Store } from '@/server/store/store'
 import { decodeText } from '@/server/store/text-codec'
 import { hashesIn } from '@/server/store/texts'
-import { childOf, rowsOf, TEXTS, type Scan, type ScannedRow } from './rows'
+import { childOf, rowsOf, TEXTS, type Scan, type ScannedRow } from '@/server/store/scan'
 
 const OF_A_LOG = childOf('Log', 'logId')
 

@@ -5,7 +5,7 @@ import { eraseUnusedWords } from '@/server/store/search/unused'
 import { newId, ownerOf, type Store, type Transaction } from '@/server/store/store'
 import { hashesIn } from '@/server/store/texts'
 import { textIn } from './holders'
-import { rowsOf, TEXTS } from './rows'
+import { rowsOf, TEXTS } from '@/server/store/scan'
 
 const LONGEST_SWEEP_MS = 60 * 60 * 1000
 

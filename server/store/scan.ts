@@ -1,6 +1,6 @@
 import { setImmediate as breathe } from 'node:timers/promises'
-import { nameList, placeholders } from '@/server/store/bulk'
-import type { Transaction } from '@/server/store/store'
+import { nameList, placeholders } from './bulk'
+import type { Transaction } from './store'
 
 /** Few, since one row can hold megabytes. */
 const ROWS_PER_READ = 100
@@ -28,23 +28,33 @@ export const childOf = (parent: string, column: string): string =>
 /** Its primary key starts with the project. */
 export const TEXTS: Scan = { table: 'Text', key: ['hash'], columns: ['bytes'], within: '"projectId" = $1' }
 
+/** The few rows that follow `last`, in the order of the key. None at the end. */
+export function rowsAfter<T = ScannedRow>(
+  db: Transaction,
+  projectId: string,
+  { table, key, columns, within = IN_PROJECT }: Scan,
+  last: T | undefined,
+): Promise<T[]> {
+  const after = last ? key.map((column) => (last as ScannedRow)[column]) : []
+  const onward = last ? `AND (${nameList(key)}) > (${placeholders(key.length, 2)})` : ''
+  return db.$queryRawUnsafe<T[]>(
+    `SELECT ${nameList([...key, ...columns])} FROM "${table}" WHERE ${within} ${onward}
+    ORDER BY ${nameList(key)} LIMIT ${ROWS_PER_READ}`,
+    projectId,
+    ...after,
+  )
+}
+
 /** A project's rows, a few at a time. Rows may be changed or deleted meanwhile. */
 export async function* rowsOf<T = ScannedRow>(
   db: Transaction,
   projectId: string,
   scan: Scan,
 ): AsyncGenerator<T> {
-  const { table, key, columns, within = IN_PROJECT } = scan
-  for (let after: unknown[] = []; ; await breathe()) {
-    const onward = after.length > 0 ? `AND (${nameList(key)}) > (${placeholders(key.length, 2)})` : ''
-    const rows = await db.$queryRawUnsafe<ScannedRow[]>(
-      `SELECT ${nameList([...key, ...columns])} FROM "${table}" WHERE ${within} ${onward}
-      ORDER BY ${nameList(key)} LIMIT ${ROWS_PER_READ}`,
-      projectId,
-      ...after,
-    )
-    yield* rows as T[]
+  for (let last: T | undefined; ; await breathe()) {
+    const rows: T[] = await rowsAfter(db, projectId, scan, last)
+    yield* rows
     if (rows.length < ROWS_PER_READ) return
-    after = key.map((column) => rows.at(-1)?.[column])
+    last = rows.at(-1)
   }
 }
