@@ -9,7 +9,7 @@ import { snippetsFor, type Snippet } from '@/server/store/shared/search/snippet'
 import { searchableText } from '@/server/store/shared/search/words'
 import type { Store } from '@/server/store/store'
 import { answersTo } from '@/server/store/table/answers'
-import { GROUP_FIGURES, pageOfGroups } from '@/server/store/table/groups'
+import { allGroups, GROUP_FIGURES } from '@/server/store/table/groups'
 import { pageOfRuns, readLogs } from '@/server/store/table/page'
 import { isImageData, restoreTexts } from '@/server/store/texts'
 import { runRowOf, type RunRow } from './read'
@@ -102,10 +102,9 @@ export async function tableCsv(store: Store, query: Omit<RunQuery, 'page' | 'pag
 /** The totals of every group, in the table's order. The first column is named for the facet. */
 export async function groupsCsv(store: Store, query: Omit<GroupQuery, 'page' | 'pageSize'>): Promise<string> {
   const parts = [stringify([[query.by, ...GROUP_FIGURES]], { bom: true })]
-  for (let page = 0; ; page++) {
-    const { rows } = await pageOfGroups(store, { ...query, page, pageSize: CSV_ROWS_AT_ONCE })
+  for (const rows of batches(await allGroups(store, query), CSV_ROWS_AT_ONCE)) {
     parts.push(stringify(rows, { columns: ['key', ...GROUP_FIGURES], ...HARMLESS_CSV }))
-    if (rows.length < CSV_ROWS_AT_ONCE) return parts.join('')
     await breathe()
   }
+  return parts.join('')
 }

@@ -182,3 +182,14 @@ export async function pageOfGroups(
     : ranked(store, query, totalsBy(store, query.by, where, TOTALS), FIELDS))
   return { rows: rows.map((group) => ({ ...group, key: group.key ?? NONE })), total }
 }
+
+/** In one query, since each page would add up all the runs again. */
+export async function allGroups(
+  store: Store,
+  query: Omit<GroupQuery, 'page' | 'pageSize'>,
+): Promise<RunGroup[]> {
+  const { where } = await resolveFilter(store, query.filter)
+  const whole = { ...query, page: 0, pageSize: 2 ** 31 - 1 }
+  const { rows } = await ranked(store, whole, totalsBy(store, query.by, where, TOTALS), FIELDS)
+  return rows.map((group) => ({ ...group, key: group.key ?? NONE }))
+}

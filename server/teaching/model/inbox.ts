@@ -34,8 +34,9 @@ export interface Inbox {
 /** The project's open proposals, from all its runs. */
 export async function readInbox(store: Store): Promise<Inbox> {
   const rows: InboxRow[] = []
-  for (let offset = 0, withheld = 0; ; offset += LISTED) {
-    const { proposals, total } = await pageOfOpenProposals(store, offset, LISTED)
+  // Each page sorts all that are open, so pages double while those that are withheld are passed over.
+  for (let offset = 0, limit = LISTED, withheld = 0; ; offset += limit, limit *= 2) {
+    const { proposals, total } = await pageOfOpenProposals(store, offset, limit)
     const isWithheld = await blindfoldOf(store, [...new Set(proposals.map(({ runId }) => runId))])
     for (const stored of proposals) {
       const { id, runId, run, proposal } = stored
@@ -43,7 +44,8 @@ export async function readInbox(store: Store): Promise<Inbox> {
       else
         rows.push({ id, runId, run, what: proposal.kind === 'edit' ? proposal.edit.kind : proposal.rubric })
     }
-    if (rows.length >= LISTED || offset + LISTED >= total) return { rows, total: total - withheld, withheld }
+    if (rows.length >= LISTED || offset + limit >= total)
+      return { rows: rows.slice(0, LISTED), total: total - withheld, withheld }
   }
 }
 
