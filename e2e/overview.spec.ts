@@ -20,6 +20,15 @@ test('the overview fills as runs come, and a number opens the call behind it', a
     .allInnerTexts()
   const thousandths = costs.map((cost) => Math.round(Number(cost.slice(1)) * 1000))
   expect(thousandths.pop()).toBe(thousandths.reduce((a, b) => a + b))
+  for (const row of (
+    await page.getByRole('table', { name: 'The bill by cause' }).locator('tbody tr').all()
+  ).slice(0, 3)) {
+    const cost = await row.getByRole('cell').first().innerText()
+    await row.getByRole('button').click()
+    await expect(page.getByRole('dialog')).toContainText(`${cost} in all`)
+    await page.keyboard.press('Escape')
+    await expect(page).toHaveURL('/')
+  }
 
   const remedies = page.getByRole('region', { name: 'What would save most' })
   await expect(remedies.getByRole('listitem').first()).toContainText(

@@ -7,24 +7,19 @@ import { Dialog } from '@/components/ui/dialog'
 import { Link } from '@/components/ui/link'
 import { ErrorNotice, Loading } from '@/components/ui/states'
 import { Pager } from '@/components/ui/table/pager'
-import { compact, UNKNOWN, whole } from '@/server/common/figures'
+import { UNKNOWN } from '@/server/common/figures'
 import { settingText } from '@/server/engine/strategies'
+import type { Overview } from '@/server/usage/overview'
 import type { RankedRemedy } from '@/server/usage/rank-remedies'
 import type { RunBehind } from '@/server/usage/runs-behind'
+import { formatOf, totalText } from '@/server/usage/shared/figure-text'
 import type { ShownFigure } from '@/server/usage/shared/shown-figure'
-import { billText, FACTS_MEANING } from '@/server/usage/shared/wording'
+import { FACTS_MEANING } from '@/server/usage/shared/wording'
 import styles from './behind.module.css'
 import { BilledCalls, FoundCalls } from './calls-behind'
 import { daysText, figureTitle } from './titles'
 
 const PAGE_SIZE = 12
-
-function formatOf(figure: ShownFigure): (value: number) => string {
-  const of = 'of' in figure ? figure.of : figure.kind
-  if (of === 'fill') return (tokens) => compact(tokens, 'estimated')
-  if (of === 'tokens') return compact
-  return of === 'calls' || of === 'finding' || of === 'risk' ? whole : billText
-}
 
 function hrefOf({ id, item }: RunBehind, figure: ShownFigure, remedy: RankedRemedy | undefined): string {
   if (remedy?.strategy) {
@@ -54,12 +49,17 @@ function leadOf(figure: ShownFigure, remedy: RankedRemedy | undefined): string |
 interface Props {
   readonly view: RunsView
   readonly figure: ShownFigure
-  readonly remedies: readonly RankedRemedy[]
+  readonly overview: Overview
   readonly onClose: () => void
 }
 
 /** The runs that make up a number, the largest part first, and under each its calls. */
-export function BehindDialog({ view: { project, filter }, figure, remedies, onClose }: Props): ReactNode {
+export function BehindDialog({
+  view: { project, filter },
+  figure,
+  overview: { remedies, causes },
+  onClose,
+}: Props): ReactNode {
   const [page, setPage] = useState(0)
   /** Undefined: that of the first run. */
   const [chosen, setChosen] = useState<string | null>()
@@ -70,6 +70,7 @@ export function BehindDialog({ view: { project, filter }, figure, remedies, onCl
     ),
   )
   const format = formatOf(figure)
+  const inAll = data && totalText(figure, data.value, causes)
   const remedy = remedies.find(({ id }) => figure.kind === 'remedy' && id === figure.id)
   const hasCalls = figure.kind === 'bill' || figure.kind === 'finding'
   const unfolded = chosen === undefined ? data?.rows[0]?.id : chosen
@@ -106,7 +107,7 @@ export function BehindDialog({ view: { project, filter }, figure, remedies, onCl
                   <span className="spacer" />
                   <span className={styles.model}>{run.model}</span>
                   <span className={styles.day}>{run.startedAt ? daysText(run.startedAt) : UNKNOWN}</span>
-                  <span className={styles.value}>{format(run.value)}</span>
+                  <span className={styles.value}>{data.total === 1 ? inAll : format(run.value)}</span>
                 </div>
                 {run.id === unfolded && figure.kind === 'bill' && (
                   <BilledCalls id={run.id} figure={figure} format={format} />
@@ -118,7 +119,7 @@ export function BehindDialog({ view: { project, filter }, figure, remedies, onCl
             ))}
           </ol>
           <Pager page={page} pageSize={PAGE_SIZE} total={data.total} noun="run" onPage={setPage}>
-            <span>{format(data.value)} in all</span>
+            <span>{inAll} in all</span>
           </Pager>
         </div>
       )}

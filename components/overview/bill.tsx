@@ -4,7 +4,7 @@ import { Swatch } from '@/components/ui/badge'
 import { UNKNOWN } from '@/server/common/figures'
 import type { Overview } from '@/server/usage/overview'
 import { BILL_CAUSES, CAUSE_WORDS, type BillCause } from '@/server/usage/shared/measures'
-import { addingUp, unbilledText } from '@/server/usage/shared/wording'
+import { causeTexts, unbilledText } from '@/server/usage/shared/wording'
 import styles from './overview.module.css'
 import { Opens, Section, shareText } from './parts'
 import { CAUSE_COLOURS } from './titles'
@@ -17,7 +17,7 @@ export function Bill({
   total: number
 }): ReactNode {
   const ranked = sort(BILL_CAUSES, (cause) => -causes[cause])
-  const texts = addingUp(ranked.map((cause) => causes[cause]))
+  const texts = causeTexts(causes)
   const isPartial = (cause: BillCause): boolean => cause === 'summarising' && unbilledSummaries > 0
   const isUnknown = (cause: BillCause): boolean => isPartial(cause) && causes[cause] === 0
   return (
@@ -38,7 +38,7 @@ export function Bill({
       </div>
       <table aria-label="The bill by cause" className={`${styles.table} ${styles.bill}`}>
         <tbody>
-          {ranked.map((cause, index) => (
+          {ranked.map((cause) => (
             <tr key={cause}>
               <th scope="row">
                 <Opens row figure={{ kind: 'bill', of: cause }}>
@@ -49,7 +49,7 @@ export function Bill({
                   {isPartial(cause) ? unbilledText(unbilledSummaries) : CAUSE_WORDS[cause].meaning}
                 </small>
               </th>
-              <td className="number">{isUnknown(cause) ? UNKNOWN : texts.terms[index]}</td>
+              <td className="number">{isUnknown(cause) ? UNKNOWN : texts[cause]}</td>
               <td className="number muted">{!isUnknown(cause) && shareText(causes[cause] / total)}</td>
             </tr>
           ))}

@@ -9,7 +9,7 @@ import type { UsagePeriod } from '@/server/usage/over-time'
 import type { Overview } from '@/server/usage/overview'
 import { BILL_CAUSES, CAUSE_WORDS, USAGE_FACETS } from '@/server/usage/shared/measures'
 import type { BillFigure } from '@/server/usage/shared/shown-figure'
-import { billText } from '@/server/usage/shared/wording'
+import { billText, causeTexts } from '@/server/usage/shared/wording'
 import type { UsageTotals } from '@/server/usage/totals'
 import styles from './overview.module.css'
 import { useChartParams, useOpenFigure, type UsageChartParams } from './params'
@@ -145,6 +145,7 @@ function GroupTable({ overview }: { overview: Overview }): ReactNode {
 }
 
 function CauseKey({ overview: { causes } }: { overview: Overview }): ReactNode {
+  const texts = causeTexts(causes)
   return (
     <table aria-label="By cause" className={`${styles.table} ${styles.groups}`}>
       <thead>
@@ -162,7 +163,7 @@ function CauseKey({ overview: { causes } }: { overview: Overview }): ReactNode {
                 {CAUSE_WORDS[cause].title}
               </Opens>
             </th>
-            <td className="number">{billText(causes[cause])}</td>
+            <td className="number">{texts[cause]}</td>
           </tr>
         ))}
       </tbody>

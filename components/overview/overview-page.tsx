@@ -73,7 +73,7 @@ function Sections({
           key={JSON.stringify(figure)}
           view={view}
           figure={figure}
-          remedies={overview.remedies}
+          overview={overview}
           onClose={() => open(null)}
         />
       )}

@@ -14,7 +14,7 @@ import {
   type StrategyRemedy,
 } from './remedies'
 import type { RemedyId } from './shared/measures'
-import { storedDollars } from './shared/roll-up'
+import { storedDollars } from './shared/stored-dollars'
 import { calledTools, schemaShares } from './shared/tool-schemas'
 
 export const NO_REMEDIES: RunRemedies = { base: null, outcomes: [], tools: [] }

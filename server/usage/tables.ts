@@ -11,7 +11,7 @@ import {
   type FillList,
   type WindowPart,
 } from './shared/measures'
-import { addingUp, billText, FACTS_MEANING, SIMULATION_LIMIT, unbilledText } from './shared/wording'
+import { billText, causeTexts, FACTS_MEANING, SIMULATION_LIMIT, unbilledText } from './shared/wording'
 import type { UsageGroup } from './totals'
 
 /** What `pleat usage` prints. */
@@ -31,16 +31,16 @@ const SHOWN_NAMES = 5
 const estimate = (cost: number | null): string => billText(cost, 'estimated')
 
 function causeTable({ total, causes, unbilledSummaries }: UsageReport): FigureTable {
-  const texts = addingUp(BILL_CAUSES.map((cause) => causes[cause]))
+  const texts = causeTexts(causes)
   const row = (title: string, value: number, text = ''): FigureCell[] => [
     title,
     { value, text },
     figure(total ? value / total : null, percent),
   ]
-  const rows = BILL_CAUSES.map((cause, index) =>
+  const rows = BILL_CAUSES.map((cause) =>
     cause === 'summarising' && causes[cause] === 0 && unbilledSummaries > 0
       ? [CAUSE_WORDS[cause].title, UNKNOWN, UNKNOWN]
-      : row(CAUSE_WORDS[cause].title, causes[cause], texts.terms[index]),
+      : row(CAUSE_WORDS[cause].title, causes[cause], texts[cause]),
   )
   return {
     title: 'Where the money went',

@@ -16,12 +16,14 @@ import { testStore } from '@/server/store/testing/test-store'
 import { overviewOf } from './overview'
 import { runsBehind } from './runs-behind'
 import { callsBehind } from './shared/bill-figure'
+import { totalText } from './shared/figure-text'
 import { folderOf } from './shared/folder'
-import { BILL_CAUSES } from './shared/measures'
+import { USAGE_FACETS } from './shared/measures'
 import type { ShownFigure } from './shared/shown-figure'
-import { addingUp, billText } from './shared/wording'
+import { billText, causeTexts } from './shared/wording'
 import { simulateStored } from './simulate-stored'
 import { unsimulatedRuns } from './store/remedy-work'
+import { openedFigures } from './testing/opened-figures'
 
 /** For a million tokens: $3 of input, $3.75 and $6 to write for five minutes and an hour, $0.30 to read, $15 of output. */
 const SONNET = 'claude-sonnet-4-5'
@@ -149,16 +151,17 @@ test('every figure of the examples is the sum of the runs behind it', async () =
   )
   expect(sum(shown.findings, ({ count }) => count)).toBe(sum(runs, ({ findings }) => findings))
   expect(shown.remedies.length).toBeGreaterThan(1)
-  const figures: (readonly [ShownFigure, number])[] = [
-    ...BILL_CAUSES.map((of) => [{ kind: 'bill', of }, shown.causes[of]] as const),
-    ...shown.windows.tools.map(
-      ({ name, tokens }) => [{ kind: 'fill', list: 'tools', name }, tokens] as const,
-    ),
-    ...shown.findings.map(({ kind, count }) => [{ kind: 'finding', name: kind }, count] as const),
-    ...shown.remedies.map(({ id, saving }) => [{ kind: 'remedy', id, of: 'saving' }, saving] as const),
-    ...shown.remedies.map(({ id, risk }) => [{ kind: 'remedy', id, of: 'risk' }, risk.facts] as const),
-  ]
-  for (const [figure, value] of figures) expect((await behind(store, figure)).value).toBeCloseTo(value, 8)
+  for (const by of USAGE_FACETS) {
+    for (const { figure, value, ...said } of openedFigures(await overviewOf(store, {}, by))) {
+      const opened = await behind(store, figure)
+      expect({
+        figure,
+        runs: opened.total,
+        text: totalText(figure, opened.value, shown.causes),
+      }).toMatchObject({ figure, ...said })
+      if (value !== undefined) expect(opened.value).toBeCloseTo(value, 8)
+    }
+  }
 })
 
 test('the one-hour cache saves where there was a pause, and is shown to cost more where there was none', async () => {
@@ -273,11 +276,28 @@ test.each([
   expect(folderOf({ name: '', format: '', fidelity: 'rebuilt', ...header })).toBe(folder)
 })
 
+const FREE = { newInput: 0, rereading: 0, expiry: 0, otherBreaks: 0, summarising: 0, output: 0 }
+
 test('the terms of a bill add up as they are shown', () => {
-  expect(addingUp([1000.334, 0.333, 0.333, 0])).toEqual({
-    terms: ['$1,000.34', '$0.33', '$0.33', '$0.00'],
+  expect(causeTexts({ ...FREE, newInput: 1000.334, rereading: 0.333, expiry: 0.333 })).toMatchObject({
+    ...{ newInput: '$1,000.34', rereading: '$0.33', expiry: '$0.33', output: '$0.00' },
     total: '$1,001.00',
   })
-  expect(addingUp([0.00124, 0.00123])).toEqual({ terms: ['$0.0013', '$0.0012'], total: '$0.0025' })
+  expect(causeTexts({ ...FREE, newInput: 0.00124, output: 0.00123 })).toMatchObject({
+    newInput: '$0.0013',
+    output: '$0.0012',
+    total: '$0.0025',
+  })
   expect(billText(-1234.5, 'estimated')).toBe('~−$1,235')
+})
+
+test('a cause that is rounded down so that the bill adds up is the same behind the click', () => {
+  const causes = { ...FREE, newInput: 7.007, expiry: 0.416, output: 2.008 }
+  expect(causeTexts(causes).expiry).toBe('$0.41')
+  expect(totalText({ kind: 'bill', of: 'expiry' }, 0.416, causes)).toBe('$0.41')
+  expect(totalText({ kind: 'bill', of: 'expiry', model: SONNET }, 0.416, causes)).toBe('$0.42')
+})
+
+test('the order of a sum does not decide where half a cent goes', () => {
+  expect(billText(0.415 - 1e-16)).toBe(billText(0.415 + 1e-16))
 })

@@ -4,8 +4,9 @@ import type { Skeleton } from '@/server/engine/log'
 import { NONE } from '@/server/runs/shared/run-query'
 import { dayOfIso } from './days'
 import { BILL_CAUSES, type UsageFacet } from './measures'
-import { billedCalls, storedDollars, type BillSlice } from './roll-up'
+import { billedCalls, type BillSlice } from './roll-up'
 import type { BillFigure } from './shown-figure'
+import { storedDollars } from './stored-dollars'
 
 /** Whether a figure takes in the calls that have this folder, model or agent. */
 export function takesIn(figure: BillFigure, facet: UsageFacet, value: string | null): boolean {

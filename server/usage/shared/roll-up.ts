@@ -6,6 +6,7 @@ import { summariserLanes } from '@/server/engine/simulation'
 import { costSplitter } from './causes'
 import { DAY_MS } from './days'
 import { BILL_CAUSES, FILL_LISTS } from './measures'
+import { storedDollars } from './stored-dollars'
 import { packTallies, tallyKey } from './tallies'
 import { windowFillOf } from './window-fill'
 
@@ -25,9 +26,6 @@ export type BillSlice = [
   outputTokens: number,
   costs: number[],
 ]
-
-/** Short numbers are quicker to read, and a billionth of a dollar is far less than a token. */
-export const storedDollars = (dollars: number): number => Math.round(dollars * 1e9) / 1e9
 
 /** What the overview needs of a run: the JSON of a `BillSlice[]` and of a `WindowFill`, and its tallies. */
 export interface UsageRollUp {

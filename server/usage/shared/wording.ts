@@ -1,10 +1,17 @@
 import { sort, sum } from 'd3-array'
 import { counted, dollars, whole, type FigureSource } from '@/server/common/figures'
+import type { CostByCause } from './causes'
+import { BILL_CAUSES, type BillCause } from './measures'
+import { storedDollars } from './stored-dollars'
+
+// A sum's last bits depend on the order of its terms. Costs lose them before they are shown, or half a cent would go
+// up in one place and down in another.
 
 /** `dollars`, with no cents where they would be noise. */
 export function billText(cost: number | null, source?: FigureSource): string {
-  if (cost === null || Math.abs(cost) < 100) return dollars(cost, source)
-  return whole(cost, source).replace(/\d/, '$$$&')
+  const kept = cost && storedDollars(cost)
+  if (kept === null || Math.abs(kept) < 100) return dollars(kept, source)
+  return whole(kept, source).replace(/\d/, '$$$&')
 }
 
 export const unbilledText = (summaries: number): string =>
@@ -17,10 +24,11 @@ export const SIMULATION_LIMIT =
   'Savings do not add up, and a simulation cannot say whether a task would still be solved.'
 
 /**
- * The terms of a bill and their total, with so many decimals that a small bill shows, and rounded so that the terms
- * add up: those with the largest remainders go up.
+ * The causes of a bill and their total, with so many decimals that a small bill shows, and rounded so that the causes
+ * add up: those with the largest remainders go up. So a cause can be a cent from its `billText`, and is always shown by this.
  */
-export function addingUp(costs: readonly number[]): { terms: string[]; total: string } {
+export function causeTexts(causes: CostByCause): Record<BillCause | 'total', string> {
+  const costs = BILL_CAUSES.map((cause) => storedDollars(causes[cause]))
   const total = sum(costs)
   const decimals = total >= 1 ? 2 : total >= 0.1 ? 3 : 4
   const exact = costs.map((cost) => cost * 10 ** decimals)
@@ -32,5 +40,6 @@ export function addingUp(costs: readonly number[]): { terms: string[]; total: st
   const format = new Intl.NumberFormat('en-US', { minimumFractionDigits: decimals })
   const text = (count: number): string => `$${format.format(count / 10 ** decimals)}`
   const terms = units.map((count, index) => count + Number(raised.includes(index)))
-  return { terms: terms.map(text), total: text(sum(terms)) }
+  const texts = Object.fromEntries(BILL_CAUSES.map((cause, index) => [cause, text(terms[index] ?? 0)]))
+  return { ...(texts as Record<BillCause, string>), total: text(sum(terms)) }
 }
