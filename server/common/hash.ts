@@ -22,10 +22,12 @@ function avalanche(word: number): number {
  * Stored ids depend on it, so its results must never change.
  */
 export function hashText(text: string): string {
-  let high = 0x811c9dc5 ^ text.length
+  const { length } = text
+  let high = 0x811c9dc5 ^ length
   let low = 0x27d4eb2f
-  for (let index = 0; index < text.length; index++) {
-    const unit = text.charCodeAt(index)
+  for (let index = 0; index < length; index++) {
+    // V8 has many kinds of string, and would look the method up anew for each unit.
+    const unit = String.prototype.charCodeAt.call(text, index)
     high = Math.imul(high ^ unit, 0x9e3779b1)
     high = (high << 13) | (high >>> 19)
     low = Math.imul(low + unit, 0x85ebca77)
