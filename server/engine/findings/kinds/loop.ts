@@ -1,6 +1,5 @@
 import { must } from '@/server/common/control'
 import { hashText } from '@/server/common/hash'
-import type { Action } from '../../log/actions'
 import { textOf, type Part } from '../../log/message'
 import type { Exchange } from '../exchanges'
 import type { Finding } from '../finding'
@@ -46,9 +45,16 @@ function describe(
   }
 }
 
-const commandDigest = ({ command }: Action): string => hashText(command)
 const resultDigest = (parts: readonly Part[]): string =>
   hashText(textOf(parts).slice(-4000).replace(VOLATILE, ''))
+
+/** Few commands come again so soon, and the results of the others need not be read. */
+function recurs(exchanges: readonly Exchange[], index: number): boolean {
+  const { command } = must(exchanges[index]).action
+  for (let other = index - LONGEST_PERIOD; other <= index + LONGEST_PERIOD; other++)
+    if (other >= 0 && other !== index && exchanges[other]?.action.command === command) return true
+  return false
+}
 
 function streaksOf(subject: InspectedLog, exchanges: readonly Exchange[]): Streak[] {
   const streaks: Streak[] = []
@@ -57,7 +63,11 @@ function streaksOf(subject: InspectedLog, exchanges: readonly Exchange[]): Strea
   for (const [index, exchange] of exchanges.entries()) {
     const { action, result, reply } = exchange
     if (POLLING.test(action.tool)) continue
-    const key = subject.memo.of(commandDigest, action) + subject.memo.of(resultDigest, subject.parts(result))
+    if (!recurs(exchanges, index)) {
+      lastNovel = index
+      continue
+    }
+    const key = subject.memo.of(resultDigest, subject.parts(result)) + action.command
     const streak = open.get(key)
     if (!streak || index - streak.last > LONGEST_PERIOD) {
       open.set(key, { repeats: [exchange], last: index, varied: false })
