@@ -61,14 +61,17 @@ function readToken(token: string, visit: Visit): void {
 
 export const withoutNoise = (text: string): string => text.replace(NOISE, ' ')
 
-/** Calls back for each mention of a fact, in order. It may pass over those whose keys are not `wanted`. */
-export function visitFacts(text: string, visit: Visit, wanted?: ReadonlySet<string>): void {
-  for (const token of withoutNoise(text).match(TOKEN) ?? []) {
-    if (token.length > LONGEST || (wanted && !SEPARATOR.test(token) && !wanted.has(token))) continue
+/** The same as `visitFacts`, for a text whose noise is gone. No fact spans white space. */
+export function visitFactsOfClean(text: string, visit: Visit): void {
+  for (const token of text.match(TOKEN) ?? []) {
+    if (token.length > LONGEST) continue
     const isBare = token[0] !== '-' && !'.:?-'.includes(token[token.length - 1] ?? '')
     readToken(isBare ? token : token.replace(PUNCTUATION, ''), visit)
   }
 }
+
+/** Calls back for each mention of a fact, in order. */
+export const visitFacts = (text: string, visit: Visit): void => visitFactsOfClean(withoutNoise(text), visit)
 
 /** The distinct facts of a text by key, in order of first appearance. */
 export function factsIn(text: string): Map<string, Fact> {

@@ -4,6 +4,7 @@ import type { Log } from '../../log/log'
 import { LogMemo } from '../../log/memo'
 import { textOf, type Item } from '../../log/message'
 import { actionsOf, factsIn, visitFacts, type Fact } from './extract'
+import { KeyFinder } from './key-finder'
 
 /** One fact that the agent met and later put in an action. Numbers are those of `numbering`. */
 export interface UsedFact extends Fact {
@@ -50,9 +51,9 @@ export function inBoth(a: ReadonlySet<string>, b: ReadonlySet<string>): string[]
   return both
 }
 
-function keysIn(text: string, wanted?: ReadonlySet<string>): Set<string> {
+function keysIn(text: string): Set<string> {
   const keys = new Set<string>()
-  visitFacts(text, (key) => (wanted?.has(key) ?? true) && keys.add(key), wanted)
+  visitFacts(text, (key) => keys.add(key))
   return keys
 }
 
@@ -61,8 +62,11 @@ const keysInStubOf = ({ stub }: MaskEvent): Set<string> => keysIn(stub)
 const keysGivenBy = ({ system, tools }: PreambleEvent): Set<string> => keysIn(JSON.stringify([system, tools]))
 
 /** A log that grows will be asked for other keys, so all of an item's are worth finding and keeping. */
-const wantedIn = (item: Item, wanted: ReadonlySet<string>, memo: LogMemo): Iterable<string> =>
-  memo.isLasting ? inBoth(memo.of(keysHeldBy, item), wanted) : keysIn(textOf(item.parts), wanted)
+function finderOf(wanted: ReadonlySet<string>, memo: LogMemo): (item: Item) => Iterable<string> {
+  if (memo.isLasting) return (item) => inBoth(memo.of(keysHeldBy, item), wanted)
+  const finder = new KeyFinder(wanted)
+  return (item) => finder.keysIn(textOf(item.parts))
+}
 
 /**
  * Facts of a system prompt or a tool definition are left out, since no compression can lose them. With `from`, so are
@@ -80,6 +84,7 @@ export function factUses(log: Pick<Log, 'events'>, from = 0, memo = new LogMemo(
   const places = new Map<string, { holders: number[]; uses: number[]; stubs?: number[] }>()
   for (const key of wanted) places.set(key, { holders: [], uses: [] })
   const used = new Map<string, Fact>()
+  const wantedIn = finderOf(wanted, memo)
   for (const [number, item] of itemsInOrder(log)) {
     for (const [key, fact] of number < log.events.length ? usedBy(item, memo) : NO_FACTS) {
       const place = places.get(key)
@@ -88,7 +93,7 @@ export function factUses(log: Pick<Log, 'events'>, from = 0, memo = new LogMemo(
       if (place.holders.length > 0) place.uses.push(number)
       place.holders.push(number)
     }
-    for (const key of wantedIn(item, wanted, memo)) {
+    for (const key of wantedIn(item)) {
       const { holders } = must(places.get(key))
       if (holders.at(-1) !== number) holders.push(number)
     }
