@@ -160,6 +160,9 @@ async function bundle() {
     outdir: 'dist',
     chunkNames: 'chunks/[name]-[hash]',
     bundle: true,
+    // Every process and thread parses its chunks anew. Names stay, and lines are short enough to quote in a trace.
+    minifyWhitespace: true,
+    lineLimit: 200,
     splitting: true,
     platform: 'node',
     target: 'node20',
