@@ -61,7 +61,8 @@ export async function migrate(file: string, migrations = bundledMigrations()): P
   const connection = connect(file)
   try {
     if (pendingIn(surveyFile(connection), migrations).length === 0) return
-    await whenFree(connection, 'PRAGMA journal_mode=WAL')
+    // Most rows are compressed texts of several kB. Only a new file takes the size up.
+    await whenFree(connection, 'PRAGMA page_size=16384; PRAGMA journal_mode=WAL')
     await migrateConnection(connection, migrations, ({ applied }) => {
       const last = applied.at(-1)
       if (last !== undefined) keepCopy(file, versionOf(last))
