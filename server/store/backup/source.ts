@@ -14,10 +14,13 @@ export interface BackupSource {
 }
 
 /** True if it is of an earlier version. */
-function check(connection: SqliteConnection): boolean {
+function check(connection: SqliteConnection, file: string): boolean {
   const survey = surveyFile(connection)
   if (!survey.tables.includes(LEDGER)) throw new UserError('it is not a backup of Pleat')
   const pending = pendingIn(survey, bundledMigrations())
+  // SQLite reads the missing end of a page as zeros, which its own check may pass.
+  const [pageSize] = valuesOf(connection, 'PRAGMA page_size')
+  if (statSync(file).size % Number(pageSize) !== 0) throw new UserError('it is damaged or cut short')
   const [verdict] = valuesOf(connection, 'PRAGMA quick_check(1)')
   if (verdict !== 'ok') throw new UserError(`it is damaged (${String(verdict).split('\n').at(-1)})`)
   return pending.length > 0
@@ -36,7 +39,7 @@ export async function openSource(file: string): Promise<BackupSource> {
   try {
     if (!statSync(file, { throwIfNoEntry: false })?.isFile()) throw new UserError('there is no such file')
     connection = connect(file)
-    if (check(connection)) {
+    if (check(connection, file)) {
       folder = mkdtempSync(path.join(tmpdir(), 'pleat-restore-'))
       ended = removeIfCutOff(folder)
       const copy = path.join(folder, 'pleat.db')
