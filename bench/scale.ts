@@ -71,7 +71,7 @@ async function measured(scaleCase: ScaleCase, shared: Bed): Promise<CommandUsage
 }
 
 const row = (name: string, ...cells: (string | number)[]): void =>
-  console.log(name.padEnd(24) + cells.map((cell) => String(cell).padStart(10)).join(''))
+  console.log(name.padEnd(32) + cells.map((cell) => String(cell).padStart(10)).join(''))
 
 async function measureAxis(title: string, axis: keyof BedSize, size: BedSize): Promise<void> {
   console.log(`\n${title}`)

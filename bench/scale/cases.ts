@@ -27,6 +27,8 @@ import {
   exampleTasks,
   fullBank,
   harborJob,
+  projectWithPurge,
+  runBeside,
   savedEndpoint,
   servedBy,
   traceExport,
@@ -196,6 +198,11 @@ export const CASES: readonly ScaleCase[] = [
       await untilIdle(bed)
     },
   },
+  { name: 'purge runs (reading kept files)', isAlone: true, args: (bed) => [runBeside(bed), '--yes'] },
+  job('move', async (bed) => ({ ids: await bed.ids(), to: await projectWithPurge(bed) }), {
+    name: 'retry (move, past a purge)',
+    isAlone: true,
+  }),
   { name: 'rewards', isAlone: true, args: (bed) => [harborJob(bed)] },
   {
     name: 'example-tasks',

@@ -3,13 +3,17 @@ import { mkdirSync, writeFileSync } from 'node:fs'
 import { Readable } from 'node:stream'
 import { range } from 'd3-array'
 import { bankFile } from '@/server/bank/testing/tasks'
+import { must } from '@/server/common/control'
 import { textOf, type Log } from '@/server/engine/log'
 import { saveEndpoint } from '@/server/inference/endpoints'
+import { listRuns } from '@/server/store/logs'
+import { saveProject } from '@/server/store/projects'
 import { receiveUpload } from '@/server/store/sources'
 import { newId } from '@/server/store/store'
 import { Chats } from '../support/chats'
 import type { Bed } from './bed'
-import { MODEL } from './corpus'
+import { MODEL, scaledRun } from './corpus'
+import { measuredCommand } from './measure'
 
 const RECORDS_PER_RUN = 20
 const RUNS_PER_SANDBOX = 10
@@ -33,6 +37,24 @@ export async function uploaded({ store }: Bed, name: string, content: string): P
   const uploadId = newId()
   await receiveUpload(store, uploadId, name, Readable.from([Buffer.from(content)]))
   return uploadId
+}
+
+/** A run from a file of its own. Purging it reads the others' file again, in search of a copy. */
+export async function runBeside(bed: Bed): Promise<string> {
+  const others = new Set(await bed.ids())
+  const trajectory = scaledRun(new Chats(), bed.size.runs, 1)
+  writeFileSync(bed.at('beside.json'), JSON.stringify({ format: 'pleat', version: 1, trajectory }))
+  await bed.pleat('import', bed.at('beside.json'))
+  return must((await listRuns(bed.store)).find(({ id }) => !others.has(id))).id
+}
+
+/** A project from which a secret was purged, so that whatever moves there is searched for it. */
+export async function projectWithPurge(bed: Bed): Promise<string> {
+  const { id } = await saveProject(bed.store, 'Purged')
+  await measuredCommand(bed.folder, ['purge', 'secret', '--yes', '--project', id], {
+    input: 'in-none-of-the-runs-0815',
+  })
+  return id
 }
 
 /** A file in ReasoningBank's form. */
