@@ -12,16 +12,24 @@ import { lackOf } from './describe'
 import type { EditDraft } from './draft'
 import { cleared, editLog } from './edit-log'
 import type { EventFactory } from './event-factory'
-import { extended, styleOf } from './offer'
+import { extended, styleOf, type AgentStyle } from './offer'
 import { renumber, strandedQuery } from './renumber'
 import { applyReplay } from './replay'
 import { withBranchVerdict } from './verdicts'
 
-function mediumFor(log: Log, editId: string, lane: string): EventFactory<Full, Event> {
+export const styleIn = (log: Log, lane: string): AgentStyle<string> =>
+  styleOf(log, lane, (position) => must(log.events[position]).id)
+
+/** Makes an edit's events with their text. */
+export function factoryFor(
+  style: AgentStyle<string>,
+  editId: string,
+  lane: string,
+): EventFactory<Full, Event> {
   const base = { lane, origin: 'edit' } as const
   return {
     pairing: FULL_PAIRING,
-    style: styleOf(log, lane, (position) => must(log.events[position]).id),
+    style,
     toolCallId: `call_${hashText(editId)}`,
     item: (piece, content) => ({ id: `${editId}:${piece}`, ...content }),
     message: (item) => ({ kind: 'message', ...base, ...item }),
@@ -47,7 +55,9 @@ function mediumFor(log: Log, editId: string, lane: string): EventFactory<Full, E
 
 function applyDraft(log: Log, editId: string, draft: EditDraft): Result<Log> {
   const lack = lackOf(draft)
-  const edited = lack ? refuse(lack) : editLog(log, draft, mediumFor(log, editId, draft.lane))
+  const edited = lack
+    ? refuse(lack)
+    : editLog(log, draft, factoryFor(styleIn(log, draft.lane), editId, draft.lane))
   if (!edited.ok) return edited
   const events = draft.kind === 'rewrite' ? edited.value : renumber(log, edited.value, draft.lane)
   const rewritten = draft.kind === 'rewrite' ? events[draft.replaces] : undefined

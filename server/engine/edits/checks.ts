@@ -28,6 +28,9 @@ export interface Checks {
   readonly thinkLength: number | undefined
 }
 
+/** The checks that a model's draft must pass. */
+export type Faults = Pick<Checks, 'leaks' | 'wording' | 'thinkLength'>
+
 export const THINK_LENGTH = { least: 200, most: 1200 }
 
 export const TEACHER_WORDS =
@@ -106,7 +109,7 @@ const isAcmCall = ({ kind }: EditDraft): boolean => kind === 'manage_context' ||
 const valuesOf = (value: unknown): string[] =>
   typeof value === 'object' && value !== null ? Object.values(value).flatMap(valuesOf) : [String(value)]
 
-function textsOf(draft: EditDraft): TeacherText {
+export function textsOf(draft: EditDraft): TeacherText {
   const acts =
     draft.kind === 'query_memory'
       ? [draft.query, draft.answer]
@@ -117,6 +120,18 @@ function textsOf(draft: EditDraft): TeacherText {
     said: [reasoningOf(draft), summaryOf(draft), planOf(draft), ...acts].join('\n'),
     acmReasoning: isAcmCall(draft) ? reasoningOf(draft) : undefined,
     finalAnswer: draft.kind === 'answer' ? draft.answer : undefined,
+  }
+}
+
+/** The checks that need nothing but the draft. */
+export function checkWords(draft: EditDraft): Pick<Checks, 'wording' | 'thinkLength'> {
+  const reasoning = reasoningOf(draft)
+  return {
+    wording: [...new Set(`${reasoning}\n${planOf(draft)}`.toLowerCase().match(TEACHER_WORDS))],
+    thinkLength:
+      isAcmCall(draft) && (reasoning.length < THINK_LENGTH.least || reasoning.length > THINK_LENGTH.most)
+        ? reasoning.length
+        : undefined,
   }
 }
 
@@ -137,7 +152,7 @@ export function checkDraft(log: Log, draft: EditDraft, recorded?: Log): Result<C
   if (!scope.ok) return scope
   const index = indexOf(log)
   const { range } = scope.value
-  const [summary, reasoning, plan] = [summaryOf(draft), reasoningOf(draft), planOf(draft)]
+  const [summary, plan] = [summaryOf(draft), planOf(draft)]
   const leaks = unwrap(leaksOfDraft(log, draft, recorded))
   const sources = index.numbered.flatMap((entry) =>
     'parts' in entry && (range.has(entry.id) || isHead(index.steps.span(entry.id)))
@@ -153,10 +168,6 @@ export function checkDraft(log: Log, draft: EditDraft, recorded?: Log): Result<C
       .filter(({ key }) => !sources.some((source) => source.includes(key)))
       .map(({ text }) => text),
     leaks,
-    wording: [...new Set(`${reasoning}\n${plan}`.toLowerCase().match(TEACHER_WORDS))],
-    thinkLength:
-      isAcmCall(draft) && (reasoning.length < THINK_LENGTH.least || reasoning.length > THINK_LENGTH.most)
-        ? reasoning.length
-        : undefined,
+    ...checkWords(draft),
   })
 }

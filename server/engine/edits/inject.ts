@@ -6,7 +6,7 @@ import type { EventFactory } from './event-factory'
 import { methodOf, offerOf } from './offer'
 import { placeOf, type InsertionPoint } from './place'
 import type { Editable, EditableEvent } from './point'
-import { insertEvents } from './rebase'
+import { insertEvents, type Followers } from './rebase'
 import { stepTexts } from './step-texts'
 
 /** The preamble that offers a step's tool, if the agent lacks it, and the log with later preambles keeping the offer. */
@@ -40,20 +40,17 @@ function offering<S extends Stepped, E extends EditableEvent<S>>(
   return { added: [factory.preamble(factory.extend(context, offer))], events }
 }
 
-/** The events of a log with a new step in it, or why the step does not fit. */
-export function injectStep<S extends Stepped, E extends EditableEvent<S>>(
-  log: Editable<S, E>,
+/** The events of a new step. It has no `followers` if nothing that was recorded follows it. */
+export function stepEvents<S extends Stepped, E extends EditableEvent<S>>(
   draft: StepDraft,
+  { context, range, summaries }: Omit<InsertionPoint<S>, 'position'>,
   factory: EventFactory<S, E>,
-): Result<E[]> {
-  const place = placeOf<S>(log, draft, factory.pairing)
-  if (!place.ok) return place
-  const { position, context, range, summaries } = place.value
+): { inserted: E[]; followers?: Followers<S> } {
   const texts = stepTexts(draft, factory.style.syntax, factory.toolCallId, summaries)
   const reply = factory.item('reply', texts.reply)
   const asked = [factory.call(reply), factory.message(reply)]
   // An action or an answer takes the run another way, so nothing that was recorded follows from it.
-  if (!texts.result) return ok([...log.events.slice(0, position), ...asked])
+  if (!texts.result) return { inserted: asked }
 
   const result = factory.item('result', texts.result)
   const step = [reply.id, result.id]
@@ -74,7 +71,21 @@ export function injectStep<S extends Stepped, E extends EditableEvent<S>>(
     followers.set(summary.id, range.length > 0 ? range : newest)
     for (const { id } of plan) followers.set(id, newest)
   }
+  return { inserted: [...asked, factory.message(result), ...ops], followers }
+}
+
+/** The events of a log with a new step in it, or why the step does not fit. */
+export function injectStep<S extends Stepped, E extends EditableEvent<S>>(
+  log: Editable<S, E>,
+  draft: StepDraft,
+  factory: EventFactory<S, E>,
+): Result<E[]> {
+  const place = placeOf<S>(log, draft, factory.pairing)
+  if (!place.ok) return place
+  const { position } = place.value
+  const { inserted, followers } = stepEvents(draft, place.value, factory)
+  if (!followers) return ok([...log.events.slice(0, position), ...inserted])
   const { added, events } = offering(log, draft, place.value, factory)
-  const inserted = [...added, ...asked, factory.message(result), ...ops]
-  return ok(insertEvents<S, E>({ ...log, events }, { lane: draft.lane, position, inserted, followers }))
+  const insertion = { lane: draft.lane, position, inserted: [...added, ...inserted], followers }
+  return ok(insertEvents<S, E>({ ...log, events }, insertion))
 }

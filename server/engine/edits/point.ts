@@ -45,3 +45,27 @@ export function pointAfter<S extends Stepped>(
   }
   return ok(from + 1 + next)
 }
+
+/** The positions of the lane's calls that `pointAfter` gives for the step before them, found in one pass. */
+export function callsAtPoints<S extends Stepped>(
+  { events }: Editable<S>,
+  steps: Steps<S>,
+  lane: string,
+): Set<number> {
+  const replies = new Set(steps.replies(lane))
+  const points: { position: number; afterStep: StepNumber }[] = []
+  let afterStep: StepNumber | undefined
+  for (const [position, event] of events.entries()) {
+    if (event.lane !== lane) continue
+    if (event.kind === 'call') {
+      if (afterStep !== undefined && event.origin !== 'inherited') points.push({ position, afterStep })
+      afterStep = undefined
+    }
+    if (event.kind !== 'message') continue
+    const { last, loose } = steps.span(event.id)
+    if (replies.has(event.id)) afterStep = last
+    // A late result rules out the points that it would be parted from its call by.
+    else while (!loose && (points.at(-1)?.afterStep ?? -1) >= last) points.pop()
+  }
+  return new Set(points.map(({ position }) => position))
+}

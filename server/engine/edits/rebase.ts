@@ -5,15 +5,15 @@ import type { Stepped } from '../log/steps'
 import type { Editable, EditableEvent } from './point'
 
 /** For each item that an edit adds, the earlier items whose removal takes it along. */
-type Followers<S extends Stepped> = ReadonlyMap<S['id'], readonly S['id'][]>
+export type Followers<S extends Stepped> = ReadonlyMap<S['id'], readonly S['id'][]>
 
-function rebaseSplices<S extends Stepped>(
+/** An op's splices after one edit. What they remove is added to `gone`. */
+export function rebaseSplices<S extends Stepped>(
   splices: readonly SpliceOf<S>[],
-  context: Context<S>,
+  visible: Pick<ReadonlySet<S['id']>, 'has'>,
   followers: Followers<S>,
   gone: Set<S['id']>,
 ): SpliceOf<S>[] {
-  const visible = new Set(idsOf(context.slots))
   const kept = new Set(
     splices.flatMap(({ insert }) => insert.flatMap((entry) => ('keep' in entry ? [entry.keep] : []))),
   )
@@ -102,8 +102,9 @@ function carry<S extends Stepped, E extends EditableEvent<S>>(
   const op: EditableEvent<S> = event
   if (op.kind === 'mask' || op.kind === 'release') return context.indexOf(op.item) < 0 ? undefined : carried
   if (op.kind !== 'replace') return carried
-  const splices = rebaseSplices(op.splices, context, followers, gone)
-  return splices.some(({ remove, insert }) => remove.length + insert.length > 0)
-    ? { ...carried, splices }
-    : undefined
+  const splices = rebaseSplices(op.splices, new Set(idsOf(context.slots)), followers, gone)
+  return hasEffect(splices) ? { ...carried, splices } : undefined
 }
+
+export const hasEffect = <S extends Stepped>(splices: readonly SpliceOf<S>[]): boolean =>
+  splices.some(({ remove, insert }) => remove.length + insert.length > 0)

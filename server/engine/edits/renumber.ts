@@ -107,18 +107,24 @@ export function strandedQuery(before: Log, after: readonly Event[], lane: string
   return stranded && Steps.of<Full>(before, FULL_PAIRING).span(stranded.id).last
 }
 
-/** The events of an edited log, with the step numbers and summary ids in its later texts brought up to date. */
-export function renumber(before: Log, events: readonly Event[], lane: string): Event[] {
-  const [old, now] = [before, { ...before, events }].map((log) => Steps.of<Full>(log, FULL_PAIRING)) as [
-    Steps<Full>,
-    Steps<Full>,
-  ]
-  const ids = summaryIds(before.events, events, lane)
-  const followIds = following(SUMMARY_ID, (id) => ids.get(id)?.id ?? id)
+/** What has moved between two versions of a log. */
+interface Renumbering {
+  readonly old: Steps<Full>
+  readonly now: Pick<Steps<Full>, 'span'>
+  /** Those of the later version, or any that insert the same summaries. */
+  readonly events: readonly Event[]
+  readonly summaryId: (old: number) => number
+}
+
+/** Gives a function that brings an event's step numbers and summary ids up to date. It takes the events in order. */
+export function renumberer(
+  { old, now, events, summaryId }: Renumbering,
+  lane: string,
+): (event: Event) => Event {
+  const followIds = following(SUMMARY_ID, summaryId)
   const ops = new Map(
     events.flatMap((event) => (event.kind === 'replace' && event.by ? [[event.by, event]] : [])),
   )
-  const known = new Set(before.events.map(({ id }) => id))
 
   /** A range names what its summary stands for, which the edit may have widened or cut down. */
   const followRange = (reply: MessageEvent): Rewrite => {
@@ -137,9 +143,7 @@ export function renumber(before: Log, events: readonly Event[], lane: string): E
 
   /** For each lane, the memory call of the step that is going on. */
   const open = new Map<string, { id: string | undefined; rewrite: Rewrite } | undefined>()
-  const first = events.findIndex((event, position) => event !== before.events[position])
-  return events.map((event, position) => {
-    if (position < first || !known.has(event.id)) return event
+  return (event) => {
     if (isArchive(event, lane)) {
       const splices = event.splices.map((splice) => ({
         ...splice,
@@ -167,5 +171,20 @@ export function renumber(before: Log, events: readonly Event[], lane: string): E
     const call = open.get(event.lane)
     const answers = call && [undefined, call.id].includes(toolResultOf(event.parts)?.callId)
     return answers ? withTexts(noted, call.rewrite) : noted
-  })
+  }
+}
+
+/** The events of an edited log, with the step numbers and summary ids in its later texts brought up to date. */
+export function renumber(before: Log, events: readonly Event[], lane: string): Event[] {
+  const [old, now] = [
+    Steps.of<Full>(before, FULL_PAIRING),
+    Steps.of<Full>({ ...before, events }, FULL_PAIRING),
+  ]
+  const ids = summaryIds(before.events, events, lane)
+  const renumbered = renumberer({ old, now, events, summaryId: (id) => ids.get(id)?.id ?? id }, lane)
+  const known = new Set(before.events.map(({ id }) => id))
+  const first = events.findIndex((event, position) => event !== before.events[position])
+  return events.map((event, position) =>
+    position < first || !known.has(event.id) ? event : renumbered(event),
+  )
 }

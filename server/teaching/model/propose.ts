@@ -3,8 +3,8 @@ import {
   anchorEdit,
   checkDraft,
   THINK_LENGTH,
-  type Checks,
   type EditDraft,
+  type Faults,
   type ModelLabel,
 } from '@/server/engine/edits'
 import type { Log } from '@/server/engine/log'
@@ -13,7 +13,8 @@ import type { ModelTeacher } from './ask'
 
 export type EditProposal = Extract<Proposal, { kind: 'edit' }>
 
-function faultOf({ leaks, wording, thinkLength }: Checks): string | undefined {
+/** A model's draft is refused for any failed check, including those that would only be a warning for a person. */
+export function faultOf({ leaks, wording, thinkLength }: Faults): string | undefined {
   const [leak] = leaks
   if (leak)
     return leak.source === 'answer'
@@ -25,7 +26,6 @@ function faultOf({ leaks, wording, thinkLength }: Checks): string | undefined {
     : `The reasoning has ${thinkLength} characters, not ${THINK_LENGTH.least} to ${THINK_LENGTH.most}.`
 }
 
-/** Refuses a model's draft for any failed check, including those that would only be a warning for a person. */
 export function vetted({ recorded }: ModelTeacher, log: Log, draft: EditDraft): Result<EditDraft> {
   const checks = checkDraft(log, draft, recorded)
   if (!checks.ok) return checks

@@ -110,17 +110,45 @@ function namesIn(text: string): Name[] {
   return [...facts, ...[...proper].map((word) => ({ text: word, key: word, isProper: true }))]
 }
 
+/** What a lane's agent has been shown. Keep one to check many points of a log: a name that was met is sought once. */
+export class MetNames {
+  readonly #shown: ReadonlySet<Event>
+  /** A position that holds each. */
+  readonly #found = new Map<string, EventNumber>()
+
+  constructor(
+    private readonly log: Log,
+    lane: string,
+  ) {
+    this.#shown = new Set(laneHistory(log, lane).filter(({ origin }) => origin !== 'edit'))
+  }
+
+  /** The search goes backwards, since a teacher mostly writes of recent steps. */
+  has(name: string, before: EventNumber): boolean {
+    const lower = name.toLowerCase()
+    if ((this.#found.get(lower) ?? Infinity) < before) return true
+    for (let position = before - 1; position >= 0; position--) {
+      const event = this.log.events[position]
+      if (!event || !this.#shown.has(event) || !holds(searchableOf(event).lower, lower)) continue
+      this.#found.set(lower, position)
+      return true
+    }
+    return false
+  }
+}
+
 /**
  * The one check for leaks, which the editor, the model teacher and the recipes share. A name that first appears in
  * one of the agent's later replies or summaries, or nowhere, was coined and is no leak. An earlier text of a teacher
  * does not count as having shown it to the agent.
  */
-export function findLeaks(point: TeachingPoint, { said, acmReasoning, finalAnswer }: TeacherText): Leak[] {
-  const { trajectory, lane, position } = point
-  const before = { ...trajectory, events: trajectory.events.slice(0, position) }
-  const known = laneHistory(before, lane).filter(({ origin }) => origin !== 'edit')
-  const wasMet = (name: string): boolean =>
-    known.some((event) => holds(searchableOf(event).lower, name.toLowerCase()))
+export function findLeaks(
+  point: TeachingPoint,
+  { said, acmReasoning, finalAnswer }: TeacherText,
+  met = new MetNames(point.trajectory, point.lane),
+): Leak[] {
+  const { trajectory, position } = point
+  const wasMet = (name: string): boolean => met.has(name, position)
 
   const reference = trajectory.header.referenceAnswer?.trim() ?? ''
   const answer = searchable(reference)
@@ -132,11 +160,14 @@ export function findLeaks(point: TeachingPoint, { said, acmReasoning, finalAnswe
   const judged = isWorkedOut ? said : all
   const givesAnswer = holdsAnswer(acmReasoning) || (holdsAnswer(judged) && !wasMet(whole))
 
-  const futures = futuresOf(point)
+  let found: Event[][] | undefined
+  const futures = (): Event[][] => (found ??= futuresOf(point))
   const isCommonWord = (word: string): boolean =>
-    futures.flat().some((event) => searchableOf(event).cased.includes(` ${word.toLowerCase()} `))
+    futures()
+      .flat()
+      .some((event) => searchableOf(event).cased.includes(` ${word.toLowerCase()} `))
   const comesLater = ({ key, isProper }: Name): boolean =>
-    futures.some((events) => {
+    futures().some((events) => {
       const first = events.find((event) => holds(searchableOf(event).cased, key))
       return first !== undefined && isNews(first)
     }) && !(isProper && isCommonWord(key))
