@@ -69,7 +69,7 @@ async function wholeRuns(store: Store) {
   const found = await searchIndex.find(store, [{ words: ['Output', `${STEPS - 1}`], prefix: false }])
   for (const { id, identity, sources } of runs) {
     const { events } = await loadLog(store, id)
-    expect([events.length, identity !== null, sources.length, found.has(id)]).toEqual([
+    expect([events.length, identity !== null, sources.length, found?.runIds.includes(id)]).toEqual([
       2 + 3 * STEPS,
       true,
       1,

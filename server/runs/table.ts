@@ -4,7 +4,7 @@ import { HARMLESS_CSV } from '@/server/formats/csv'
 import type { RunAnswer } from '@/server/questions/shared/question'
 import { batches } from '@/server/store/bulk'
 import { readEntryOfEach } from '@/server/store/log-contents'
-import type { Matches } from '@/server/store/search/search'
+import type { FoundRuns, Matches } from '@/server/store/search/search'
 import { snippetsFor, type Snippet } from '@/server/store/shared/search/snippet'
 import { searchableText } from '@/server/store/shared/search/words'
 import type { Store } from '@/server/store/store'
@@ -25,18 +25,21 @@ export interface TableRow extends RunRow {
 async function hitsOf(
   store: Store,
   ids: readonly string[],
-  matches: ReadonlyMap<string, Matches>,
+  found: readonly FoundRuns[],
   query: string,
 ): Promise<Map<string, Matches & Snippet>> {
-  const shown = ids.flatMap((id) => {
-    const match = matches.get(id)
-    return match ? [{ id, match }] : []
-  })
-  const entries = await readEntryOfEach(store, new Map(shown.map(({ id, match }) => [id, match.first])))
+  const matches = new Map<string, Matches>()
+  for (const spelling of found) {
+    for (const [id, match] of await spelling.matchesOf(ids)) {
+      const other = matches.get(id) ?? { first: Infinity, count: 0 }
+      matches.set(id, { first: Math.min(match.first, other.first), count: match.count + other.count })
+    }
+  }
+  const entries = await readEntryOfEach(store, new Map([...matches].map(([id, { first }]) => [id, first])))
   await restoreTexts(store, [...entries.values()], isImageData)
   const snippetOf = snippetsFor(query)
   return new Map(
-    shown.map(({ id, match }) => {
+    [...matches].map(([id, match]) => {
       const entry = entries.get(id)
       return [id, { ...match, ...snippetOf(entry ? searchableText(entry) : '') }]
     }),
@@ -44,8 +47,8 @@ async function hitsOf(
 }
 
 export async function tablePage(store: Store, query: RunQuery): Promise<{ rows: TableRow[]; total: number }> {
-  const { ids, total, matches } = await pageOfRuns(store, query)
-  const hits = await hitsOf(store, ids, matches, query.filter.q ?? '')
+  const { ids, total, found } = await pageOfRuns(store, query)
+  const hits = await hitsOf(store, ids, found, query.filter.q ?? '')
   const logs = await readLogs(store, ids)
   const { question } = query.filter
   const answers = question ? await answersTo(store, question, ids) : undefined

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto'
 import { Prisma } from '../generated/client'
 import { wordsOf, type Phrase } from '../shared/search/words'
-import type { Matched, WordIndex } from './texts'
+import type { WordIndex } from './word-index'
 
 // Pleat splits the words itself, since PostgreSQL's parser keeps paths and numbers whole and drops tags.
 
@@ -70,9 +70,9 @@ export const postgresWords: WordIndex = {
     const holders = phrases.map(
       (phrase) => Prisma.sql`SELECT "textId" FROM "SearchWords" WHERE "words" @@ ${queryOf(phrase)}::tsquery`,
     )
-    const [found] = await db.$queryRaw<Matched[]>`
+    const [found] = await db.$queryRaw<{ ids: string | null; last: number | null }[]>`
       SELECT string_agg("textId"::text, ',') AS "ids", max("textId") AS "last"
       FROM (${Prisma.join(holders, ' INTERSECT ')}) AS found`
-    return found
+    return { lists: found?.ids ? [found.ids] : [], last: Number(found?.last) }
   },
 }

@@ -143,9 +143,9 @@ it.skipIf(onPostgres())('finds the same on all cores as on one, each time', asyn
   const last = await store.db.searchText.count()
   for (const word of ['zone', 'the', 'absent', "it's", 'zone']) {
     const alone = await fts5Words.match(store, [{ words: [word], prefix: false }])
-    expect(await matchOnAllCores(reads, `"${word}"`, last)).toBe(alone?.ids ?? '')
+    expect((await matchOnAllCores(reads, `"${word}"`, last)).join()).toBe(alone.lists.join())
   }
-  expect((await matchOnAllCores(reads, '"zone"', last)).split(',')).toHaveLength(2)
+  expect((await matchOnAllCores(reads, '"zone"', last)).join().split(',')).toHaveLength(2)
 })
 
 it('stores and finds a run of thousands of different messages', async () => {

@@ -10,6 +10,13 @@ export interface Matches {
   readonly count: number
 }
 
+export interface FoundRuns {
+  /** A JSON array. */
+  readonly runIds: string
+  /** By run id. Counting reads the whole of a run's list, so it is left for the runs that are shown. */
+  matchesOf(runIds: readonly string[]): Promise<ReadonlyMap<string, Matches>>
+}
+
 /** Full-text search, as a database provides it. Nothing else knows how the index is built. */
 export interface SearchIndex {
   /**
@@ -21,8 +28,8 @@ export interface SearchIndex {
   prepareAll(store: Store, runs: readonly SearchTexts[]): Promise<string[]>
   /** Makes the run findable, in place of its earlier version. */
   link(store: Store, tx: Transaction, runId: string, prepared: string): Promise<void>
-  /** By run id: the project's runs, deleted ones too, in which one text holds all the phrases. */
-  find(store: Store, phrases: readonly Phrase[]): Promise<ReadonlyMap<string, Matches>>
+  /** The project's runs, deleted ones too, in which one text holds all the phrases. Undefined if no text does. */
+  find(store: Store, phrases: readonly Phrase[]): Promise<FoundRuns | undefined>
 }
 
 export const searchIndex: SearchIndex = textSearch

@@ -1,43 +1,20 @@
 import { setImmediate as breathe } from 'node:timers/promises'
-import { LRUCache } from 'lru-cache'
 import { must } from '@/server/common/control'
 import { insertRows } from '../bulk'
-import { either, joined, listOf, textsIn } from '../dialect'
-import { projectEdition } from '../projects'
-import type { Phrase } from '../shared/search/words'
+import { joined, textsIn } from '../dialect'
 import type { Store, Transaction } from '../store'
 import { transactionOn } from '../transactions'
-import { fts5Words } from './fts5'
+import { findRuns } from './find'
 import { searchTextsOf, type SearchTexts } from './hashed-texts'
-import { postgresWords } from './postgres'
-import type { Matches, SearchIndex } from './search'
+import type { SearchIndex } from './search'
+import { wordsIn } from './word-index'
 
 // Each distinct text has an id in SearchText, and its words in SearchWords under that id. A run's SearchEntry
-// lists the ids of its texts by number. A search marks the ids that match, then reads through the lists once.
-// A join on a table of (text, run) pairs would cost a look-up for each match, and a common word has millions.
-
-export interface Matched {
-  readonly ids: string | null
-  readonly last: number | bigint | null
-}
-
-/** The table SearchWords, which each database keeps in its own way. */
-export interface WordIndex {
-  /** Does the slow part for some texts, and gives what stores the words of those that then get an id. */
-  prepare(
-    texts: ReadonlyMap<string, string>,
-  ): (tx: Transaction, ids: ReadonlyMap<string, number>) => Promise<void>
-  /** The ids of the texts that hold all the phrases, between commas, and an id that none of them is above. */
-  match(store: Store, phrases: readonly Phrase[]): Promise<Matched | undefined>
-}
-
-const wordsIn = (store: Store): WordIndex => either(store, fts5Words, postgresWords)
+// lists the ids of its texts by number.
 
 /** One batch is one transaction, which other writers wait for. FTS5 merges less, the larger they are. */
 const CHARACTERS_PER_BATCH = 3_000_000
 const TEXTS_PER_BATCH = 2000
-const ENTRIES_PER_READ = 2000
-const [SPACE, COMMA, ZERO] = [32, 44, 48]
 
 /** Reads a list of `hash id`. */
 const idsIn = (list: string | null | undefined): [string, number][] =>
@@ -115,82 +92,4 @@ async function link({ projectId }: Store, tx: Transaction, logId: string, textId
   await insertRows(tx, 'SearchEntry', [{ logId, projectId, textIds }])
 }
 
-/** Lists are read as bytes, which is quicker than by characters or as JSON. */
-const bytesOf = (list: string): Buffer => Buffer.from(`${list},`, 'latin1')
-
-/** An empty id reads as 0, which is no text's. */
-function matchesIn(bytes: Uint8Array, start: number, end: number, marks: Uint8Array): Matches {
-  let first = 0
-  let count = 0
-  for (let at = start, id = 0, number = 0; at <= end; at++) {
-    const digit = (bytes[at] ?? 0) - ZERO
-    if (digit >= 0) id = id * 10 + digit
-    else {
-      if (marks[id] === 1 && count++ === 0) first = number
-      number++
-      id = 0
-    }
-  }
-  return { first, count }
-}
-
-/** A 1 at the id of each text that matches. */
-async function matchingTexts(store: Store, phrases: readonly Phrase[]): Promise<Uint8Array | undefined> {
-  const found = await wordsIn(store).match(store, phrases)
-  if (!found?.ids) return undefined
-  const marks = new Uint8Array(Number(found.last) + 1)
-  const bytes = bytesOf(found.ids)
-  for (let at = 0, id = 0; at < bytes.length; at++) {
-    const byte = bytes[at] ?? COMMA
-    if (byte === COMMA) marks[id] = 1
-    id = byte === COMMA ? 0 : id * 10 + byte - ZERO
-  }
-  return marks
-}
-
-/** Each run's id and then its list, with a space after both. They come many to a row, since the driver is slow for each row. */
-async function* entriesOf(store: Store): AsyncGenerator<Buffer> {
-  for (let after = ''; ; await breathe()) {
-    const [read] = await store.db.$queryRaw<{ entries: string | null; last: string }[]>`
-      SELECT ${listOf(store, `"logId" || ' ' || "textIds"`, ' ')} AS "entries", max("logId") AS "last" FROM (
-        SELECT "logId", "textIds" FROM "SearchEntry" WHERE "projectId" = ${store.projectId} AND "logId" > ${after}
-        ORDER BY "logId" LIMIT ${ENTRIES_PER_READ}) AS page`
-    if (!read?.entries) return
-    yield Buffer.from(`${read.entries} `, 'latin1')
-    after = read.last
-  }
-}
-
-async function scan(store: Store, phrases: readonly Phrase[]): Promise<Map<string, Matches>> {
-  const found = new Map<string, Matches>()
-  const marks = phrases.length > 0 && (await matchingTexts(store, phrases))
-  if (!marks) return found
-  for await (const entries of entriesOf(store)) {
-    for (let start = 0; start < entries.length;) {
-      const middle = entries.indexOf(SPACE, start)
-      const end = entries.indexOf(SPACE, middle + 1)
-      const matches = matchesIn(entries, middle + 1, end, marks)
-      if (matches.count > 0) found.set(entries.toString('latin1', start, middle), matches)
-      start = end + 1
-    }
-  }
-  return found
-}
-
-/** One page asks for a search several times: for its rows, its totals and its groups, and again for each sort. */
-const recent = new LRUCache<string, Promise<ReadonlyMap<string, Matches>>>({
-  max: 8,
-  ttl: 60_000,
-  ttlAutopurge: true,
-})
-
-async function find(store: Store, phrases: readonly Phrase[]): Promise<ReadonlyMap<string, Matches>> {
-  // Whatever changes a project's runs gives it a new edition, in the same transaction.
-  const key = JSON.stringify([store.location, store.projectId, await projectEdition(store), phrases])
-  const found = recent.get(key) ?? scan(store, phrases)
-  recent.set(key, found, { noUpdateTTL: true })
-  found.catch(() => recent.delete(key))
-  return found
-}
-
-export const textSearch: SearchIndex = { prepare, prepareAll, link, find }
+export const textSearch: SearchIndex = { prepare, prepareAll, link, find: findRuns }

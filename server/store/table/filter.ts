@@ -3,7 +3,7 @@ import { isSerialId } from '@/server/engine/log'
 import { FACETS, FIGURES, NONE, type Facet, type RunFilter } from '@/server/runs/shared/run-query'
 import { either, listOf } from '../dialect'
 import { Prisma } from '../generated/client'
-import { searchIndex, type Matches } from '../search/search'
+import { searchIndex, type FoundRuns } from '../search/search'
 import { phrasesOf } from '../shared/search/words'
 import { columnText, type Store } from '../store'
 import { answersTo } from './answers'
@@ -25,9 +25,12 @@ export const elementsOf = (store: Store, array: Prisma.Sql): Prisma.Sql =>
 export const caseless = (store: Store, field: Prisma.Sql): Prisma.Sql =>
   either(store, sql`${field} COLLATE NOCASE`, sql`lower(${field} COLLATE "C")`)
 
+const inJson = (store: Store, ids: string): Prisma.Sql =>
+  sql`"id" IN (SELECT value FROM ${elementsOf(store, sql`${ids}`)} AS listed)`
+
 /** Any number of ids as one parameter. */
 export const among = (store: Store, ids: Iterable<string>): Prisma.Sql =>
-  sql`"id" IN (SELECT value FROM ${elementsOf(store, sql`${JSON.stringify([...ids].map(columnText))}`)} AS listed)`
+  inJson(store, JSON.stringify([...ids].map(columnText)))
 
 export const holds = (store: Store, field: Prisma.Sql, text: string): Prisma.Sql =>
   sql`${field} ${raw(either(store, 'LIKE', 'ILIKE'))} ${`%${columnText(text).replace(/[\\%_]/g, '\\$&')}%`} ESCAPE '\\'`
@@ -90,8 +93,8 @@ async function idsWhere(store: Store, where: Prisma.Sql): Promise<string[]> {
 export interface Resolved {
   /** A condition on the table `Log`. */
   readonly where: Prisma.Sql
-  /** What the search found, by run. It may hold runs that the rest of the filter leaves out. */
-  readonly matches: ReadonlyMap<string, Matches>
+  /** What the search found, for each spelling. It may hold runs that the rest of the filter leaves out. */
+  readonly found: readonly FoundRuns[]
 }
 
 /** Does the search and draws the sample, so that any number of queries can use the result. */
@@ -100,22 +103,21 @@ export async function resolveFilter(store: Store, filter: RunFilter): Promise<Re
   if (filter.question && filter.answer?.length)
     conditions.push(await hasAnswer(store, filter.question, filter.answer))
   const q = filter.q?.trim() ?? ''
-  const matches = new Map<string, Matches>()
-  const found: Prisma.Sql[] = []
+  const spellings = q ? spellingsOf(q) : []
   // The index holds words as their logs spell them, with accents composed or not.
-  for (const spelling of q ? spellingsOf(q) : []) {
-    for (const [id, match] of await searchIndex.find(store, phrasesOf(spelling))) {
-      const other = matches.get(id) ?? { first: Infinity, count: 0 }
-      matches.set(id, { first: Math.min(match.first, other.first), count: match.count + other.count })
-    }
-    found.push(...['name', 'task', 'model'].map((name) => holds(store, column(name), spelling)))
-  }
-  if (q) conditions.push(anyOf([among(store, matches.keys()), ...found]))
+  const searches = await Promise.all(
+    spellings.map((spelling) => searchIndex.find(store, phrasesOf(spelling))),
+  )
+  const found = searches.filter((search) => search !== undefined)
+  const named = spellings.flatMap((spelling) =>
+    ['name', 'task', 'model'].map((name) => holds(store, column(name), spelling)),
+  )
+  if (q) conditions.push(anyOf([...found.map(({ runIds }) => inJson(store, runIds)), ...named]))
   const passing = join(conditions, ' AND ')
   const where = filter.sample
     ? among(store, sampleOf(await idsWhere(store, passing), filter.sample))
     : passing
-  return { where: filter.except ? sql`${where} AND NOT ${among(store, filter.except)}` : where, matches }
+  return { where: filter.except ? sql`${where} AND NOT ${among(store, filter.except)}` : where, found }
 }
 
 /** The ids of all the project's runs that pass a filter, newest first. Never those of branches. */

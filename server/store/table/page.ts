@@ -63,28 +63,29 @@ async function deepPage(
     FROM (SELECT "rowid" AS "row" FROM "Log" WHERE ${where} ORDER BY ${orderOf(store, query)})`
   const rows = z.array(z.number()).parse(JSON.parse(sorted?.rows ?? '[]'))
   const shown = rows.slice(query.page * query.pageSize, (query.page + 1) * query.pageSize)
-  const [found] = await db.$queryRaw<{ ids: string }[]>`
+  const [page] = await db.$queryRaw<{ ids: string }[]>`
     SELECT json_group_array("Log"."id") AS "ids"
     FROM json_each(${JSON.stringify(shown)}) AS shown CROSS JOIN "Log" ON "Log"."rowid" = shown.value`
-  return { ids: z.array(z.string()).parse(JSON.parse(found?.ids ?? '[]')), total: rows.length }
+  return { ids: z.array(z.string()).parse(JSON.parse(page?.ids ?? '[]')), total: rows.length }
 }
 
 /** One page of run ids. `total` counts all that pass the filter. Both come from an index alone. */
 export async function pageOfRuns(
   store: Store,
   query: RunQuery,
-): Promise<{ ids: string[]; total: number; matches: Resolved['matches'] }> {
-  const { where, matches } = await resolveFilter(store, query.filter)
+): Promise<{ ids: string[]; total: number; found: Resolved['found'] }> {
+  const { where, found } = await resolveFilter(store, query.filter)
   const skipped = query.page * query.pageSize
-  if (dialectOf(store) === 'sqlite' && skipped + query.pageSize > SHALLOW_ROWS)
-    return { ...(await deepPage(store, where, query)), matches }
+  // A search's condition costs more than a sort of all that it finds, so it is not run again for the total.
+  if (dialectOf(store) === 'sqlite' && (found.length > 0 || skipped + query.pageSize > SHALLOW_ROWS))
+    return { ...(await deepPage(store, where, query)), found }
   const rows = await store.db.$queryRaw<{ id: string }[]>`
     SELECT "id" FROM "Log" WHERE ${where} ORDER BY ${orderOf(store, query)} LIMIT ${query.pageSize} OFFSET ${skipped}`
   const ids = rows.map(({ id }) => id)
   const isLast = ids.length < query.pageSize && (ids.length > 0 || skipped === 0)
-  if (isLast) return { ids, total: skipped + ids.length, matches }
+  if (isLast) return { ids, total: skipped + ids.length, found }
   const [all] = await store.db.$queryRaw<
     { total: bigint }[]
   >`SELECT count(*) AS "total" FROM "Log" WHERE ${where}`
-  return { ids, total: Number(all?.total), matches }
+  return { ids, total: Number(all?.total), found }
 }
