@@ -1,4 +1,5 @@
-// 50 teachers grade in one queue, over HTTP and signed in, while 100 MB of runs are uploaded and imported. Then all save in one instant.
+// 50 teachers grade in one queue, over HTTP and signed in, while 100 MB of runs are uploaded and imported. Then all save in one instant:
+// on an idle server, and during a second such import.
 // npm run build && npm run -s bench -- load [--only sqlite|postgres] [--seconds 30] [--pause 5] [--teachers 50] [--megabytes 100]
 import { execFile } from 'node:child_process'
 import { once } from 'node:events'
@@ -18,7 +19,7 @@ import type { AppRouter } from '@/server/api/root'
 import { Browser } from '@/server/api/testing/browser'
 import { messageOf, must } from '@/server/common/control'
 import { readGradedSubjects } from '@/server/store/grades'
-import { isFinished } from '@/server/store/jobs'
+import { isFinished, type JobStatus } from '@/server/store/jobs'
 import { listRuns } from '@/server/store/logs'
 import { closeStore, openStore } from '@/server/store/open'
 import { Chats } from './support/chats'
@@ -29,6 +30,7 @@ process.env.PLEAT_SECRET ??= 'a secret that only this benchmark uses'
 
 const OVERLAP = 5
 const BURSTS = 3
+const BURSTS_IN_IMPORT = 5
 const PASSWORD = 'correct horse battery'
 const RUBRIC = { id: 'compression-quality', version: 1 }
 const ANSWERS = { moment: 4, range: 3, keeps: 5, plan: 2 }
@@ -45,7 +47,9 @@ const { values } = parseArgs({
 const [TEACHERS, MEGABYTES] = [Number(values.teachers), Number(values.megabytes)]
 const [lengthMs, pauseMs] = [Number(values.seconds) * 1000, Number(values.pause) * 1000]
 /** Enough that nobody runs out of items. */
-const RUNS = Math.ceil((TEACHERS * (lengthMs / pauseMs + 2 * BURSTS + 4)) / OVERLAP / SUMMARIES)
+const RUNS = Math.ceil(
+  (TEACHERS * (lengthMs / pauseMs + 2 * BURSTS + BURSTS_IN_IMPORT + 4)) / OVERLAP / SUMMARIES,
+)
 
 /** As a page, which names its project. The agent holds its browser's connections. */
 function clientOf(
@@ -87,7 +91,7 @@ async function join(url: string, link: string, name: string): Promise<string> {
 class Tally {
   readonly saves: number[] = []
   /** For each instant in which all saved: how long the slowest waited. */
-  readonly bursts = { open: [] as number[], closed: [] as number[] }
+  readonly bursts = { open: [] as number[], closed: [] as number[], importing: [] as number[] }
   readonly pings: number[] = []
   readonly acknowledged: string[] = []
   readonly errors: string[] = []
@@ -151,7 +155,7 @@ async function upload(url: string, cookie: string, file: string): Promise<string
 }
 
 async function measure(
-  files: { graded: string; large: string },
+  files: Record<'graded' | 'large' | 'second', string>,
   databaseUrl?: string,
 ): Promise<Record<string, unknown>> {
   const pleat = Object.assign(new PleatServer(), { databaseUrl })
@@ -188,21 +192,37 @@ async function measure(
       upload(pleat.url, admin, files.large),
       ...[ping, ...steps].map((step) => tally.repeat(step)),
     ])
-    while (!isFinished((await api.jobs.get.query({ id: jobId })).status)) await sleep(500)
+    const statusOf = async (id: string): Promise<JobStatus> => (await api.jobs.get.query({ id })).status
+    const endOf = async (id: string): Promise<string> => {
+      while (!isFinished(await statusOf(id))) await sleep(500)
+      return statusOf(id)
+    }
+    const slowestOfAll = async (): Promise<number> => {
+      const times: number[] = []
+      await Promise.all(
+        teachers.map((grade) => grade(times).catch((error: unknown) => tally.errors.push(messageOf(error)))),
+      )
+      return max(times) ?? NaN
+    }
+    const ends = [await endOf(jobId)]
     for (let round = 0; round < BURSTS; round++) {
       for (const connections of ['open', 'closed'] as const) {
         if (connections === 'closed') for (const agent of agents) agent.destroy()
         await sleep(200)
-        const times: number[] = []
-        await Promise.all(
-          teachers.map((grade) =>
-            grade(times).catch((error: unknown) => tally.errors.push(messageOf(error))),
-          ),
-        )
-        tally.bursts[connections].push(max(times) ?? NaN)
+        tally.bursts[connections].push(await slowestOfAll())
       }
     }
-    const job = await api.jobs.get.query({ id: jobId })
+
+    const runs = async (): Promise<number> => (await api.table.page.query({ pageSize: 1 })).total
+    const [before, secondId] = [await runs(), await upload(pleat.url, admin, files.second)]
+    const isImporting = async (): Promise<boolean> => !isFinished(await statusOf(secondId))
+    // From its first runs on, the import is writing.
+    while ((await runs()) === before && (await isImporting())) await sleep(200)
+    while (tally.bursts.importing.length < BURSTS_IN_IMPORT && (await isImporting())) {
+      tally.bursts.importing.push(await slowestOfAll())
+      await sleep(500)
+    }
+    ends.push(await endOf(secondId))
     await pleat.stop()
     await stopWorker?.()
 
@@ -222,10 +242,11 @@ async function measure(
       'a save, 95th percentile, ms (target 200)': ms(quantile(tally.saves, 0.95)),
       'a save, slowest, ms': ms(max(tally.saves)),
       'all in one instant, the slowest, ms (target 300)': tally.bursts.open.map(ms).join(', '),
+      'the same during an import': tally.bursts.importing.map(ms).join(', '),
       'the same on new connections': tally.bursts.closed.map(ms).join(', '),
       '/api/health, slowest, ms': ms(max(tally.pings)),
       'runs imported meanwhile': imported,
-      'the import at the end': job.status,
+      'the imports at the end': ends.join(', '),
     }
   } finally {
     await stopWorker?.()
@@ -234,7 +255,11 @@ async function measure(
 }
 
 const folder = mkdtempSync(path.join(tmpdir(), 'pleat-bench-'))
-const files = { graded: path.join(folder, 'graded.jsonl'), large: path.join(folder, 'large.jsonl') }
+const files = {
+  graded: path.join(folder, 'graded.jsonl'),
+  large: path.join(folder, 'large.jsonl'),
+  second: path.join(folder, 'second.jsonl'),
+}
 const results: Record<string, Record<string, unknown>> = {}
 const note = (database: string, figures: Record<string, unknown>): void => {
   for (const [name, value] of Object.entries(figures)) (results[name] ??= {})[database] = value
@@ -242,8 +267,10 @@ const note = (database: string, figures: Record<string, unknown>): void => {
 try {
   writeFileSync(files.graded, Array.from({ length: RUNS }, (_, index) => summarisedRun(index)).join('\n'))
   const chats = new Chats()
-  do appendFileSync(files.large, chats.row(40, 2500))
-  while (statSync(files.large).size < MEGABYTES * 1e6)
+  for (const file of [files.large, files.second]) {
+    do appendFileSync(file, chats.row(40, 2500))
+    while (statSync(file).size < MEGABYTES * 1e6)
+  }
 
   if (values.only !== 'postgres') note('SQLite', await measure(files))
   if (values.only !== 'sqlite') {

@@ -61,18 +61,22 @@ const bulkValueOf = (value: BulkRow[string] | undefined): BulkValue =>
 
 /**
  * Inserts many rows, without the work that `createMany` does for each. A row whose key exists is left as it is, unless
- * `isNew`, when it is an error. The table and the rows' keys are written into the SQL, so they never come from input.
+ * `isNew`, when it is an error, or `replacingBy` names the key's columns. The table and all columns are
+ * written into the SQL, so they never come from input.
  */
 export function insertRows(
   db: Transaction,
   table: string,
   rows: readonly BulkRow[],
-  { isNew = false } = {},
+  { isNew = false, replacingBy }: { isNew?: boolean; replacingBy?: readonly string[] } = {},
 ): Promise<void> {
   const columns = Object.keys(rows[0] ?? {})
+  const onConflict = replacingBy
+    ? `(${nameList(replacingBy)}) DO UPDATE SET (${nameList(columns)}) = (${columns.map((name) => `excluded.${quoted(name)}`).join()})`
+    : 'DO NOTHING'
   return insertValues(
     db,
-    `INSERT INTO "${table}" (${nameList(columns)}) VALUES ${ROWS_MARK}${isNew ? '' : ' ON CONFLICT DO NOTHING'}`,
+    `INSERT INTO "${table}" (${nameList(columns)}) VALUES ${ROWS_MARK}${isNew ? '' : ` ON CONFLICT ${onConflict}`}`,
     rows.map((row) => columns.map((column) => bulkValueOf(row[column]))),
   )
 }

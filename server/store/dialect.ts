@@ -1,6 +1,6 @@
 import { Prisma } from './generated/client'
 import { isPostgres } from './location'
-import { columnText, type Store } from './store'
+import { columnText, type Database, type Store } from './store'
 
 export type SqlDialect = 'sqlite' | 'postgresql'
 
@@ -14,7 +14,7 @@ export const containing = (store: Store, text: string): { contains: string } => 
 })
 
 /** Of two ways to write a piece of SQL, the one for this store. */
-export const either = <T>(store: Store, sqlite: T, postgres: T): T =>
+export const either = <T>(store: Database, sqlite: T, postgres: T): T =>
   dialectOf(store) === 'sqlite' ? sqlite : postgres
 
 /** An aggregate: the values as one text, since the SQLite driver is slow for each row. Neither argument is input. */
@@ -25,5 +25,5 @@ export const listOf = (store: Store, expression: string, separator: string): Pri
   Prisma.raw(joined(store, expression, separator))
 
 /** A query for the texts of a JSON array that is given as one parameter, in the column `value`. It may be of any length. */
-export const textsIn = (store: Store, parameter: `$${number}`): string =>
+export const textsIn = (store: Database, parameter: `$${number}`): string =>
   `SELECT "value" FROM ${either(store, `json_each(${parameter})`, `json_array_elements_text(${parameter}::json)`)}`

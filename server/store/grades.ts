@@ -1,11 +1,16 @@
 import { createHash } from 'node:crypto'
+import { must } from '@/server/common/control'
 import { kindOf, subjectKey, type GradeSubject } from '@/server/grading/shared/grade'
 import type { Grade } from '@/server/grading/shared/grade-schema'
 import type { Rubric } from '@/server/grading/shared/rubrics'
 import { blindfoldOf } from './blind-grading'
+import { insertRows, type BulkRow } from './bulk'
+import { either } from './dialect'
 import { parseGrade, type StoredGradeRow } from './grade-row'
-import { transactionOnRun } from './logs'
+import { missingLog } from './logs'
 import { columnText, ownerOf, type Store, type Transaction } from './store'
+import { together } from './together'
+import { transactionOn } from './transactions'
 
 export type GradeSlot = GradeSubject & Pick<Grade, 'author' | 'model' | 'ruling'>
 
@@ -17,25 +22,21 @@ export function slotOf(grade: GradeSlot): string {
     .digest('hex')
 }
 
-/** Takes the place of the author's earlier grade of that subject. */
-async function writeGrade(store: Store, runId: string, grade: Grade, db: Transaction): Promise<void> {
-  const key = { logId: grade.branch ?? runId, slot: slotOf(grade) }
-  const fields = {
-    ...ownerOf(store),
-    subject: subjectKey(grade),
-    rubric: columnText(grade.rubric),
-    author: columnText(grade.author),
-    kind: grade.rejectedBy === undefined ? kindOf(grade) : 'rejected',
-    body: JSON.stringify(grade),
-    createdAt: new Date(grade.createdAt),
-  }
-  await db.grade.upsert({
-    where: { logId_slot: key },
-    create: { ...key, ...fields },
-    update: fields,
-    select: { slot: true },
-  })
-}
+const rowOf = (store: Store, runId: string, grade: Grade): BulkRow & StoredGradeRow => ({
+  logId: grade.branch ?? runId,
+  slot: slotOf(grade),
+  ...ownerOf(store),
+  subject: subjectKey(grade),
+  rubric: columnText(grade.rubric),
+  author: columnText(grade.author),
+  kind: grade.rejectedBy === undefined ? kindOf(grade) : 'rejected',
+  body: JSON.stringify(grade),
+  createdAt: new Date(grade.createdAt),
+})
+
+/** Each takes the place of its author's earlier grade of that subject. */
+const writeGrades = (db: Transaction, rows: readonly BulkRow[]): Promise<void> =>
+  insertRows(db, 'Grade', rows, { replacingBy: ['logId', 'slot'] })
 
 /** Writes a grade from a file, unless its author has saved a later one since the import looked. */
 export async function mergeGrade(store: Store, runId: string, grade: Grade, db: Transaction): Promise<void> {
@@ -44,37 +45,103 @@ export async function mergeGrade(store: Store, runId: string, grade: Grade, db: 
     slot: slotOf(grade),
     createdAt: { gt: new Date(grade.createdAt) },
   }
-  if ((await db.grade.count({ where: later })) === 0) await writeGrade(store, runId, grade, db)
+  if ((await db.grade.count({ where: later })) === 0) await writeGrades(db, [rowOf(store, runId, grade)])
 }
 
 /** Gives a slot's next grade: the same one to write nothing, or `undefined` to empty the slot. */
 export type GradeChange<Next = Grade | undefined> = (stored: Grade | undefined) => Next
 
+interface SlotChange {
+  readonly store: Store
+  readonly log: { readonly id: string; readonly runId: string }
+  readonly slot: string
+  readonly change: GradeChange
+}
+
+type Changed = { readonly grade: Grade | undefined } | { readonly error: unknown }
+
+/** For each change: the project that its run is in by now, and the grade in its slot. */
+async function readSlots(
+  db: Transaction,
+  changes: readonly SlotChange[],
+): Promise<{ projectId: string | null; body: string | null }[]> {
+  const elements = either(
+    must(changes[0]).store,
+    '(SELECT "value", "key" AS "place" FROM json_each($1)) AS wanted',
+    'json_array_elements($1::json) WITH ORDINALITY AS wanted ("value", "place")',
+  )
+  return db.$queryRawUnsafe(
+    `SELECT (SELECT "projectId" FROM "Log" WHERE "id" = "value" ->> 0) AS "projectId",
+      (SELECT "body" FROM "Grade" WHERE "logId" = "value" ->> 1 AND "slot" = "value" ->> 2) AS "body"
+    FROM ${elements} ORDER BY "place"`,
+    JSON.stringify(changes.map(({ log, slot }) => [columnText(log.runId), columnText(log.id), slot])),
+  )
+}
+
+/** Makes the changes in order, with one read and one write for all. One that throws is left out. */
+async function changeSlots(db: Transaction, changes: readonly SlotChange[]): Promise<Changed[]> {
+  const slots = await readSlots(db, changes)
+  const changed = new Map<
+    string,
+    { logId: string; slot: string; row: ReturnType<typeof rowOf> | undefined }
+  >()
+  const results = changes.map(({ store, log, slot, change }, index): Changed => {
+    const key = { logId: log.id, slot }
+    const { projectId, body } = must(slots[index])
+    const earlier = changed.get(log.id + slot)
+    const latest = earlier ? earlier.row?.body : body
+    try {
+      // A grade that came after the run's move would stay behind, where nobody sees it.
+      if (projectId !== store.projectId) throw missingLog(log.runId)
+      const stored = typeof latest === 'string' ? parseGrade({ ...key, body: latest }) : undefined
+      const grade = change(stored)
+      if (grade !== stored)
+        changed.set(log.id + slot, { ...key, row: grade && rowOf(store, log.runId, grade) })
+      return { grade }
+    } catch (error) {
+      return { error }
+    }
+  })
+  for (const { row, ...where } of changed.values()) if (!row) await db.grade.deleteMany({ where })
+  await writeGrades(
+    db,
+    [...changed.values()].flatMap(({ row }) => row ?? []),
+  )
+  return results
+}
+
+function gradeIn(changed: Changed): Grade | undefined {
+  if ('error' in changed) throw changed.error
+  return changed.grade
+}
+
 /** `changeGrade` as a part of a transaction on the run. */
 export async function changeGradeIn<Next extends Grade | undefined>(
   store: Store,
   db: Transaction,
-  log: { id: string; runId: string },
+  log: SlotChange['log'],
   slot: GradeSlot,
   change: GradeChange<Next>,
 ): Promise<Next> {
-  const key = { logId: log.id, slot: slotOf(slot) }
-  const row = await db.grade.findUnique({ where: { logId_slot: key } })
-  const stored = row ? parseGrade(row) : undefined
-  const grade = change(stored)
-  if (grade === stored) return grade
-  if (grade) await writeGrade(store, log.runId, grade, db)
-  else await db.grade.deleteMany({ where: key })
-  return grade
+  const [changed] = await changeSlots(db, [{ store, log, slot: slotOf(slot), change }])
+  return gradeIn(must(changed)) as Next
 }
 
-/** Reads a slot and writes it in one transaction. */
-export const changeGrade = <Next extends Grade | undefined>(
+const changeSlot = together((database, changes: readonly SlotChange[]) =>
+  transactionOn(
+    database,
+    changes.map(({ log }) => log.runId),
+    (db) => changeSlots(db, changes),
+  ),
+)
+
+/** Reads a slot and writes it in one transaction, which those who save together share. */
+export const changeGrade = async <Next extends Grade | undefined>(
   store: Store,
-  log: { id: string; runId: string },
+  log: SlotChange['log'],
   slot: GradeSlot,
   change: GradeChange<Next>,
-): Promise<Next> => transactionOnRun(store, log.runId, (db) => changeGradeIn(store, db, log, slot, change))
+): Promise<Next> => gradeIn(await changeSlot(store, { store, log, slot: slotOf(slot), change })) as Next
 
 /**
  * The grades on some logs, oldest first. A model's grade that a person rejected is out of force, and comes only with

@@ -3,6 +3,7 @@ import { NotFound } from './failure'
 import type { Prisma } from './generated/client'
 import { may, notAMember } from './rights'
 import { columnText, newId, type Store, type Transaction } from './store'
+import { sharedRead } from './together'
 
 export interface Project {
   readonly id: string
@@ -56,8 +57,11 @@ const HOLDER_SQL = HOLDING_TABLES.map((table) => `SELECT "projectId" FROM "${tab
 )
 
 /** The id of the project that holds the thing with this id, whoever asks. */
-export async function holderOf({ db }: Store, key: string): Promise<string | undefined> {
-  return (await db.$queryRawUnsafe<{ projectId: string }[]>(HOLDER_SQL, columnText(key)))[0]?.projectId
+export async function holderOf(store: Store, key: string): Promise<string | undefined> {
+  const [row] = await sharedRead(store, ['holder', key], () =>
+    store.db.$queryRawUnsafe<{ projectId: string }[]>(HOLDER_SQL, columnText(key)),
+  )
+  return row?.projectId
 }
 
 /**

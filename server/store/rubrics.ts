@@ -9,6 +9,7 @@ import { NotFound } from './failure'
 import { parseGrade } from './grade-row'
 import { hasAccounts } from './people'
 import { columnText, ownerOf, type Store, type Transaction } from './store'
+import { sharedRead } from './together'
 
 const BODY = columnCodec('Rubric.body', rubricSchema)
 
@@ -76,7 +77,7 @@ export async function shareRubricsInUse(db: Transaction): Promise<void> {
 
 /** The latest version, unless one is named. */
 export async function getRubric(store: Store, id: string, version?: number): Promise<Rubric> {
-  const versions = await readRubrics(store, id)
+  const versions = await sharedRead(store, ['rubric', store.projectId, id], () => readRubrics(store, id))
   if (versions.length === 0) throw new NotFound(`There is no rubric named ${id}.`)
   const rubric = versions.findLast((each) => version === undefined || each.version === version)
   if (!rubric) throw new NotFound(`The rubric ${id} has no version ${version}.`)

@@ -1,7 +1,7 @@
 import { AsyncResource } from 'node:async_hooks'
 import { setImmediate as breathe } from 'node:timers/promises'
-import { dialectOf, either } from './dialect'
-import type { Store, Transaction } from './store'
+import { dialectOf, either, textsIn } from './dialect'
+import { columnText, type Database, type Transaction } from './store'
 
 /** The first key of PostgreSQL's advisory locks, which says what the second one names. */
 export const LOCK_SPACES = { transactions: 0x504c01, subjects: 0x504c02, migrations: 0x504c03 } as const
@@ -46,24 +46,34 @@ async function workOff(tx: Transaction, line: Caller[], group: Caller[]): Promis
   return answers
 }
 
-function transact<T>(store: Store, subject: string, work: Work<T>): Promise<T> {
+/** `subjects` is a JSON array. */
+function transact<T>(store: Database, subjects: string, work: Work<T>): Promise<T> {
   if (dialectOf(store) === 'sqlite') return store.db.$transaction(work)
   // The level is not in the types, which are SQLite's. See `PostgresAdapter` for what naming it does.
   const options = { isolationLevel: 'ReadCommitted' as 'Serializable' }
   return store.db.$transaction(async (tx) => {
-    await tx.$executeRaw`SELECT pg_advisory_xact_lock_shared(${LOCK_SPACES.transactions}, 0),
-      pg_advisory_xact_lock(${LOCK_SPACES.subjects}, hashtext(${subject}))`
+    // Those who lock in one order cannot wait for each other.
+    await tx.$executeRawUnsafe(
+      `SELECT pg_advisory_xact_lock_shared(${LOCK_SPACES.transactions}, 0), pg_advisory_xact_lock(${LOCK_SPACES.subjects}, "key")
+      FROM (SELECT hashtext("value") AS "key" FROM (${textsIn(store, '$1')}) AS named ORDER BY 1) AS sorted`,
+      subjects,
+    )
     return work(tx)
   }, options)
 }
 
-async function serveLine(store: Store, subject: string, line: Caller[], onEmpty: () => void): Promise<void> {
+async function serveLine(
+  store: Database,
+  subjects: string,
+  line: Caller[],
+  onEmpty: () => void,
+): Promise<void> {
   // SQLite's driver is synchronous, so without a pause each request would commit before the next was read.
   await breathe()
   for (let first = line.shift(); first; first = line.shift()) {
     const group = [first]
     try {
-      for (const answer of await transact(store, subject, (tx) => workOff(tx, line, group))) answer()
+      for (const answer of await transact(store, subjects, (tx) => workOff(tx, line, group))) answer()
     } catch (error) {
       for (const { reject } of group) reject(error)
     }
@@ -73,20 +83,24 @@ async function serveLine(store: Store, subject: string, line: Caller[], onEmpty:
 }
 
 /**
- * A transaction that reads and writes only what belongs to one subject, such as a run. On PostgreSQL it runs
- * beside those of other subjects, whereas a plain `$transaction` runs alone, as every transaction does on SQLite.
+ * A transaction that reads and writes only what belongs to a subject, such as a run, or to several. On PostgreSQL it
+ * runs beside those of other subjects, whereas a plain `$transaction` runs alone, as every transaction does on SQLite.
  * Callers who would wait for each other share one commit, and none is answered before it.
  */
-export function transactionOn<T>(store: Store, subject: string, work: Work<T>): Promise<T> {
+export function transactionOn<T>(
+  store: Database,
+  subject: string | readonly string[],
+  work: Work<T>,
+): Promise<T> {
   const waiting = lines.get(store.db) ?? new Map<string, Caller[]>()
   lines.set(store.db, waiting)
-  const key = either(store, '', subject)
+  const key = either(store, '', JSON.stringify([...new Set([subject].flat().map(columnText))].sort()))
   return new Promise<T>((resolve, reject) => {
     const caller = { work: AsyncResource.bind(work), resolve, reject } as Caller
     const line = waiting.get(key) ?? []
     line.push(caller)
     if (waiting.has(key)) return
     waiting.set(key, line)
-    void serveLine(store, subject, line, () => waiting.delete(key))
+    void serveLine(store, key, line, () => waiting.delete(key))
   })
 }

@@ -1,10 +1,11 @@
 import { UserError } from '@/server/common/control'
+import { textsIn } from '@/server/store/dialect'
 import { NotFound } from '@/server/store/failure'
-import { Prisma } from '@/server/store/generated/client'
 import { IS_ACCOUNT } from '@/server/store/people'
 import { listProjects } from '@/server/store/projects'
 import type { Rights } from '@/server/store/rights'
 import { columnText, newId, type Actor, type Store, type Transaction } from '@/server/store/store'
+import { together } from '@/server/store/together'
 import type { MemberRole } from '../shared/roles'
 import { withdrawInvitationsTo } from './invitations'
 
@@ -74,12 +75,22 @@ interface Standing {
   readonly role: MemberRole | null
 }
 
-/** Every request asks this, so it is one query. `which` picks the user `u`. */
-async function asUser(store: Store, which: Prisma.Sql): Promise<Store> {
-  const rows = await store.db.$queryRaw<Standing[]>`
-    SELECT u."id", u."name", u."owner", m."projectId", m."role"
-    FROM "User" u LEFT JOIN "Membership" m ON m."userId" = u."id"
-    WHERE ${which} AND NOT u."disabled" AND u."email" IS NOT NULL ORDER BY m."createdAt"`
+const STANDING = 'u."id", u."name", u."owner", m."projectId", m."role"'
+const OF_ACCOUNTS = `"User" u LEFT JOIN "Membership" m ON m."userId" = u."id"
+  WHERE NOT u."disabled" AND u."email" IS NOT NULL`
+
+/** Every request asks this. */
+const standingOfSession = together(async (database, ids: readonly string[]): Promise<Standing[][]> => {
+  const rows = await database.db.$queryRawUnsafe<(Standing & { session: string })[]>(
+    `SELECT s."id" AS "session", ${STANDING} FROM "Session" s CROSS JOIN ${OF_ACCOUNTS}
+    AND u."id" = s."userId" AND s."id" IN (${textsIn(database, '$1')}) AND s."expiresAt" > $2 ORDER BY m."createdAt"`,
+    JSON.stringify(ids),
+    new Date(),
+  )
+  return ids.map((id) => rows.filter(({ session }) => session === id))
+})
+
+async function asUser(store: Store, rows: readonly Standing[]): Promise<Store> {
   if (!rows[0]) return asStranger(store)
   const { id, name, owner } = rows[0]
   const roles = new Map<string, MemberRole>(
@@ -94,15 +105,14 @@ async function asUser(store: Store, which: Prisma.Sql): Promise<Store> {
 }
 
 /** The store of an account that has signed in, in the first of its projects. A disabled one is a stranger. */
-export const asAccount = (store: Store, id: string): Promise<Store> =>
-  asUser(store, Prisma.sql`u."id" = ${id}`)
+export async function asAccount(store: Store, id: string): Promise<Store> {
+  const sql = `SELECT ${STANDING} FROM ${OF_ACCOUNTS} AND u."id" = $1 ORDER BY m."createdAt"`
+  return asUser(store, await store.db.$queryRawUnsafe<Standing[]>(sql, id))
+}
 
 /** The same for the account of a session. One that has ended is a stranger's. */
-export const asSession = (store: Store, id: string): Promise<Store> =>
-  asUser(
-    store,
-    Prisma.sql`u."id" = (SELECT "userId" FROM "Session" WHERE "id" = ${id} AND "expiresAt" > ${new Date()})`,
-  )
+export const asSession = async (store: Store, id: string): Promise<Store> =>
+  asUser(store, await standingOfSession(store, id))
 
 /** Ends all of the account's sessions. */
 export async function writePassword(db: Transaction, userId: string, password: string): Promise<void> {

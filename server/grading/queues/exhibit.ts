@@ -3,6 +3,7 @@ import { anchorOf } from '@/server/engine/edits'
 import { MAIN_LANE, type EntryNumber } from '@/server/engine/log'
 import { loadLog } from '@/server/store/log-contents'
 import type { Store } from '@/server/store/store'
+import { sharedRead } from '@/server/store/together'
 import {
   drawLog,
   loadRun,
@@ -47,12 +48,7 @@ async function drawPair(store: Store, logs: Record<PaneName, string>): Promise<B
   return { ...layout, findings: [] }
 }
 
-/** `width` is that of the timeline, in CSS pixels. */
-export async function exhibitOf(
-  store: Store,
-  { width, ...key }: ItemKey & { width: number },
-): Promise<Exhibit> {
-  const item = await openItem(store, key)
+async function drawItem(store: Store, item: OpenItem, width: number): Promise<Exhibit> {
   const logs = logsOf(item)
   const { row, target } = item
   const shown = { ...logs, runId: row.runId }
@@ -61,4 +57,15 @@ export async function exhibitOf(
   if (target && number === undefined)
     throw new UserError('This item was rewritten or removed after the queue was made. Skip it, or flag it.')
   return withTexts(store, shown, await drawLog(store, row.logId, number, width))
+}
+
+/** `width` is that of the timeline, in CSS pixels. */
+export async function exhibitOf(
+  store: Store,
+  { width, ...key }: ItemKey & { width: number },
+): Promise<Exhibit> {
+  const item = await openItem(store, key)
+  return sharedRead(store, ['exhibit', key.id, key.position, item.swapped, width], () =>
+    drawItem(store, item, width),
+  )
 }

@@ -4,6 +4,7 @@ import { NotFound } from '@/server/store/failure'
 import { Prisma, type Queue, type QueueItem } from '@/server/store/generated/client'
 import { missingLog } from '@/server/store/logs'
 import { columnText, newId, ownerOf, type Store } from '@/server/store/store'
+import { sharedRead } from '@/server/store/together'
 import type { QueueDraft } from '../shared/queue'
 
 const { sql } = Prisma
@@ -36,8 +37,9 @@ export async function insertQueue(
   return id
 }
 
-export async function getQueue({ db, projectId }: Store, id: string): Promise<QueueRow> {
-  const queue = await db.queue.findFirst({ where: { id: columnText(id), projectId } })
+export async function getQueue(store: Store, id: string): Promise<QueueRow> {
+  const where = { id: columnText(id), projectId: store.projectId }
+  const queue = await sharedRead(store, ['queue', where], () => store.db.queue.findFirst({ where }))
   if (!queue) throw new NotFound(`There is no queue ${id}.`)
   return queue
 }
@@ -57,10 +59,14 @@ export async function getItem(
   id: string,
   position: number,
 ): Promise<{ queue: QueueRow; row: QueueItemRow }> {
-  const [found] = await store.db.$queryRaw<(QueueRow & QueueItemRow & { holder: string | null })[]>`
+  const [found] = await sharedRead(
+    store,
+    ['queue item', store.projectId, id, position],
+    () => store.db.$queryRaw<(QueueRow & QueueItemRow & { holder: string | null })[]>`
     SELECT q.*, i.*, l."projectId" AS "holder"
     FROM "Queue" q JOIN "QueueItem" i ON i."queueId" = q."id" LEFT JOIN "Log" l ON l."id" = i."logId"
-    WHERE q."id" = ${columnText(id)} AND q."projectId" = ${store.projectId} AND i."position" = ${position}`
+    WHERE q."id" = ${columnText(id)} AND q."projectId" = ${store.projectId} AND i."position" = ${position}`,
+  )
   if (!found)
     throw new NotFound(`The queue "${(await getQueue(store, id)).name}" has no item ${position + 1}.`)
   if (found.holder !== store.projectId) throw missingLog(found.logId)
@@ -104,18 +110,20 @@ export interface QueueProgress {
 }
 
 export async function progressOf({ db, actor }: Store, queue: QueueRow): Promise<QueueProgress> {
+  // Unless it is materialized, each state is worked out again wherever it is named.
   const [row] = await db.$queryRaw<Record<keyof QueueProgress, bigint>[]>`
-    SELECT count(*) AS "items", count(*) FILTER (WHERE "done") AS "done", count(*) FILTER (WHERE "mine") AS "mine",
-      count(*) FILTER (WHERE "skipped" AND NOT "done" AND NOT "mine") AS "skipped",
-      count(*) FILTER (WHERE "flagged" AND NOT "done") AS "flagged",
-      count(*) FILTER (WHERE NOT ("done" OR "mine" OR "skipped" OR "flagged")) AS "left"
-    FROM (SELECT
+    WITH "states" AS MATERIALIZED (SELECT
       (SELECT count(*) ${GRADES} AND g."kind" = 'person') >= ${queue.overlap}
         OR EXISTS (SELECT 1 ${GRADES} AND g."kind" = 'ruling') AS "done",
       EXISTS (SELECT 1 ${GRADES} AND g."kind" = 'person' AND g."author" = ${actor.name}) AS "mine",
       EXISTS (SELECT 1 ${TURNS} AND t."state" = 'skipped' AND t."author" = ${actor.name}) AS "skipped",
       EXISTS (SELECT 1 ${TURNS} AND t."state" = 'flagged') AS "flagged"
-      ${itemsOf(queue)}) AS "states"`
+      ${itemsOf(queue)})
+    SELECT count(*) AS "items", count(*) FILTER (WHERE "done") AS "done", count(*) FILTER (WHERE "mine") AS "mine",
+      count(*) FILTER (WHERE "skipped" AND NOT "done" AND NOT "mine") AS "skipped",
+      count(*) FILTER (WHERE "flagged" AND NOT "done") AS "flagged",
+      count(*) FILTER (WHERE NOT ("done" OR "mine" OR "skipped" OR "flagged")) AS "left"
+    FROM "states"`
   const count = (name: keyof QueueProgress): number => Number(row?.[name])
   return {
     items: count('items'),

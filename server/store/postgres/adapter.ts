@@ -12,6 +12,9 @@ type Query = Parameters<Adapter['queryRaw']>[0]
 /** A frozen client must not hold the other writers up for good. Compiling a query takes longer than running any here. */
 const SETTINGS = "SET idle_in_transaction_session_timeout = '2min'; SET jit = off"
 
+/** Opening a connection costs more than many saves, so they outlast the pauses between requests. */
+const MAIN_POOL = { max: 10, idleTimeoutMillis: 10 * 60_000, allowExitOnIdle: true }
+
 const RUN_ALONE: Query = {
   sql: `SELECT pg_advisory_xact_lock(${LOCK_SPACES.transactions}, 0)`,
   args: [],
@@ -49,10 +52,15 @@ function intercept(target: Queryable, around: <T>(query: Query, send: () => Prom
  */
 export class PostgresAdapter extends PrismaPg {
   constructor(url: string) {
-    const max = isMainThread ? 10 : 4
-    super(poolOf(url, { max, onConnect: (client) => client.query(SETTINGS) }), {
-      disposeExternalPool: true,
-    })
+    super(
+      poolOf(url, {
+        ...(isMainThread ? MAIN_POOL : { max: 4 }),
+        onConnect: (client) => client.query(SETTINGS),
+      }),
+      {
+        disposeExternalPool: true,
+      },
+    )
   }
 
   override async connect(): Promise<Adapter> {
