@@ -2,6 +2,7 @@ import type { Env } from '@/server/system/folders'
 import type { JsonRecord } from './chat/json'
 import type { Expansion } from './input/limits'
 import type { Run } from './shared/run'
+import type { ThreadWriter } from './threads/write'
 
 /** One top-level value of a file: a JSONL line, an element of an outer array, a Parquet row, or the document. */
 export interface SourceRecord {
@@ -125,8 +126,11 @@ export interface LineReader {
   add(value: JsonRecord, line: number): void | Promise<void>
   /** What takes the lines of a companion. Nothing for one that is only kept. */
   companion?(file: SourceFile, warn: Warn): ((value: JsonRecord, line: number) => void) | undefined
-  /** The run so far. More lines may follow, so it leaves the reader as it was, and what it gives never changes. */
-  finish(): Run | Promise<Run>
+  /**
+   * The run so far. More lines may follow, so it leaves the reader as it was, and what it gives never changes.
+   * `writer` is for `writeThreads`.
+   */
+  finish(writer?: ThreadWriter): Run | Promise<Run>
   /**
    * True once the reader can no longer give what a new one would make of the same files. A reader that has it can be
    * given the lines of a log and its companions side by side. Any other gets them one file after another.

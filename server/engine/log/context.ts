@@ -95,6 +95,16 @@ export class Context<S extends Shape> {
     return copy
   }
 
+  /** Gives the function that puts it back as it is now. Call that only once. */
+  checkpoint(): () => void {
+    const kept = this.copy()
+    return () => {
+      this.system = kept.system
+      this.tools = kept.tools
+      this.#slots = kept.#slots
+    }
+  }
+
   #update(id: S['id'], stub: S['text'] | undefined, release: boolean): number {
     const index = this.indexOf(id)
     const slot = this.#slots[index]

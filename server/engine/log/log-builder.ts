@@ -27,6 +27,8 @@ export class LogBuilder {
   readonly lanes: Lane[] = []
   readonly main: LaneWriter
   readonly #uses = new Map<string, number>()
+  /** The ids that were wanted since `checkpoint`. */
+  #wanted: string[] | undefined
 
   constructor() {
     this.main = this.addLane({ id: MAIN_LANE, kind: 'main' })
@@ -48,6 +50,7 @@ export class LogBuilder {
   uniqueId(wanted: string): string {
     const uses = this.#uses.get(wanted) ?? 0
     this.#uses.set(wanted, uses + 1)
+    this.#wanted?.push(wanted)
     return uses === 0 ? wanted : this.uniqueId(`${wanted}~${uses + 1}`)
   }
 
@@ -60,6 +63,21 @@ export class LogBuilder {
   /** A new item for a splice. */
   item(draft: EventDraft<Item>): Item {
     return { ...draft, id: this.uniqueId(draft.id ?? hashItem(draft)) }
+  }
+
+  /** Gives the function that takes back the events, lanes and ids from here on, and leaves each lane's context to the caller. */
+  checkpoint(): () => void {
+    const [events, lanes] = [this.events.length, this.lanes.length]
+    const wanted: string[] = (this.#wanted = [])
+    return () => {
+      this.events.length = events
+      this.lanes.length = lanes
+      for (const id of wanted.splice(0)) {
+        const uses = must(this.#uses.get(id)) - 1
+        if (uses > 0) this.#uses.set(id, uses)
+        else this.#uses.delete(id)
+      }
+    }
   }
 
   finish(header: Header): Log {

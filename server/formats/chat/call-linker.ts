@@ -24,6 +24,15 @@ export class CallLinker {
     return known && isSameValue(linked, known) ? known : linked
   }
 
+  /** Gives the function that goes back to this place in the conversation. Call that only once. */
+  checkpoint(): () => void {
+    const [open, calls] = [this.#open.slice(), this.#calls]
+    return () => {
+      this.#open = open
+      this.#calls = calls
+    }
+  }
+
   #call(part: ToolCallPart): ToolCallPart {
     this.#calls++
     const call = part.id === '' ? { ...part, id: `call_${this.#calls}` } : part

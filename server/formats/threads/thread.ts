@@ -75,6 +75,8 @@ export class Thread {
   /** Whether the thread begins with the context that `start` left. */
   forks = false
   #linker = new CallLinker()
+  /** The entries that were moved since `checkpoint`. */
+  #moved: ThreadEntry[] | undefined
 
   constructor(
     readonly id: string,
@@ -137,16 +139,35 @@ export class Thread {
     entry.parent = later.parent
     later.parent = entry
     this.entries.splice(this.entries.lastIndexOf(later), 0, entry)
+    this.#moved?.push(entry)
   }
 
   /** Gives the function that takes back all that is added or moved from here on. */
   checkpoint(): () => void {
-    const { head } = this
-    const [entries, parents] = [this.entries.slice(), this.entries.map(({ parent }) => parent)]
+    const { head, entries } = this
+    const { length } = entries
+    const moved: ThreadEntry[] = (this.#moved = [])
     return () => {
+      for (const entry of moved.reverse()) {
+        const index = entries.lastIndexOf(entry)
+        entries.splice(index, 1)
+        must(entries[index]).parent = entry.parent
+      }
+      this.#moved = undefined
       this.head = head
-      this.entries.length = entries.length
-      entries.forEach((entry, index) => ((this.entries[index] = entry).parent = parents[index]))
+      entries.length = length
+    }
+  }
+
+  /** Gives the function that puts the writing of the thread's own lane back to where it is now. Call that only once. */
+  checkpointWriting(trunk: ThreadPath): () => void {
+    const { writer, last } = trunk
+    const restoreContext = writer?.context.checkpoint()
+    const restoreLinker = this.#linker.checkpoint()
+    return () => {
+      Object.assign(trunk, { writer, last })
+      restoreContext?.()
+      restoreLinker()
     }
   }
 

@@ -3,7 +3,7 @@ import { defined, parsed, record } from '../chat/json'
 import type { Run } from '../shared/run'
 import { nameFrom } from '../threads/naming'
 import type { Thread, ThreadEntry } from '../threads/thread'
-import { writeThreads } from '../threads/write'
+import { writeThreads, type ThreadWriter } from '../threads/write'
 import type { Transcript } from './transcript'
 
 /** What is the same in all the runs of a producer. */
@@ -73,7 +73,12 @@ function familyOf(parent: Transcript, starts: Map<Thread, Partial<Thread>>): Tra
 }
 
 /** The run so far. It leaves the transcript as it was, so that more can be written. */
-export function finishRun(main: Transcript, { format, agent, lacks }: Producer, fileName: string): Run {
+export function finishRun(
+  main: Transcript,
+  { format, agent, lacks }: Producer,
+  fileName: string,
+  threadWriter?: ThreadWriter,
+): Run {
   const worked = new Map<Thread, Partial<Thread>>()
   const family = familyOf(main, worked)
   const caveats = new Map(family.flatMap((each) => [...each.caveats]))
@@ -94,6 +99,7 @@ export function finishRun(main: Transcript, { format, agent, lacks }: Producer, 
     return writeThreads(
       family.map(({ thread }) => thread),
       header,
+      threadWriter,
     )
   } finally {
     for (const [thread, fields] of given) Object.assign(thread, fields)

@@ -28,7 +28,7 @@ export function lineImporter({ map, subagents, keyOf, ...producer }: LineFormat)
       return {
         add: map(main),
         companion: (other) => map(main.lane(keyOf?.(other) ?? stemOf(other.path))),
-        finish: () => finishRun(main, producer, stemOf(file.path)),
+        finish: (writer) => finishRun(main, producer, stemOf(file.path), writer),
       }
     }, subagents),
   }

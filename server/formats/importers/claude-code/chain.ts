@@ -1,7 +1,17 @@
 import { isDeepStrictEqual } from 'node:util'
-import { textOf, type Extra } from '@/server/engine/log'
+import { textOf, toolCallsOf, type Extra } from '@/server/engine/log'
 import { readContent } from '../../chat/content'
-import { label, list, record, sourceText, str, timestamp, unread, type JsonRecord } from '../../chat/json'
+import {
+  label,
+  list,
+  parsed,
+  record,
+  sourceText,
+  str,
+  timestamp,
+  unread,
+  type JsonRecord,
+} from '../../chat/json'
 import { splitResults } from '../../chat/message'
 import { readUsage } from '../../chat/usage'
 import { serverNotes } from '../../hosted/marks'
@@ -36,6 +46,13 @@ interface StartedReply {
   readonly requestId: unknown
 }
 
+/** A tool call that may have started a sub-agent. */
+export interface DelegatingCall {
+  readonly entry: ThreadEntry
+  readonly id: string
+  readonly input: JsonRecord
+}
+
 interface Link {
   turn: Turn
   readonly parent: string | undefined
@@ -64,6 +81,7 @@ const repeats = ({ message }: ThreadReply, line: JsonRecord): boolean =>
 export class Chain {
   readonly caveats = new Set<string>()
   readonly replies: StartedReply[] = []
+  readonly delegations: DelegatingCall[] = []
   readonly #links = new Map<string, Link>()
   readonly #replies = new Map<string, StartedReply>()
   readonly #client = new ClientState()
@@ -221,6 +239,10 @@ export class Chain {
     const id = label(message.id) ?? label(line.requestId)
     const { entry, reply, turn } = this.#continued(line, id) ?? this.#startReply(line, link, id)
     reply.message.parts = [...reply.message.parts, ...parts]
+    for (const call of toolCallsOf(parts)) {
+      const input = call.arguments.includes('"prompt"') ? record(parsed(call.arguments)) : undefined
+      if (input?.prompt !== undefined) this.delegations.push({ entry, id: call.id, input })
+    }
     // Every line repeats the usage, and the output count grows from line to line.
     reply.call.usage = readUsage(message.usage) ?? reply.call.usage
     reply.call.endTime = base.time ?? reply.call.endTime

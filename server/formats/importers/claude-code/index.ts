@@ -93,7 +93,7 @@ export const claudeCode: Importer = {
         if (stem.endsWith('.meta')) return undefined
         return (value, line) => session.add({ ...value, isSidechain: true }, `/${stem}`, warnOfIt, line)
       },
-      finish: () => session.finish(stemOf(file.path)),
+      finish: (writer) => session.finish(stemOf(file.path), writer),
       get isSpent() {
         return session.isSpent
       },

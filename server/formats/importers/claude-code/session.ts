@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util'
 import { group } from 'd3-array'
-import { textOf, toolCallsOf, type Header, type ToolCallPart } from '@/server/engine/log'
+import { textOf, type Header } from '@/server/engine/log'
 import { readContent } from '../../chat/content'
 import {
   count,
@@ -8,7 +8,6 @@ import {
   keyword,
   label,
   num,
-  parsed,
   record,
   records,
   str,
@@ -20,9 +19,9 @@ import type { Warn } from '../../importer'
 import type { Run } from '../../shared/run'
 import { FileOrder } from '../../threads/file-order'
 import { nameFrom } from '../../threads/naming'
-import { Thread, type ThreadEntry } from '../../threads/thread'
-import { writeThreads } from '../../threads/write'
-import { Chain } from './chain'
+import { Thread } from '../../threads/thread'
+import { writeThreads, type ThreadWriter } from '../../threads/write'
+import { Chain, type DelegatingCall } from './chain'
 import { shareOutputCount } from './output-counts'
 import { RequestLines } from './requests'
 
@@ -48,13 +47,6 @@ const SHARED_OUTPUT =
 const LOW_OUTPUT =
   "stream-json counts a sub-agent's output as each reply begins, so Pleat estimates it from the reply's length."
 
-/** A tool call that may have started a sub-agent. */
-interface Delegation {
-  readonly entry: ThreadEntry
-  readonly id: string
-  readonly input: JsonRecord
-}
-
 /** The lines of a session and of its sub-agents, sorted into chains. */
 export class Session {
   readonly #order = new FileOrder()
@@ -77,8 +69,6 @@ export class Session {
   readonly #latest = this.#order.map<unknown, JsonRecord>()
   readonly #lines = this.#order.map<'first' | 'summaries', readonly JsonRecord[]>()
   readonly #ids = this.#order.map<'session', string | undefined>()
-  /** The arguments of each tool call, if they hold a prompt. */
-  readonly #inputs = new WeakMap<ToolCallPart, JsonRecord | null>()
   #hasSystemPrompt = false
   #wasHurried = false
 
@@ -138,7 +128,7 @@ export class Session {
     this.#note(line, chain)
   }
 
-  finish(fileName: string): Run {
+  finish(fileName: string, writer?: ThreadWriter): Run {
     this.#wasHurried ||= this.#waiting.length > 0
     this.#readWaiting()
     const all = this.#begun
@@ -152,6 +142,7 @@ export class Session {
       return writeThreads(
         chains.map((chain) => chain.thread),
         this.#header(chains, fileName),
+        writer,
       )
     } finally {
       for (const open of reopen) open()
@@ -228,29 +219,14 @@ export class Session {
     if (name !== undefined) this.#names.set(chain, name)
   }
 
-  #delegationsOf({ replies }: Chain): Delegation[] {
-    const found: Delegation[] = []
-    for (const { entry, reply } of replies) {
-      for (const call of toolCallsOf(reply.message.parts)) {
-        if (!this.#inputs.has(call)) {
-          const fields = record(parsed(call.arguments))
-          this.#inputs.set(call, fields.prompt === undefined ? null : fields)
-        }
-        const input = this.#inputs.get(call)
-        if (input) found.push({ entry, id: call.id, input })
-      }
-    }
-    return found
-  }
-
   /** By the agent's id where the log has it, and else by the prompt that the agent was given. */
   #linkSubagents([main, ...others]: readonly Chain[]): void {
     if (!main || others.length === 0) return
-    const delegations = [main, ...others].flatMap((chain) => this.#delegationsOf(chain))
+    const delegations = [main, ...others].flatMap((chain) => chain.delegations)
     const byId = group(delegations, ({ id }) => id)
     const byPrompt = group(delegations, ({ input }) => input.prompt)
     const open = new Set(delegations)
-    const isOpen = (delegation: Delegation): boolean => open.has(delegation)
+    const isOpen = (delegation: DelegatingCall): boolean => open.has(delegation)
     for (const chain of others.filter(({ thread }) => thread.kind === 'subagent')) {
       const { thread } = chain
       const [call, prompt] = [this.#callOfAgent.last(thread.id) ?? thread.id, this.#prompts.get(chain)]

@@ -13,7 +13,7 @@ import { joinReply, type ItemDraft } from '../../chat/message'
 import type { Run } from '../../shared/run'
 import { failedCall } from '../../threads/failure'
 import { Thread, type ThreadEntry, type ThreadReply } from '../../threads/thread'
-import { writeThreads } from '../../threads/write'
+import { writeThreads, type ThreadWriter } from '../../threads/write'
 import { writeCompaction, type CodexCompaction } from './compaction'
 import { promptOf } from './items'
 
@@ -87,10 +87,10 @@ export class History {
   }
 
   /** The run as if its turn ended here. The history stays open for more. */
-  write(header: Header): Run {
+  write(header: Header, writer?: ThreadWriter): Run {
     const unanswered = this.#unanswered && this.main.call({ ...this.#unanswered, discarded: [] })
     try {
-      return writeThreads([this.main, ...this.summarisers], header)
+      return writeThreads([this.main, ...this.summarisers], header, writer)
     } finally {
       if (unanswered) this.main.undo()
     }

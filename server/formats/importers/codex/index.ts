@@ -74,7 +74,7 @@ export const codex: Importer = {
         for (const base of bases.splice(0))
           for await (const copied of companionObjects(base, warn)) rollout.add(copied.value, true)
       },
-      finish: () => rollout.finish(stemOf(file.path)),
+      finish: (writer) => rollout.finish(stemOf(file.path), writer),
     }
   }),
 }

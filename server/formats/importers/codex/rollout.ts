@@ -1,4 +1,4 @@
-import type { EventDraft, PreambleEvent } from '@/server/engine/log'
+import type { EventDraft, Header, PreambleEvent } from '@/server/engine/log'
 import { readSystem } from '../../chat/content'
 import {
   count,
@@ -14,6 +14,7 @@ import {
 import type { ItemDraft } from '../../chat/message'
 import { readTools } from '../../chat/tools'
 import type { Run } from '../../shared/run'
+import type { ThreadWriter } from '../../threads/write'
 import { nameFrom } from '../../threads/naming'
 import { readCompaction } from './compaction'
 import { History, type Stamp } from './history'
@@ -71,13 +72,13 @@ export class CodexRollout {
     }
   }
 
-  finish(fileName: string): Run {
+  finish(fileName: string, writer?: ThreadWriter): Run {
     const meta = this.#meta ?? {}
     const history = this.#history
     const unlogged = this.#preamble.hasTools ? [] : ['Codex did not log its tool definitions.']
     const name = this.#title ?? this.#prompt ?? fileName
     const nickname = label(meta.agent_nickname)
-    return history.write({
+    const header: Header = {
       name: nickname === undefined ? name : `${nickname}: ${name}`,
       format: 'codex',
       sourceId: label(meta.id),
@@ -88,7 +89,8 @@ export class CodexRollout {
       budget: this.#budget,
       exitReason: this.#exitReason,
       extra: unread(meta, ['id', 'base_instructions', 'instructions', 'dynamic_tools']),
-    })
+    }
+    return history.write(header, writer)
   }
 
   /** Only the first `session_meta` line counts. A later one is copied from a parent, or written on resuming. */
