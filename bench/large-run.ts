@@ -42,7 +42,7 @@ try {
   const screen = (round: number): number[] => Array.from({ length: 30 }, (_, index) => round * 290 + index)
 
   await time('runs.get', () => runs.get({ id }), 50)
-  const skeleton = await time('skeleton', () => readPackedPart(store, id, 'skeleton'), 20)
+  const { part: skeleton } = await time('skeleton', () => readPackedPart(store, id, 'skeleton'), 20)
   await time('runs.contents, 1 number', (round) => runs.contents({ id, numbers: [round * 297 + 4] }), 50)
   await time(
     'runs.contents, 30 numbers',

@@ -13,6 +13,7 @@ import { questionId } from '@/server/questions/questions'
 import { questionRubric } from '@/server/questions/shared/question'
 import { hasUnfinishedJob } from '@/server/store/jobs'
 import { loadLog } from '@/server/store/log-contents'
+import { TAIL_PART } from '@/server/store/log-packing'
 import { listRuns } from '@/server/store/logs'
 import { writePrice } from '@/server/store/prices'
 import { saveProject } from '@/server/store/projects'
@@ -318,6 +319,16 @@ export const CASES: readonly ScaleCase[] = [
   ),
   job('refresh', ({ store }) =>
     store.db.runVersion.updateMany({ data: { analysisVersion: 0 } }).then(() => null),
+  ),
+  job(
+    'catchUp',
+    async (bed) => {
+      const [id, bytes] = [await first(bed), new Uint8Array()]
+      // As a watch leaves a run when it is killed. Only that there is a tail matters.
+      await bed.store.db.logPart.create({ data: { logId: id, name: TAIL_PART, bytes } })
+      return { id }
+    },
+    { only: 'calls' },
   ),
   job(
     'replay',

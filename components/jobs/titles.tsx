@@ -32,6 +32,7 @@ const TITLES: Readonly<Record<string, string>> = {
   dataset: 'Build a data set',
   importWatched: 'Import from disk',
   importChanges: 'Import from a watched folder',
+  catchUp: 'Analyse a watched run',
 } satisfies Partial<Record<JobName, string>>
 
 const SHORT = [
@@ -41,6 +42,7 @@ const SHORT = [
   'receiveTraces',
   'buildTraces',
   'importChanges',
+  'catchUp',
 ] satisfies JobName[]
 
 /** Short and many, so they are listed only until they are done. The last five are only in older stores. */

@@ -77,6 +77,7 @@ export async function follow(
   const admits = folder && admitsSessions(folder)
   return watchPaths(roots, {
     importChanged: (paths) => runJob(store, 'importChanges', { roots, paths, ignoredFile, folder }, HERE),
+    catchUp: (id) => runJob(store, 'catchUp', { id }, HERE),
     onImported: ({ id, name }) => void print(`imported  ${id}  ${oneLine(name)}`),
     onFailure(failure) {
       printProblem('error', { path: failure.path, message: failure.error })

@@ -6,7 +6,7 @@ import { callFor, profiled } from '@/server/engine/analysis'
 import { findingLabel, type Finding } from '@/server/engine/findings'
 import { isObservation, MAIN_LANE, type EntryNumber, type EventNumber } from '@/server/engine/log'
 import { contentsOf, type ShownPart } from '@/server/runs/contents'
-import { loadSkeleton, logVersionOf, readPart } from '@/server/store/log-contents'
+import { loadFindings, loadLabels, loadSkeleton, logVersionOf } from '@/server/store/log-contents'
 import { getLog } from '@/server/store/logs'
 import type { Store } from '@/server/store/store'
 import {
@@ -79,7 +79,7 @@ export async function loadRun(store: Store, id: string): Promise<Labelled> {
   const version = await logVersionOf(store, id)
   const run = recent.get(version) ?? {
     ...profiled(await loadSkeleton(store, id)),
-    labels: await readPart(store, id, 'labels'),
+    labels: await loadLabels(store, id),
   }
   recent.set(version, run)
   return run
@@ -122,7 +122,7 @@ export async function drawLog(
   range?: readonly number[],
 ): Promise<BareExhibit> {
   const run = await loadRun(store, logId)
-  const all = await readPart(store, logId, 'findings')
+  const all = await loadFindings(store, logId)
   const lane = run.skeleton.events[number ?? -1]?.lane ?? run.skeleton.lanes[0]?.id ?? MAIN_LANE
   const call = number === undefined ? undefined : callFor(run, number)?.event.id
   const compaction = run.outline.compactions.find(({ event }) => event.id === number)

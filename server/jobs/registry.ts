@@ -20,7 +20,7 @@ import { summariesJob } from './kinds/summaries'
 import { sweepJob } from './kinds/sweep'
 import { teachJob } from './kinds/teach'
 import { buildTracesJob, receiveTracesJob } from './kinds/traces'
-import { importChangesJob, importWatchedJob } from './kinds/watch'
+import { catchUpJob, importChangesJob, importWatchedJob } from './kinds/watch'
 
 /** To add a kind of job, write a file in `kinds/` and list it here. */
 export const JOB_KINDS = {
@@ -55,4 +55,5 @@ export const JOB_KINDS = {
   buildTraces: buildTracesJob,
   importWatched: importWatchedJob,
   importChanges: importChangesJob,
+  catchUp: catchUpJob,
 } satisfies Record<string, JobKind>

@@ -30,6 +30,7 @@ export const SUMMARY_FIELDS = {
     result: z.object({ imported: list(unread), failed: list(z.object({ path: text, error: text })) }),
   },
   importChanges: { input: z.object({ paths: list(text) }), result: unread },
+  catchUp: { input: byId, result: unread },
   move: { input: z.object({ ids, to: text }), result: z.object({ moved: count }) },
   findSecret: { input: unread, result: unread },
   purge: { input: z.object({ ids: ids.optional() }), result: unread },

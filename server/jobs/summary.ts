@@ -150,6 +150,7 @@ const SUMMARIES: Summaries = {
     subject: counted(input.paths.length, 'changed file'),
     links: [link('Open the runs', '/runs')],
   }),
+  catchUp: async ({ input }) => ({ subject: '1 run', links: [link('Open the run', `/runs/${input.id}`)] }),
   async move({ input, result }, { store }) {
     const to = (await visibleProjects(store)).find(({ id, name }) => id === input.to || name === input.to)
     return {

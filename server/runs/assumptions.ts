@@ -5,7 +5,7 @@ import { PROFILE_NAMES, PROFILES } from '@/server/engine/cache'
 import { findingsOf, InspectedLog, type Finding } from '@/server/engine/findings'
 import type { Skeleton } from '@/server/engine/log'
 import { readExactCounts } from '@/server/store/exact-counts'
-import { loadLog, loadSkeleton, readPart } from '@/server/store/log-contents'
+import { loadFindings, loadLog, loadSkeleton } from '@/server/store/log-contents'
 import type { Store } from '@/server/store/store'
 import { settingsOf } from './cache'
 
@@ -39,7 +39,7 @@ export async function findingsUnder(
   id: string,
   assumed: Assumptions,
 ): Promise<readonly Finding[]> {
-  const stored = await readPart(store, id, 'findings')
+  const stored = await loadFindings(store, id)
   if (!assumed.profile && !assumed.budget && !(await readExactCounts(store, id))) return stored
   const { skeleton, settings } = await loadUnder(store, id, assumed)
   return findingsOf(new InspectedLog(await loadLog(store, id), skeleton, analyse(skeleton, settings)))

@@ -54,6 +54,8 @@ export interface RunSource {
 export interface Detail extends Facts, RunSource {
   /** A digest of all that leaves no mark, such as the title and the times. */
   readonly rest?: string | undefined
+  /** True if the run has grown since its facts were noted. They are then to be worked out from its stored events. */
+  readonly isBehind?: boolean | undefined
 }
 
 export interface Identity {
@@ -144,6 +146,17 @@ export function copyOf<Known extends BareIdentity>(identity: Known, earlier: num
   return { ...identity, columns: { ...identity.columns, fingerprint } }
 }
 
+/** What stands for a run's identity once it has grown, until that is worked out again. No log has its fingerprint. */
+export const identityBehind = (
+  runId: string,
+  { columns, detail }: BareIdentity,
+  source: RunSource,
+): IdentityColumns => ({
+  ...columns,
+  fingerprint: hashText(`behind ${runId}`),
+  detail: JSON.stringify({ ...detail, ...source, content: '', isBehind: true }),
+})
+
 /** The columns for a stored run's new identity. Where another run has come to equal it, it is a copy of that one. */
 export async function freeIdentity(
   store: Store,
@@ -172,6 +185,7 @@ const DETAIL = columnCodec(
       ...{ task: text, benchmark: text, attempt: text, model: text, verdict: text, opening: text },
       ...{ place: text, column: text, rest: text },
       row: z.number().optional(),
+      isBehind: z.boolean().optional(),
       files: z.array(z.tuple([z.string(), z.number(), z.string()])).optional(),
     }),
     z.object({ marks: z.string(), task: text }),

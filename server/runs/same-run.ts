@@ -198,10 +198,10 @@ export async function relationTo(
   const detail = detailOf(candidate)
   if (contradicts(incoming, detail)) return undefined
   if ('marks' in detail) return relateByTrail(store, incoming, candidate, detail.marks)
-  const relation = await relate(store, incoming, {
-    runId: candidate.logId,
-    sourceKey: candidate.sourceKey,
-    detail,
-  })
-  return relation === 'same' && (await isRevised(store, incoming, candidate)) ? 'revised' : relation
+  const { logId: runId, sourceKey } = candidate
+  const facts = detail.isBehind && factsOf(await loadLog(store, runId))
+  const relation = await relate(store, incoming, { runId, sourceKey, detail: { ...detail, ...facts } })
+  return relation === 'same' && (facts || (await isRevised(store, incoming, candidate)))
+    ? 'revised'
+    : relation
 }

@@ -1,5 +1,5 @@
 import { hitRate, type Analysis } from '@/server/engine/analysis'
-import { countsOf, outcomeSourceOf, taskOf, type Log } from '@/server/engine/log'
+import { countsOf, outcomeSourceOf, taskOf, type Header, type Log } from '@/server/engine/log'
 import type { Summary } from '@/server/store/commit'
 import { columnText } from '@/server/store/store'
 import { folderOf } from '@/server/usage/shared/folder'
@@ -37,23 +37,39 @@ function timesOf({ events }: Log): Pick<Summary, 'startedAt' | 'endedAt'> {
 const cell = (text: string): string => columnText(text.slice(0, LONGEST_CELL))
 const optionalCell = (text: string | undefined): string | null => (text === undefined ? null : cell(text))
 
+type HeaderColumn =
+  | 'name'
+  | 'format'
+  | 'task'
+  | 'attempt'
+  | 'agent'
+  | 'folder'
+  | 'model'
+  | 'outcome'
+  | 'outcomeSource'
+  | 'reward'
+  | 'example'
+
+export const columnsOfHeader = (header: Header): Pick<Summary, HeaderColumn> => ({
+  name: cell(header.name),
+  format: cell(header.format),
+  task: optionalCell(taskOf(header)),
+  attempt: optionalCell(header.attempt),
+  agent: optionalCell(header.agent),
+  folder: optionalCell(folderOf(header)),
+  model: optionalCell(header.model),
+  outcome: header.outcome ?? null,
+  outcomeSource: outcomeSourceOf(header) ?? null,
+  reward: header.reward ?? null,
+  example: header.example ?? false,
+})
+
 /** Every column that tables show of a run or a branch is computed here. */
 export function summarise(log: Log, analysis: Analysis): Omit<Summary, 'findings'> {
-  const { header } = log
   const { modelCalls, toolCalls, compactions } = countsOf(log)
   const { totals } = analysis
   return {
-    name: cell(header.name),
-    format: cell(header.format),
-    task: optionalCell(taskOf(header)),
-    attempt: optionalCell(header.attempt),
-    agent: optionalCell(header.agent),
-    folder: optionalCell(folderOf(header)),
-    model: optionalCell(header.model),
-    outcome: header.outcome ?? null,
-    outcomeSource: outcomeSourceOf(header) ?? null,
-    reward: header.reward ?? null,
-    example: header.example ?? false,
+    ...columnsOfHeader(log.header),
     modelCalls,
     toolCalls,
     compactions,

@@ -48,6 +48,8 @@ export interface RunWrite {
   readonly edition: number | undefined
   /** The recorded run comes first, if it is among them. */
   readonly logs: readonly PreparedLog[]
+  /** For a write that has no `logs`: see `PreparedLog`. */
+  readonly purges?: number | undefined
   readonly identity?: IdentityColumns | undefined
   /** Which code made the events and the figures. */
   readonly versions?: RunVersions | undefined
@@ -113,7 +115,7 @@ async function writeLog(store: Store, tx: Transaction, write: RunWrite, log: Pre
 async function apply(store: Store, tx: Transaction, write: RunWrite): Promise<boolean> {
   const { runId, edition, identity } = write
   const isNew = edition === undefined
-  const purges = write.logs[0]?.purges
+  const purges = write.purges ?? write.logs[0]?.purges
   if (purges !== undefined && purges !== (await countPurges(tx))) return false
   if (!isNew) {
     const data = { edition: { increment: 1 }, ...(write.restore && { deletedAt: null }) }

@@ -1,9 +1,10 @@
 import { LRUCache } from 'lru-cache'
 import { z } from 'zod'
-import type { Finding } from '@/server/engine/findings'
+import { findingsFrom, type Finding } from '@/server/engine/findings'
 import {
   extraSchema,
-  unpackSkeleton,
+  labelsFrom,
+  skeletonFrom,
   type Event,
   type Extra,
   type Header,
@@ -12,12 +13,20 @@ import {
   type Numbered,
   type PackedSkeleton,
   type Skeleton,
+  type TailedPart,
 } from '@/server/engine/log'
 import { batches } from './bulk'
 import { columnCodec, type ColumnCodec } from './codec'
 import { Prisma } from './generated/client'
-import { packDerived, packEvents, PAGE_LENGTH, type DerivedParts, type PackedContents } from './log-packing'
-import { findingSchema, headSchema, numberedSchema, packedSkeletonSchema } from './log-schemas'
+import {
+  packDerived,
+  packEvents,
+  PAGE_LENGTH,
+  TAIL_PART,
+  type DerivedParts,
+  type PackedContents,
+} from './log-packing'
+import { findingSchema, headSchema, numberedSchema, packedSkeletonSchema, tailSchema } from './log-schemas'
 import { getLog, missingLog, withSourceOf } from './logs'
 import type { Store } from './store'
 import { restorePacked, restoreTexts, TextWriter, type PackedText } from './texts'
@@ -48,6 +57,7 @@ const PARTS: { readonly [Name in PartName]: ColumnCodec<Parts[Name]> } = {
   findings: columnCodec('LogPart.bytes', z.array(findingSchema)),
 }
 
+const TAIL = columnCodec('LogPart.bytes', tailSchema)
 const PAGE = columnCodec('LogPage.bytes', z.array(numberedSchema))
 
 interface StoredPage {
@@ -80,26 +90,47 @@ export function unpackLog({ parts, pages }: PackedContents, texts: readonly Pack
   return { header: extra ? { ...header, extra } : header, lanes, events }
 }
 
-/** A part as it is stored: gzipped JSON. */
+/** A part as it is stored: gzipped JSON. `tail` is the log's `LogTail`, if it has one and that bears on the part. */
 export async function readPackedPart(
   store: Store,
   logId: string,
   name: PartName,
-): Promise<Uint8Array<ArrayBuffer>> {
-  const where = { logId, name, log: { projectId: store.projectId } }
-  const part = await store.db.logPart.findFirst({ where, select: { bytes: true } })
+): Promise<{ part: Uint8Array; tail: Uint8Array | undefined }> {
+  // In one query, so that they are of one revision.
+  const names = name === 'head' || name === 'metadata' ? [name] : [name, TAIL_PART]
+  const where = { logId, name: { in: names }, log: { projectId: store.projectId } }
+  const rows = await store.db.logPart.findMany({ where, select: { name: true, bytes: true } })
+  const [part, tail] = [name, TAIL_PART].map((wanted) => rows.find((row) => row.name === wanted)?.bytes)
   if (!part) throw missingLog(logId)
-  return part.bytes
+  return { part, tail }
 }
 
-export const readPart = async <Name extends PartName>(
+async function readTailed<Name extends PartName>(
   store: Store,
   id: string,
   name: Name,
-): Promise<Parts[Name]> => PARTS[name].read(await readPackedPart(store, id, name), `${id} ${name}`)
+): Promise<TailedPart<Parts[Name]>> {
+  const { part, tail } = await readPackedPart(store, id, name)
+  return {
+    part: PARTS[name].read(part, `${id} ${name}`),
+    tail: tail && TAIL.read(tail, `${id} ${TAIL_PART}`),
+  }
+}
+
+export const readPart = async <Name extends 'head' | 'metadata'>(
+  store: Store,
+  id: string,
+  name: Name,
+): Promise<Parts[Name]> => (await readTailed(store, id, name)).part
 
 export const loadSkeleton = async (store: Store, id: string): Promise<Skeleton> =>
-  unpackSkeleton(await readPart(store, id, 'skeleton'))
+  skeletonFrom(await readTailed(store, id, 'skeleton'))
+
+export const loadLabels = async (store: Store, id: string): Promise<readonly string[]> =>
+  labelsFrom(await readTailed(store, id, 'labels'))
+
+export const loadFindings = async (store: Store, id: string): Promise<readonly Finding[]> =>
+  findingsFrom(await readTailed(store, id, 'findings'))
 
 /**
  * What some numbers stand for, from their pages alone, and without the numbers that the log lacks.

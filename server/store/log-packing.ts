@@ -9,6 +9,9 @@ import type { TextWriter } from './texts'
 /** Stored pages depend on it. */
 export const PAGE_LENGTH = 32
 
+/** The name of the part that holds a `LogTail`. Only a run whose figures are behind its events has one. */
+export const TAIL_PART = 'tail'
+
 /** A log in the form in which it is stored, less its long texts. */
 export interface PackedContents {
   readonly parts: Readonly<Record<PartName, Uint8Array>>
@@ -34,16 +37,21 @@ export interface PackedEvents extends Pick<PackedContents, 'pages'> {
   readonly parts: Omit<PackedContents['parts'], keyof DerivedParts>
 }
 
+export const packHead = (
+  { header: { extra, ...header }, lanes }: Log,
+  warnings: readonly string[],
+): PackedEvents['parts'] => ({ head: pack({ header, lanes, warnings }), metadata: pack(extra ?? null) })
+
 /** It needs no database. The long texts are left with `texts`. */
 export async function packEvents(
-  { header: { extra, ...header }, lanes, events }: Log,
+  log: Log,
   warnings: readonly string[],
   texts: TextWriter,
 ): Promise<PackedEvents> {
   const pages = []
-  for (const page of batches(numbering({ events }), PAGE_LENGTH)) {
+  for (const page of batches(numbering(log), PAGE_LENGTH)) {
     pages.push(packJson(texts.stringify(page)))
     if (pages.length % 16 === 0) await breathe()
   }
-  return { parts: { head: pack({ header, lanes, warnings }), metadata: pack(extra ?? null) }, pages }
+  return { parts: packHead(log, warnings), pages }
 }

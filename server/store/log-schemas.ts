@@ -25,6 +25,13 @@ export const packedSkeletonSchema = outlineOf<PackedSkeleton>({
   tables: z.array(z.record(z.string(), z.instanceof(Array).nullable())).length(6),
 })
 
+export const tailSchema = z.object({
+  length: z.number(),
+  from: z.number(),
+  skeleton: packedSkeletonSchema,
+  labels: z.array(z.string()),
+})
+
 export const findingSchema = z.object({
   // Any name, since the detector that made it may be gone by the time that the run is refreshed.
   kind: z.custom<FindingKind>((kind) => typeof kind === 'string'),

@@ -5,6 +5,7 @@ import { partsOfSubject } from '@/server/grading/shared/subject-parts'
 import { columnCodec } from './codec'
 import { parseComment } from './comments'
 import { parseGrade } from './grade-row'
+import { TAIL_PART } from './log-packing'
 import type { Store, Transaction } from './store'
 
 const columnsSchema = z.partialRecord(z.enum(COLUMN_FIELDS), z.string())
@@ -61,6 +62,12 @@ export async function staleRunIds({ db, projectId }: Store, current: CodeVersion
     orderBy: { createdAt: 'asc' },
   })
   return rows.map(({ id }) => id)
+}
+
+/** The project's runs whose figures are behind their events, or those among some. */
+export async function laggingRunIds({ db, projectId }: Store, among?: readonly string[]): Promise<string[]> {
+  const where = { name: TAIL_PART, log: { projectId }, ...(among && { logId: { in: [...among] } }) }
+  return (await db.logPart.findMany({ where, select: { logId: true } })).map(({ logId }) => logId)
 }
 
 /** The project's runs that stay as an earlier importer read them, without deleted ones. */

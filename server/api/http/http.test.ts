@@ -1,6 +1,8 @@
 import { request, type IncomingMessage } from 'node:http'
 import { describe, expect, it, onTestFinished, vi } from 'vitest'
-import { LogBuilder, unpackSkeleton } from '@/server/engine/log'
+import { LogBuilder, labelsFrom, labelsOf, skeletonFrom, unpackSkeleton } from '@/server/engine/log'
+import { sketch } from '@/server/engine/testing/sketch'
+import { GrowingRun } from '@/server/runs/follow/growing-run'
 import { steps } from '@/server/engine/testing/sketch'
 import { EXPORTERS } from '@/server/formats/exporters/registry'
 import { endOf } from '@/server/jobs/queue'
@@ -65,6 +67,20 @@ describe('the server', () => {
     const labels = await fetch(`${url}/api/runs/${id}/labels`, { headers: { 'accept-encoding': 'identity' } })
     expect((await labels.json())[0]).toMatch(/^user user/)
     expect((await fetch(`${url}/api/runs/none/labels`)).status).toBe(404)
+  })
+
+  it('sends the tail of a growing run with its skeleton and labels', async () => {
+    const { store, url } = await serving()
+    const { id } = await storeSketch(store, 'user a1 r1')
+    const run = (await GrowingRun.of(store, id))!
+    await run.extend(store, { log: sketch('user a1 r1'), warnings: [], source: {} })
+    await run.append(store, { log: sketch('user a1 r1 a2'), source: {} })
+    const skeleton = skeletonFrom(await (await fetch(`${url}/api/runs/${id}/skeleton`)).json())
+    expect(skeleton.events.map(({ kind }) => kind).join(' ')).toBe(
+      'message call message message call message',
+    )
+    const labels = await fetch(`${url}/api/runs/${id}/labels`, { headers: { 'accept-encoding': 'identity' } })
+    expect(labelsFrom(await labels.json())).toEqual(labelsOf(sketch('user a1 r1 a2')))
   })
 })
 

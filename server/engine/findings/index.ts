@@ -4,3 +4,4 @@ export { HARM_WEIGHTS, reviewCompactions, SIGNS, type CompactionReview } from '.
 export { InspectedLog } from './inspected-log'
 export { OUT_OF_CONTEXT } from './kinds/overflow'
 export { FINDING_KINDS, findingsOf } from './registry'
+export { findingsFrom } from './with-tail'

@@ -109,10 +109,10 @@ function withRecordedReasoning(
 }
 
 /** A lane's scale corrects the tokenizer and will multiply every size, so it is first taken out of images. */
-function withTrueImages(skeleton: Skeleton): Skeleton {
+function withTrueImages(skeleton: Skeleton, from = 0): Skeleton {
   const scales = new Map(skeleton.lanes.map(({ id, calibration }) => [id, calibration.scale]))
   const events = skeleton.events.map((event) => {
-    if (event.kind !== 'message' || !event.imageTokens) return event
+    if (event.kind !== 'message' || !event.imageTokens || event.id < from) return event
     const imageTokens = Math.round(event.imageTokens / must(scales.get(event.lane)))
     return { ...event, imageTokens, tokens: event.tokens - event.imageTokens + imageTokens }
   })
@@ -134,8 +134,12 @@ export function calibrate(skeleton: Skeleton): Skeleton {
       other.error < plain.error ? { ...other.calibration, recordedReasoning: true } : plain.calibration
     return { ...lane, calibration }
   })
-  return withGaps(withTrueImages(withRecordedReasoning({ ...skeleton, lanes })))
+  return withCalibration({ ...skeleton, lanes })
 }
+
+/** Applies each lane's calibration to its events. Those before `from` have had it applied. */
+export const withCalibration = (skeleton: Skeleton, from = 0): Skeleton =>
+  withGaps(withTrueImages(withRecordedReasoning(skeleton), from))
 
 function withGaps(skeleton: Skeleton): Skeleton {
   const prompts = new Prompts(skeleton.lanes)

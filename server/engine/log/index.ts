@@ -50,7 +50,7 @@ export {
   type Log,
   type OutcomeVerdict,
 } from './log'
-export { measure } from './measure'
+export { measure, measureTail } from './measure'
 export { LogMemo } from './memo'
 export { archivedItems, MANAGE_CONTEXT_TOOL, QUERY_MEMORY_TOOL, summaryText } from './memory/acm'
 export { RECALL_TOOL } from './memory/recall'
@@ -71,7 +71,7 @@ export {
 } from './message-schema'
 export { isObservation, isSummary, partText, text, textOf, toolCallsOf, toolResultOf } from './message'
 export { parseJson } from './nesting'
-export { insertedBy, numbering, type Numbered } from './numbering'
+export { insertedBy, Numberer, numbering, type Numbered } from './numbering'
 export type { EntryNumber, EventNumber, MessageNumber, StepNumber } from './numbers'
 export {
   OUTCOME_SOURCES,
@@ -91,7 +91,7 @@ export { KERNEL_TOOLS, RECALL_TOOLS } from './recall-tools'
 export { renderRulesFor, type RenderRules } from './render-rules'
 export { maskedParts, render, withSuffix, type Rendered, type RenderedMessage } from './render'
 export { laneRules, renderedAt, requestAt } from './request'
-export { isSameValue, sharingWith, type SharedLog } from './sharing'
+export { commonStart, isSameValue, sharingWith, type SharedLog } from './sharing'
 export { Sizer } from './sizer'
 export {
   UNCALIBRATED,
@@ -108,6 +108,7 @@ export { BARE_PAIRING, FULL_PAIRING, isHead, spanText, Steps, stepsNamed } from 
 export { fileUseOf } from './subjects'
 export { readCall } from './syntax/read'
 export { syntaxOf, type Syntax } from './syntax/syntax'
+export { labelsFrom, lengthWith, skeletonFrom, type LogTail, type TailedPart } from './tail'
 export { isSerialId, mayBeSameTask, taskOf, taskParts } from './task'
 export { validate } from './validate'
 export {

@@ -3,73 +3,94 @@ import { calibrate, calibrateAs } from './calibrate'
 import type { Log } from './log'
 import { Measurer } from './measurer'
 import { LogMemo } from './memo'
-import { UNCALIBRATED, type SizedItem, type Skeleton, type SkeletonEvent } from './skeleton'
+import { renumbered } from './renumbered'
+import { UNCALIBRATED, type Skeleton, type SkeletonEvent, type SkeletonLane } from './skeleton'
 
 /** A later version of a log is measured from where it differs, if that is among so many of the last events. */
 const REACH = 256
 
+interface MeasuredEvent {
+  /** Before calibration. */
+  readonly sized: SkeletonEvent
+  /** How many events the log had, which is the number that its first inserted item had. */
+  readonly firstItem: number
+  /** The last reply that this event or an earlier one names. */
+  readonly lastReply: number
+}
+
 interface MeasuredEvents {
   readonly measurer: Measurer
-  /** Before calibration. */
-  readonly events: SkeletonEvent[]
+  readonly events: MeasuredEvent[]
   readonly model: string | undefined
 }
 
-/** Inserted items are numbered after all the events, so their numbers move when a log grows. */
-function renumbered(event: SkeletonEvent, first: number, by: number): SkeletonEvent {
-  if (event.kind === 'call' || event.kind === 'preamble') return event
-  if (event.kind === 'message' && (event.answers ?? 0) < first) return event
-  const moved = (number: number): number => (number < first ? number : number + by)
-  const item = <Item extends SizedItem>(sized: Item): Item => ({
-    ...sized,
-    id: moved(sized.id),
-    answers: sized.answers && moved(sized.answers),
-  })
-  if (event.kind === 'message') return item(event)
-  if (event.kind !== 'replace') return event.item < first ? event : { ...event, item: moved(event.item) }
-  const splices = event.splices.map(({ remove, insert, before }) => ({
-    remove: remove.map(moved),
-    insert: insert.map((entry) => ('keep' in entry ? { keep: moved(entry.keep) } : item(entry))),
-    before: before && moved(before),
-  }))
-  return { ...event, splices, by: event.by && moved(event.by) }
+/** A call is sized by its reply, so a change from some position on reaches back to the calls of the replies there. */
+function firstAffected(events: readonly MeasuredEvent[], changed: number): number {
+  let from = changed
+  while ((events[from - 1]?.lastReply ?? -1) >= from) from--
+  return from
 }
 
-/** Takes an earlier measuring back to the events that still hold. */
-function rewound(
-  log: Log,
-  shared: number,
-  { measurer, events, model }: MeasuredEvents,
-): SkeletonEvent[] | undefined {
-  // A call is sized by its reply.
-  let from = shared
-  for (let position = shared - 1; position >= 0; position--) {
-    const event = events[position]
-    if (event?.kind === 'call' && (event.reply ?? 0) >= from) from = position
-  }
-  if (model !== log.header.model || !measurer.undo.backTo(from)) return undefined
+/** Takes an earlier measuring back to the events that still hold. False if that is too far. */
+function rewind(log: Log, shared: number, { measurer, events, model }: MeasuredEvents): boolean {
+  if (model !== log.header.model) return false
   const before = measurer.firstModels
-  measurer.number(log, from)
+  measurer.number(log, shared)
   // A lane's first call says how its images count, even those that came before it.
-  const changed = log.lanes.filter(({ id }) => before.get(id) !== measurer.firstModels.get(id))
-  const kept = events.slice(0, from)
-  if (changed.some(({ id }) => kept.some(({ lane }) => lane === id))) return undefined
-  return kept.map((event) => renumbered(event, events.length, log.events.length - events.length))
+  const changed = new Set(
+    log.lanes.flatMap(({ id }) => (before.get(id)?.model === measurer.firstModels.get(id)?.model ? [] : id)),
+  )
+  const opening = changed.size > 0 ? log.events.findIndex(({ lane }) => changed.has(lane)) : -1
+  const from = firstAffected(events, opening < 0 ? shared : Math.min(shared, opening))
+  events.length = from
+  return measurer.undo.backTo(from)
 }
 
 function measureEvents(log: Log, count: CountTokens, memo: LogMemo): MeasuredEvents {
   const { model } = log.header
+  const { length } = log.events
   return memo.resume<MeasuredEvents>('measure', log, (shared, earlier) => {
-    const kept = earlier && rewound(log, shared, earlier)
-    const measurer = earlier && kept ? earlier.measurer : new Measurer(log, count, model, memo)
-    const events = kept ?? []
+    const kept = earlier && rewind(log, shared, earlier) ? earlier : undefined
+    const { measurer = new Measurer(log, count, model, memo), events = [] } = kept ?? {}
     for (const event of log.events.slice(events.length)) {
-      if (memo.isLasting && (kept || events.length >= log.events.length - REACH))
+      if (memo.isLasting && (kept || events.length >= length - REACH))
         measurer.undo.mark(events.length, REACH)
-      events.push(measurer.event(event, events.length))
+      const sized = measurer.event(event, events.length)
+      const lastReply = Math.max(
+        events.at(-1)?.lastReply ?? -1,
+        sized.kind === 'call' ? (sized.reply ?? -1) : -1,
+      )
+      events.push({ sized, firstItem: length, lastReply })
     }
     return { measurer, events, model }
   })
+}
+
+/** With the events from a position on. A lane has the calibration that it has among the `fitted`, or none. */
+function skeletonOf(
+  log: Log,
+  { measurer, events }: MeasuredEvents,
+  from: number,
+  fitted: readonly SkeletonLane[] = [],
+): Skeleton {
+  const calibrations = new Map(fitted.map(({ id, calibration }) => [id, calibration]))
+  const lanes = log.lanes.map((lane) => ({
+    id: lane.id,
+    kind: lane.kind,
+    name: lane.name,
+    startedBy: measurer.numberOf(lane.startedBy),
+    forkAfter: measurer.numberOf(lane.forkAfter),
+    model: measurer.firstModels.get(lane.id)?.model ?? log.header.model,
+    calibration: calibrations.get(lane.id) ?? UNCALIBRATED,
+  }))
+  return {
+    budget: log.header.budget,
+    lanes,
+    events: events
+      .slice(from)
+      .map(({ sized, firstItem }) => renumbered(sized, firstItem, events.length - firstItem)),
+    nextId: measurer.numbered.length,
+  }
 }
 
 /**
@@ -77,16 +98,21 @@ function measureEvents(log: Log, count: CountTokens, memo: LogMemo): MeasuredEve
  * of the recorded run: its calibration still holds, and the branch has fewer recorded calls to fit one to.
  */
 export function measure(log: Log, count: CountTokens, recorded?: Skeleton, memo = new LogMemo()): Skeleton {
-  const { measurer, events } = measureEvents(log, count, memo)
-  const lanes = log.lanes.map((lane) => ({
-    id: lane.id,
-    kind: lane.kind,
-    name: lane.name,
-    startedBy: measurer.numberOf(lane.startedBy),
-    forkAfter: measurer.numberOf(lane.forkAfter),
-    model: measurer.firstModels.get(lane.id) ?? log.header.model,
-    calibration: recorded?.lanes.find(({ id }) => id === lane.id)?.calibration ?? UNCALIBRATED,
-  }))
-  const skeleton = { budget: log.header.budget, lanes, events, nextId: measurer.numbered.length }
+  const skeleton = skeletonOf(log, measureEvents(log, count, memo), 0, recorded?.lanes)
   return recorded ? calibrateAs(skeleton, recorded) : calibrate(skeleton)
+}
+
+/**
+ * What a log's skeleton has in place of an earlier version's events from `from` on, for `withTail`. Of that version
+ * it needs the lanes, whose calibration it keeps, and the position of the first event that has changed.
+ */
+export function measureTail(
+  log: Log,
+  count: CountTokens,
+  { lanes, changed }: { readonly lanes: readonly SkeletonLane[]; readonly changed: number },
+  memo: LogMemo,
+): { from: number; skeleton: Skeleton } {
+  const measured = measureEvents(log, count, memo)
+  const from = firstAffected(measured.events, changed)
+  return { from, skeleton: skeletonOf(log, measured, from, lanes) }
 }

@@ -7,7 +7,7 @@ import type { CallEvent, Event, MessageEvent } from './events'
 import type { Log } from './log'
 import { LogMemo } from './memo'
 import { toolResultOf, type Item, type Part } from './message'
-import { numbering, type Numbered } from './numbering'
+import { Numberer, type Numbered } from './numbering'
 import type { EntryNumber } from './numbers'
 import { maskedParts } from './render'
 import { Sizer } from './sizer'
@@ -20,14 +20,6 @@ import {
 } from './skeleton'
 import { Subjects } from './subjects'
 import { UndoLog } from './undo-log'
-
-function firstModels({ events }: Pick<Log, 'events'>): Map<string, string> {
-  const models = new Map<string, string>()
-  for (const event of events) {
-    if (event.kind === 'call' && event.model && !models.has(event.lane)) models.set(event.lane, event.model)
-  }
-  return models
-}
 
 type Links = Partial<Pick<SizedItem, 'tool' | 'answers' | 'shows' | 'outdates'>>
 
@@ -87,6 +79,7 @@ const messageOf = (
 export class Measurer {
   numbered: Numbered[] = []
   readonly undo = new UndoLog()
+  readonly #numberer = new Numberer()
   readonly #numbers = new Map<string, number>()
   readonly #sizer: Sizer
   /** By call id. Some producers reuse ids, so the latest call wins. */
@@ -94,7 +87,7 @@ export class Measurer {
   readonly #subjects: Subjects
   readonly #lastReply = new Map<string, Item>()
   /** By lane: the model of its first call, and of its latest. */
-  firstModels = new Map<string, string>()
+  firstModels = new Map<string, { readonly model: string; readonly position: number }>()
   readonly #models = new Map<string, string>()
   readonly #clues = new CacheClues((id) => this.#content(id), this.undo)
 
@@ -113,9 +106,13 @@ export class Measurer {
   /** Takes a version of the log, whose events before `from` are those that it had. */
   number(log: Pick<Log, 'events'>, from: number): void {
     for (const { id } of this.numbered.slice(from)) this.#numbers.delete(id)
-    this.firstModels = firstModels(log)
-    this.numbered = numbering(log)
-    this.numbered.slice(from).forEach(({ id }, index) => this.#numbers.set(id, from + index))
+    this.firstModels = new Map([...this.firstModels].filter(([, { position }]) => position < from))
+    this.numbered = this.#numberer.number(log, from)
+    this.numbered.slice(from).forEach((entry, index) => {
+      this.#numbers.set(entry.id, from + index)
+      if (entry.kind === 'call' && entry.model && !this.firstModels.has(entry.lane))
+        this.firstModels.set(entry.lane, { model: entry.model, position: from + index })
+    })
   }
 
   /** For a log that is still being written: numbers an event or an inserted item before it is sized. */
@@ -131,7 +128,7 @@ export class Measurer {
   event(event: Event, id: number): SkeletonEvent {
     const base = { id, lane: event.lane, origin: event.origin }
     if (event.kind === 'call' && event.model) this.undo.set(this.#models, event.lane, event.model)
-    this.#sizer.readBy(this.#models.get(event.lane) ?? this.firstModels.get(event.lane) ?? this.model)
+    this.#sizer.readBy(this.#models.get(event.lane) ?? this.firstModels.get(event.lane)?.model ?? this.model)
     switch (event.kind) {
       case 'message':
         this.#clues.message(event)

@@ -1,4 +1,5 @@
 import type { Log } from './log'
+import { commonStart } from './sharing'
 
 interface Earlier {
   readonly log: Log
@@ -13,10 +14,7 @@ function sharedLength(before: Log, after: Log): number {
     return lane === undefined || (lane.kind === kind && lane.forkAfter === forkAfter)
   })
   if (!isAlike || before.header.format !== after.header.format) return 0
-  const end = Math.min(before.events.length, after.events.length)
-  let length = 0
-  while (length < end && before.events[length] === after.events[length]) length++
-  return length
+  return commonStart(before.events, after.events)
 }
 
 /**

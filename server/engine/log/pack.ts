@@ -39,7 +39,8 @@ export function packSkeleton({ events, ...rest }: Skeleton): PackedSkeleton {
   return { ...rest, kinds, tables: rows.map(tableOf) }
 }
 
-export function unpackSkeleton({ kinds, tables, ...rest }: PackedSkeleton): Skeleton {
+/** `from` is the position of its first event. */
+export function unpackSkeleton({ kinds, tables, ...rest }: PackedSkeleton, from = 0): Skeleton {
   const readers = KINDS.map((kind, index) => {
     const table = must(tables[index])
     const columns = Object.entries(table).flatMap(([field, values]) => (values ? [{ field, values }] : []))
@@ -58,5 +59,5 @@ export function unpackSkeleton({ kinds, tables, ...rest }: PackedSkeleton): Skel
       return event as unknown as SkeletonEvent
     }
   })
-  return { ...rest, events: Array.from(kinds, (digit, id) => must(readers[Number(digit)])(id)) }
+  return { ...rest, events: Array.from(kinds, (digit, at) => must(readers[Number(digit)])(from + at)) }
 }

@@ -1,3 +1,4 @@
+import { must } from '@/server/common/control'
 import type { Event } from './events'
 import type { Log } from './log'
 
@@ -20,6 +21,15 @@ export function isSameValue(a: unknown, b: unknown): boolean {
   return fields === 0
 }
 
+/** How many entries two lists begin with, as the very same objects. */
+export function commonStart(before: readonly unknown[], after: readonly unknown[]): number {
+  const end = Math.min(before.length, after.length)
+  let length = 0
+  // V8's `===` looks into each object, which takes several times as long on a list that is not in the CPU's cache.
+  while (length < end && Object.is(before[length], after[length])) length++
+  return length
+}
+
 export interface SharedLog {
   readonly log: Log
   /** The events that the earlier version does not have as they are. */
@@ -32,14 +42,15 @@ export function sharingWith(earlier: Log | undefined, log: Log): SharedLog {
   const fresh: Event[] = []
   /** Those from the first event that has moved on. */
   let later: Map<string, Event> | undefined
-  const events = log.events.map((event, position) => {
+  const events = log.events.slice()
+  for (let position = 0; position < events.length; position++) {
     let known = before[position]
-    if (known === event) return event
+    if (Object.is(known, events[position])) continue
+    const event = must(events[position])
     if (later || known?.id !== event.id)
       known = (later ??= new Map(before.slice(position).map((each) => [each.id, each]))).get(event.id)
-    if (known && isSameValue(known, event)) return known
-    fresh.push(event)
-    return event
-  })
+    if (known && isSameValue(known, event)) events[position] = known
+    else fresh.push(event)
+  }
   return { log: { ...log, events }, fresh }
 }

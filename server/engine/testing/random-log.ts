@@ -137,3 +137,11 @@ export const timedLogs = (model: string) =>
       )
       return { ...log, events }
     })
+
+/** The log as it stood after some events. A call keeps its reply. */
+export function upTo(log: Log, length: number): Log {
+  const last = log.events[length - 1]
+  const events = log.events.slice(0, length + Number(last?.kind === 'call' && last.reply !== undefined))
+  const used = new Set(['main', ...events.map(({ lane }) => lane)])
+  return { ...log, events, lanes: log.lanes.filter(({ id }) => used.has(id)) }
+}

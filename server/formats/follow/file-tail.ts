@@ -83,7 +83,7 @@ export class FileTail {
 
   async #parse(bytes: Buffer, take: TakeLine, report: (warn: Warn) => Warn): Promise<boolean> {
     const known = this.#last
-    const linesBefore = (known?.line ?? 1) - 1
+    const firstLine = known?.line ?? 1
     const warn = report((...warning) => void this.#unsettled.push(warning))
     const note: Warn = (message, line) => {
       if (message !== UNREADABLE_CHARACTERS || !this.#hasUnreadable) warn(message, line)
@@ -91,9 +91,7 @@ export class FileTail {
     }
     this.#unsettled = []
     let last: SourceRecord | undefined
-    // Empty lines stand for those that were read, so that the parser's line numbers are the file's.
-    const text = Readable.from([Buffer.alloc(linesBefore, NEWLINE), bytes])
-    for await (const record of jsonRecords(text, note)) {
+    for await (const record of jsonRecords(Readable.from([bytes]), note, undefined, firstLine)) {
       const isNew = last !== undefined || known === undefined
       last = record
       if (isNew && !isRecord(record.value)) note(NOT_AN_OBJECT, record.line)
@@ -103,7 +101,7 @@ export class FileTail {
     if (!last) return /^\s*(\{|$)/.test(bytes.toString('utf8', 0, 100))
 
     let start = 0
-    for (let line = linesBefore + 1; line < last.line; line++) start = bytes.indexOf(NEWLINE, start) + 1
+    for (let line = firstLine; line < last.line; line++) start = bytes.indexOf(NEWLINE, start) + 1
     const end = bytes.indexOf(NEWLINE, start)
     this.#last = { line: last.line, start: start + (known?.start ?? 0) }
     return bytes.toString('utf8', start, end < 0 ? undefined : end).trim().length === last.bytes

@@ -1,3 +1,4 @@
+import { must } from '@/server/common/control'
 import { LogMemo, sharingWith, type Log } from '@/server/engine/log'
 import { ImportAudit } from '../audit/audit'
 import { warnOfUnknownRoles } from '../chat/roles'
@@ -7,6 +8,7 @@ import type { Importer, LineReader, SourceFile, Warn } from '../importer'
 import { withSource } from '../read'
 import { byName } from '../threads/naming'
 import { warnAbout } from '../threads/records'
+import { ThreadWriter } from '../threads/write'
 import { Warnings, type ImportWarning } from '../warnings'
 import { FileTail, type FileGrowth, type LineWarning, type TakeLine } from './file-tail'
 import { rereading } from './rereading'
@@ -15,8 +17,10 @@ import { rereading } from './rereading'
 export interface FollowedReading {
   readonly log: Log
   readonly warnings: readonly ImportWarning[]
-  readonly growths: readonly FileGrowth[]
 }
+
+/** A draft takes in changes to so many of the last messages and calls. */
+const REACH = 128
 
 interface Companion {
   readonly tail: FileTail
@@ -30,6 +34,10 @@ export class FollowedFiles {
   readonly #audit = new ImportAudit(undefined)
   readonly #memo = new LogMemo(true)
   #reader: LineReader | undefined
+  /** False if the importer is given all the lines again each time. */
+  hasDrafts = false
+  #writer: ThreadWriter | undefined
+  /** That of the last `reading`. */
   #log: Log | undefined
   /** Where the importer's warnings go. Those of `finish` are given anew each time. */
   #warn: Warn
@@ -55,10 +63,12 @@ export class FollowedFiles {
   async list(file: SourceFile, companions: readonly SourceFile[]): Promise<boolean> {
     const { importer } = this
     const context = { warn: (...warning: LineWarning) => this.#warn(...warning), columns: {}, companions }
+    const isFirst = this.#reader === undefined
     const own = this.#reader ?? (await importer.follow?.(file, context))
     const needsOrder = own?.companion !== undefined && own.isSpent === undefined && companions.length > 0
     if (needsOrder && this.#reader) return false
     this.#reader = own && !needsOrder ? own : rereading(importer, file, context)
+    if (isFirst) this.hasDrafts = this.#reader === own
     const before = this.#companions
     this.#companions = new Map()
     for (const companion of companions) {
@@ -76,7 +86,7 @@ export class FollowedFiles {
   }
 
   /** Reads on in the files that have changed. Nothing if the log must be read from its start, and this is of no more use. */
-  async readOn(files: readonly SourceFile[]): Promise<FollowedReading | undefined> {
+  async readOn(files: readonly SourceFile[]): Promise<FileGrowth[] | undefined> {
     const reader = this.#reader
     if (!reader) return undefined
     const isOwn = ({ path }: SourceFile): boolean => path === this.path
@@ -86,19 +96,40 @@ export class FollowedFiles {
       if (!growth) return undefined
       growths.push(growth)
     }
+    return growths
+  }
 
+  /** The log in the lines that were read. Nothing if it is a case for an import, and this is of no more use. */
+  async reading(): Promise<FollowedReading | undefined> {
+    this.#writer = new ThreadWriter(REACH)
     const closing: LineWarning[] = []
-    this.#warn = (...warning) => void closing.push(warning)
-    const { trajectory, ...work } = await reader.finish()
-    const read = withServerWork(trajectory, this.#memo)
-    warnOfUnknownRoles(read, this.#warn)
-    this.#warn = this.#own.warn
-    const { format } = this.importer
-    const { log, fresh } = sharingWith(this.#log, { ...read, header: withSource(read.header, format) })
+    const read = await this.#finish((...warning) => void closing.push(warning))
+    if (!read) return undefined
+    warnOfUnknownRoles(read, (...warning) => void closing.push(warning))
+    const { log, fresh } = sharingWith(this.#log, read)
     this.#log = log
     this.#audit.reachAgain(log, fresh)
-    if (reader.isSpent || Object.keys(work).length > 0 || this.#audit.verdict(format)) return undefined
-    return { log, growths, warnings: this.#warningsWith(closing) }
+    return this.#audit.verdict(this.importer.format)
+      ? undefined
+      : { log, warnings: this.#warningsWith(closing) }
+  }
+
+  /**
+   * The same log at the cost of its last steps, after a `reading` and if it `hasDrafts`. It is valid, but it is not
+   * audited, and lacks what new lines have changed in much earlier steps.
+   */
+  draft(): Promise<Log | undefined> {
+    return this.#finish(() => undefined)
+  }
+
+  async #finish(warn: Warn): Promise<Log | undefined> {
+    const reader = must(this.#reader)
+    this.#warn = warn
+    const { trajectory, ...work } = await reader.finish(this.#writer)
+    this.#warn = this.#own.warn
+    if (reader.isSpent || Object.keys(work).length > 0) return undefined
+    const log = withServerWork(trajectory, this.#memo)
+    return { ...log, header: withSource(log.header, this.importer.format) }
   }
 
   async #readFile(reader: LineReader, file: SourceFile): Promise<FileGrowth | undefined> {

@@ -164,11 +164,11 @@ class ServerWork {
  * `replace`, each cleared item a `mask`, and each pass of a request a call: the agent's own, or an auxiliary one.
  */
 export function withServerWork(source: Log, memo = new LogMemo()): Log {
-  const marked = memo.resume<number>('server work', source, (from, earlier = -1) =>
-    earlier >= 0 && earlier < from
-      ? earlier
-      : source.events.findIndex((event, at) => at >= from && isMarked(event)),
-  )
+  const marked = memo.resume<number>('server work', source, (from, earlier = -1) => {
+    if (earlier >= 0 && earlier < from) return earlier
+    const found = source.events.slice(from).findIndex(isMarked)
+    return found < 0 ? found : from + found
+  })
   if (marked < 0) return source
   const work = new ServerWork(source)
   const caveats = [...(source.header.caveats ?? []), ...work.caveats]

@@ -21,15 +21,17 @@ const DECORATION = /^(\/\/|```)/
 /**
  * The records of JSON text in any layout: one document, an outer array, JSONL, or documents one after
  * another. Where a file holds several arrays, each is a record. `again` opens the same bytes a second time, so
- * that a long record can be measured before it is held.
+ * that a long record can be measured before it is held. `firstLine` is for text from the middle of a file.
  */
 export async function* jsonRecords(
   chunks: Chunks,
   warn: Warn,
   again?: () => Chunks,
+  firstLine = 1,
 ): AsyncGenerator<SourceRecord> {
   let cutOff: CutOffError | undefined
   const cursor = new JsonCursor(decodeChunks(untilCutOff(chunks, (error) => (cutOff = error))))
+  cursor.line = firstLine
   const scout = again && new Scout(() => decodeChunks(again()))
   try {
     const reader = new RecordReader(cursor, warn, scout)

@@ -2,6 +2,7 @@ import { z } from 'zod'
 import { counted } from '@/server/common/figures'
 import { staleByProject } from '@/server/runs/refresh/stale'
 import { insertJob, unfinishedJob } from '@/server/store/jobs'
+import { laggingRunIds } from '@/server/store/run-versions'
 import type { Store } from '@/server/store/store'
 import { defineJob } from '../kind'
 
@@ -20,8 +21,10 @@ export const refreshJob = defineJob({
     failed[0] && `${counted(failed.length, 'run')} could not be refreshed. ${failed[0].error}`,
 })
 
-/** Queues one for each project that has stale runs, and no such job under way. */
+/** Queues one for each project that has no such job under way, and runs that are stale or that a watch has left behind. */
 export async function queueRefreshes(local: Store): Promise<void> {
-  for (const { store, stale } of await staleByProject(local))
-    if (stale > 0 && !(await unfinishedJob(store, 'refresh'))) await insertJob(store, 'refresh', null)
+  for (const { store, stale } of await staleByProject(local)) {
+    const isNeeded = stale > 0 || (await laggingRunIds(store)).length > 0
+    if (isNeeded && !(await unfinishedJob(store, 'refresh'))) await insertJob(store, 'refresh', null)
+  }
 }

@@ -31,3 +31,14 @@ export const importChangesJob = defineJob({
     return importChanges(store, changes)
   },
 })
+
+/** Works out the figures that `importChanges` has left behind the events of a long run. */
+export const catchUpJob = defineJob({
+  queue: 'import',
+  input: z.object({ id: z.string() }),
+  async run({ id }, { store }) {
+    const { catchUp } = await import('@/server/runs/follow/follow')
+    await catchUp(store, id)
+    return null
+  },
+})

@@ -10,7 +10,7 @@ import { planFor, type Planned } from '@/server/formats/plan'
 import { openPaths } from '@/server/formats/read'
 import { admitsSessions } from '@/server/formats/session-folders'
 import { isDatabase, StoreChanges } from '@/server/formats/store/changes'
-import { beginFollowing, followChanges, type Following } from '@/server/runs/follow/follow'
+import { beginFollowing, followChanges, type Following, type LaggingRun } from '@/server/runs/follow/follow'
 import { importFiles, type ImportReport } from '@/server/runs/import'
 import type { Store } from '@/server/store/store'
 import { stillChosen } from './choice'
@@ -36,6 +36,10 @@ export interface Changes {
   readonly ignoredFile: string
   /** Given if the root is an agent's own folder, of which only the session files may be read. */
   readonly folder?: SessionFolder | undefined
+}
+
+export interface ChangesReport extends ImportReport {
+  readonly behind: readonly LaggingRun[]
 }
 
 /** That a file changed is no reason to bring back a run that was deleted. */
@@ -109,9 +113,9 @@ const nothingImported = (): ImportReport => ({
 })
 
 /** Imports the logs that some changed files are, or belong to. */
-export async function importChanges(store: Store, changes: Changes): Promise<ImportReport> {
+export async function importChanges(store: Store, changes: Changes): Promise<ChangesReport> {
   const { folder } = changes
-  if (folder && (await stillChosen(store, [folder])).length === 0) return nothingImported()
+  if (folder && (await stillChosen(store, [folder])).length === 0) return { ...nothingImported(), behind: [] }
   const admits = folder && admitsSessions(folder)
   const admitted = changes.paths.filter((path) => admits?.(path, false) ?? true)
   const followed = await followChanges(store, admitted, admits)
@@ -124,7 +128,7 @@ export async function importChanges(store: Store, changes: Changes): Promise<Imp
   for (const each of fromStores)
     for (const key of Object.keys(report) as (keyof ImportReport)[])
       (report[key] as unknown[]).push(...each[key])
-  return withFollowed(report, followed)
+  return { ...withFollowed(report, followed), behind: followed.behind }
 }
 
 async function importOthers(

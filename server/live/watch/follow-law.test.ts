@@ -28,6 +28,8 @@ for (const name of readdirSync(fixturePath(''), { recursive: true, encoding: 'ut
   if (name.endsWith('.jsonl') && !/subagents|agent-0/.test(name) && (await hasFollow(name)))
     FOLLOWED.push(name)
 
+const SESSION = 'claude-code/6d590f7e-b18e-438f-939f-421c18d3620f'
+
 describe('a log that is followed in random pieces is stored as one that is imported whole', () => {
   it('claude-code, with sub-agents', async () => {
     const files = filesOf(fixturePath('claude-code/2.1.jsonl'), 's1/subagents')
@@ -43,7 +45,6 @@ describe('a log that is followed in random pieces is stored as one that is impor
     expect(followed).toBeGreaterThan(0)
   })
 
-  const SESSION = 'claude-code/6d590f7e-b18e-438f-939f-421c18d3620f'
   it.for([
     [corpusPath(`${SESSION}.jsonl`), `${basename(SESSION)}/subagents`],
     [corpusPath('codex/compacted-0.118.jsonl')],
@@ -52,5 +53,28 @@ describe('a log that is followed in random pieces is stored as one that is impor
     needsCorpus(context)
     const { followed } = await followInPieces(filesOf(log!, folder), { pieces: 16 * more, every: 8, seed })
     expect(followed).toBeGreaterThan(7)
+  })
+})
+
+describe('a long log has an import’s events after each step, and all the rest once it has caught up', () => {
+  it.for([
+    ['claude-code/2.1.jsonl', 's1/subagents'],
+    ['claude-code/2.1.358.jsonl'],
+    ['codex/0.140.jsonl'],
+    ['pi/tree.jsonl'],
+    ['kimi/agents/main/wire.jsonl'],
+  ])('%s', async ([log, folder]) => {
+    const options = { pieces: 14 * more, every: 3, seed, isLong: true }
+    const { leftBehind } = await followInPieces(filesOf(fixturePath(log!), folder), options)
+    expect(leftBehind).toBeGreaterThan(3)
+  })
+
+  it.for([
+    [corpusPath(`${SESSION}.jsonl`), `${basename(SESSION)}/subagents`],
+    [corpusPath('claude-code/two-compactions-2.1.14.jsonl')],
+  ])('the real %s', { timeout: 120_000 * more }, async ([log, folder], context) => {
+    needsCorpus(context)
+    const options = { pieces: 30 * more, every: 10, seed, isLong: true }
+    expect((await followInPieces(filesOf(log!, folder), options)).leftBehind).toBeGreaterThan(15)
   })
 })

@@ -29,6 +29,7 @@ async function watchFolder(settleMs?: number) {
       batches.push(paths)
       return report
     },
+    catchUp: (id) => runJob(store, 'catchUp', { id }),
     onImported: () => undefined,
     onFailure: ({ path }) => failures.push(path),
     ignoredFile,
@@ -63,6 +64,21 @@ it('follows a log from a torn line to its end, and takes in a companion that com
 
   expect((await listRuns(store))[0]!.revision).toBeGreaterThan(first!.revision + 1)
   expect(new Set(batches.flat())).toEqual(new Set([log, companion]))
+  expect(failures).toEqual([])
+})
+
+it('has the figures of a long log catch up with its steps', async () => {
+  const { folder, store, failures } = await watchFolder()
+  const commands = Array.from({ length: 402 }, (_, step) => `cat ${step}`)
+  const upTo = (steps: number) => claudeSession(commands.slice(0, steps))
+  for (const steps of [400, 401, 402]) {
+    appendFileSync(
+      join(folder, `${SESSION}.jsonl`),
+      upTo(steps).slice(steps > 400 ? upTo(steps - 1).length : 0),
+    )
+    await runsWithCalls(store, steps)
+  }
+  expect(await store.db.job.count({ where: { kind: 'catchUp' } })).toBe(1)
   expect(failures).toEqual([])
 })
 

@@ -6,6 +6,7 @@ import { messageOf } from '@/server/common/control'
 import type { Admits } from '@/server/formats/input/disk'
 import { isClutter } from '@/server/formats/input/source-file'
 import type { ImportReport } from '@/server/runs/import'
+import type { ChangesReport } from './changes'
 
 /** Changes are gathered for this long from the first, so a log that never rests is still imported. */
 const GATHER_MS = 250
@@ -16,7 +17,9 @@ const SETTLE_MS = 5000
 
 export interface WatchOptions {
   /** Is never called again before it has resolved. */
-  readonly importChanged: (paths: string[]) => Promise<ImportReport>
+  readonly importChanged: (paths: string[]) => Promise<ChangesReport>
+  /** For a run that a report names as behind, once its wait is over or the watch ends. */
+  readonly catchUp: (runId: string) => Promise<unknown>
   readonly onImported: (run: ImportReport['imported'][number]) => void
   readonly onFailure: (failure: ImportReport['failed'][number]) => void
   /** Pleat's own database, whose every write would be a change. */
@@ -35,6 +38,8 @@ export async function watchPaths(
 ): Promise<() => Promise<void>> {
   const changed = new Set<string>()
   const failures = new Map<string, NodeJS.Timeout>()
+  /** By run. The wait counts from the first step that is left behind, so a log that never rests is still analysed. */
+  const waits = new Map<string, NodeJS.Timeout>()
   let work: Promise<void> | undefined
 
   function holdBack(failure: ImportReport['failed'][number]): void {
@@ -42,6 +47,14 @@ export async function watchPaths(
     clearTimeout(failures.get(key))
     if (!changed.has(key))
       failures.set(key, setTimeout(options.onFailure, options.settleMs ?? SETTLE_MS, failure).unref())
+  }
+
+  async function catchUp(runId: string): Promise<void> {
+    clearTimeout(waits.get(runId))
+    waits.delete(runId)
+    await options
+      .catchUp(runId)
+      .catch((error: unknown) => options.onFailure({ path: roots.join(', '), error: messageOf(error) }))
   }
 
   async function drain(): Promise<void> {
@@ -54,6 +67,9 @@ export async function watchPaths(
         const report = await options.importChanged(paths)
         for (const run of report.imported) options.onImported(run)
         report.failed.forEach(holdBack)
+        for (const { runId, waitMs } of report.behind)
+          if (waitMs === 0) await catchUp(runId)
+          else if (!waits.has(runId)) waits.set(runId, setTimeout(() => void catchUp(runId), waitMs).unref())
       } catch (error) {
         for (const path of paths) holdBack({ path, error: messageOf(error) })
       }
@@ -92,6 +108,7 @@ export async function watchPaths(
   return async () => {
     await watcher.close()
     await work
+    await Promise.all([...waits.keys()].map(catchUp))
     for (const timer of failures.values()) clearTimeout(timer)
   }
 }

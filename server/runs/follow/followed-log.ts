@@ -13,7 +13,7 @@ import { appendSource, grownSource } from '@/server/store/append'
 import { identitiesOf, runsReadFrom } from '@/server/store/identities'
 import { readRunVersions } from '@/server/store/run-versions'
 import { keepSource } from '@/server/store/sources'
-import type { Store } from '@/server/store/store'
+import type { Store, Transaction } from '@/server/store/store'
 import { continuesAll, printFrom } from '../file-prints'
 import { runSourceOf, type RunSource } from '../identity'
 import { keepable } from '../purged/incoming'
@@ -68,7 +68,7 @@ export class FollowedLog {
 
   private constructor(
     readonly files: FollowedFiles,
-    private readonly run: GrowingRun,
+    readonly run: GrowingRun,
     private readonly naming: string,
     private readonly ties: Ties | undefined,
   ) {}
@@ -89,7 +89,8 @@ export class FollowedLog {
 
     const all = [file, ...companions]
     const files = new FollowedFiles(importer, file.path)
-    const reading = (await files.list(file, companions)) && (await files.readOn(all))
+    const reading =
+      (await files.list(file, companions)) && (await files.readOn(all)) && (await files.reading())
     if (!reading) return undefined
     const settings: ImportSettings = { importer: importer.format, columns: {} }
     const runFile = new RunFile(all, { settings, relatives })
@@ -126,12 +127,19 @@ export class FollowedLog {
     return !isSameValue(this.ties, await tiesOf(this.files.importer, own))
   }
 
-  /** Stores what some of the files have gained. Nothing if the log must be imported, and this is of no more use. */
-  async step(store: Store, changed: readonly SourceFile[]): Promise<Stored | undefined> {
-    const reading = await this.files.readOn(changed)
-    if (!reading || namingOf(reading.log.header) !== this.naming) return undefined
-    if (!(await mayKeep(store, reading.growths)) || (await this.#namesNewParts(changed))) return undefined
-    const grown = reading.growths.flatMap(({ tail: { path, size, sha256 }, bytes }) => {
+  /**
+   * Stores what some of the files have gained. With `isLong`, the run's figures may be left behind. Nothing if the log
+   * must be imported, and this is of no more use.
+   */
+  async step(store: Store, changed: readonly SourceFile[], isLong: boolean): Promise<Stored | undefined> {
+    const { files, run } = this
+    const growths = await files.readOn(changed)
+    if (!growths) return undefined
+    const reading = isLong && files.hasDrafts ? undefined : await files.reading()
+    const log = isLong && files.hasDrafts ? await files.draft() : reading?.log
+    if (!log || namingOf(log.header) !== this.naming) return undefined
+    if (!(await mayKeep(store, growths)) || (await this.#namesNewParts(changed))) return undefined
+    const grown = growths.flatMap(({ tail: { path, size, sha256 }, bytes }) => {
       const baseId = this.#sourceIds.get(path)
       return baseId === undefined ? [] : grownSource({ baseId, path, size, sha256, bytes })
     })
@@ -139,15 +147,17 @@ export class FollowedLog {
     for (const file of changed.filter(({ path }) => !this.#sourceIds.has(path)))
       added.push({ path: file.path, id: await keepSource(store, file) })
     for (const { path, id } of [...grown, ...added]) this.#sourceIds.set(path, id)
-    return this.run.extend(store, {
-      log: reading.log,
-      warnings: warningsOf(reading),
+    const growth = {
+      log,
       source: this.#source,
       sourceIds: added.length > 0 ? added.map(({ id }) => id) : undefined,
-      also: async (tx) => {
-        for (const source of grown) await appendSource(store, tx, this.run.runId, source)
+      async also(tx: Transaction) {
+        for (const source of grown) await appendSource(store, tx, run.runId, source)
       },
-    })
+    }
+    return reading
+      ? run.extend(store, { ...growth, warnings: warningsOf(reading) })
+      : run.append(store, growth)
   }
 }
 

@@ -3,20 +3,12 @@ import fc from 'fast-check'
 import { expect, it } from 'vitest'
 import { estimateTokens, type CountTokens } from '@/server/common/tokens'
 import { LogMemo, measure, sharingWith, type Log } from '@/server/engine/log'
-import { SEEDED, summarisedLogs, wildLogs } from '@/server/engine/testing/random-log'
+import { SEEDED, summarisedLogs, upTo, wildLogs } from '@/server/engine/testing/random-log'
 import { countWords } from '@/server/engine/testing/sketch'
 import { readRuns } from '@/server/formats/testing'
 import { corpusPath, needsCorpus } from '@/server/formats/testing/corpus'
 import { identityOf } from '../identity'
 import { deriveFrom } from '../prepare'
-
-/** The log as it stood after some events. A call keeps its reply. */
-function upTo(log: Log, length: number): Log {
-  const last = log.events[length - 1]
-  const events = log.events.slice(0, length + Number(last?.kind === 'call' && last.reply !== undefined))
-  const used = new Set(['main', ...events.map(({ lane }) => lane)])
-  return { ...log, events, lanes: log.lanes.filter(({ id }) => used.has(id)) }
-}
 
 function workOut(log: Log, count: CountTokens, memo: LogMemo) {
   const skeleton = measure(log, count, undefined, memo)

@@ -1,11 +1,17 @@
 import { setImmediate as breathe } from 'node:timers/promises'
-import { must } from '@/server/common/control'
+import { must, UserError } from '@/server/common/control'
 import { hashText } from '@/server/common/hash'
 import { keepBackup } from '@/server/store/backup/automatic'
 import { describeFailure, isNotFound, isOutage } from '@/server/store/failure'
 import type { JobProgress } from '@/server/store/jobs'
 import { loadLog } from '@/server/store/log-contents'
-import { keptRuns, readRunVersions, staleRunIds, type RunVersions } from '@/server/store/run-versions'
+import {
+  keptRuns,
+  readRunVersions,
+  laggingRunIds,
+  staleRunIds,
+  type RunVersions,
+} from '@/server/store/run-versions'
 import type { Store } from '@/server/store/store'
 import { keptFilesOf, readAgain, type KeptFiles } from './kept-files'
 import { pairUp, traitsOf, type RunTraits } from './pairing'
@@ -48,8 +54,11 @@ class Refresh {
     for (const id of this.ids) {
       const files = await this.#guarded(id, async () => {
         const made = await readRunVersions(this.store, id)
-        const isBehind = !made || made.importerVersion < importerVersion(made.importer)
-        const kept = isBehind ? await keptFilesOf(this.store, id) : undefined
+        const isOld = !made || made.importerVersion < importerVersion(made.importer)
+        const kept =
+          isOld || (await laggingRunIds(this.store, [id])).length > 0
+            ? await keptFilesOf(this.store, id)
+            : undefined
         if (!kept) return void (await this.#swap(id))
         return { kept, columns: made?.columns ?? null }
       })
@@ -111,12 +120,24 @@ class Refresh {
   }
 }
 
-/** Makes the project's stale runs anew with this code, after a backup. It can be cut off at any point, and run again. */
+/** Makes a run anew if its figures are behind its events. */
+export async function refreshIfLagging(store: Store, runId: string): Promise<void> {
+  const refresh = new Refresh(store, await laggingRunIds(store, [runId]), {})
+  await refresh.run()
+  const [failure] = refresh.failed
+  if (failure) throw new UserError(failure.error)
+}
+
+/**
+ * Makes the project's stale runs anew with this code, after a backup, and those whose figures a watch has left behind.
+ * It can be cut off at any point, and run again.
+ */
 export async function refreshRuns(store: Store, options: RefreshOptions = {}): Promise<RefreshReport> {
   const kept = options.retryKept ? (await keptRuns(store)).map(({ id }) => id) : []
-  const ids = [...new Set([...(await staleRunIds(store, CURRENT)), ...kept])]
+  const stale = [...(await staleRunIds(store, CURRENT)), ...kept]
+  const ids = [...new Set([...stale, ...(await laggingRunIds(store))])]
   const label = `before-refresh-${hashText(JSON.stringify(CURRENT)).slice(0, 8)}`
-  const backup = ids.length > 0 ? await keepBackup(store, label) : null
+  const backup = stale.length > 0 ? await keepBackup(store, label) : null
   const refresh = new Refresh(store, ids, options)
   await refresh.run()
   return { ...refresh.counts, failed: refresh.failed, backup }

@@ -3,7 +3,7 @@ import { sketch } from '@/server/engine/testing/sketch'
 import { loadExamples } from '@/server/examples/load'
 import type { RunFilter } from '@/server/runs/shared/run-query'
 import { storeRun } from '@/server/runs/store-run'
-import { readPart } from '@/server/store/log-contents'
+import { loadFindings } from '@/server/store/log-contents'
 import { getLog } from '@/server/store/logs'
 import type { Store } from '@/server/store/store'
 import { testStore } from '@/server/store/testing/test-store'
@@ -39,9 +39,7 @@ test('compactions are ranked by harm and paged, over the runs that pass a filter
     expect(sorted.rows.map((row) => row[sort])).toEqual(values.slice(0, 3))
   }
   expect((await list({ ...store, projectId: 'another' })).total).toBe(0)
-  expect((await getLog(store, sweMem!.id)).findings).toBe(
-    (await readPart(store, sweMem!.id, 'findings')).length,
-  )
+  expect((await getLog(store, sweMem!.id)).findings).toBe((await loadFindings(store, sweMem!.id)).length)
 })
 
 test('a run that grows keeps one row for each compaction, and a deleted one has none', async () => {
