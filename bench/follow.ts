@@ -1,8 +1,10 @@
 // One more step in a Claude Code session that `pleat serve --watch` follows, from the start of its job to the end.
+// A long session's figures are worked out by a later job. The mean has those jobs in it, and the lag is the longest time
+// from the end of a step's job until its figures were stored. Steps follow each other as fast as the watcher takes them.
 // npm run build && npm run -s bench -- follow [CALLS[+SUB_AGENTS]…=300 3000 30000 20 20+400]
 import { appendFileSync, mkdirSync, statSync, writeFileSync } from 'node:fs'
 import path from 'node:path'
-import { quantile } from 'd3-array'
+import { max, mean, quantile, sum } from 'd3-array'
 import { freePort } from '@/scripts/testing/tools'
 import { must } from '@/server/common/control'
 import { connect, valuesOf, type SqliteConnection } from '@/server/store/sqlite'
@@ -18,19 +20,41 @@ const POLL_MS = 3
 const stepsOf = (session: GrowingSession, calls: number): string =>
   Array.from({ length: calls }, () => session.step()).join('')
 
-/** Waits for the next job. Its first heartbeat is the moment at which it was taken up. */
-async function nextJobMs(server: Server, db: SqliteConnection, since: Date): Promise<number> {
-  const query = db.prepare('SELECT createdAt, heartbeatAt, finishedAt FROM Job WHERE createdAt >= ?').raw()
-  const times: { start?: string | undefined; end?: string | undefined } = {}
-  await server.until(async () => {
-    const [job = []] = query.all([since.toISOString().replace('Z', '+00:00')]) as (string | null)[][]
-    const [created, heartbeat, finished] = job
-    times.start ??= (finished ? created : heartbeat) ?? undefined
-    times.end = finished ?? undefined
-    return times.end !== undefined
-  }, POLL_MS)
-  return Date.parse(must(times.end)) - Date.parse(must(times.start))
+interface TimedJob {
+  readonly kind: string
+  readonly start: number
+  readonly leftBehind?: boolean
+  end?: number | undefined
 }
+
+/** Notes the times of the jobs that are made from now on. A job's first heartbeat is the moment at which it was taken up. */
+function timeJobs(db: SqliteConnection): () => TimedJob[] {
+  const query = db
+    .prepare(
+      `SELECT id, kind, createdAt, heartbeatAt, finishedAt, result LIKE '%waitMs%' FROM Job WHERE createdAt >= ?`,
+    )
+    .raw()
+  const jobs = new Map<string, TimedJob>()
+  let since = new Date().toISOString().replace('Z', '+00:00')
+  return () => {
+    const rows = query.all([since]) as [string, string, string, string | null, string | null, number][]
+    for (const [id, kind, created, heartbeat, finished, behind] of rows) {
+      const start = finished ? created : heartbeat
+      const job = jobs.get(id) ?? (start === null ? undefined : { kind, start: Date.parse(start) })
+      if (job)
+        jobs.set(id, {
+          ...job,
+          leftBehind: behind === 1,
+          end: finished === null ? undefined : Date.parse(finished),
+        })
+    }
+    if (rows.every(([, , , , finished]) => finished !== null))
+      since = max(rows, ([, , created]) => created) ?? since
+    return [...jobs.values()]
+  }
+}
+
+const msOf = ({ start, end }: TimedJob): number => must(end) - start
 
 async function follow(calls: number, subAgents: number): Promise<Record<string, number>> {
   const server = new Server(await freePort(), LIMIT_MS)
@@ -56,21 +80,36 @@ async function follow(calls: number, subAgents: number): Promise<Record<string, 
       async () => count('SELECT count(finishedAt) > 1 AND count(finishedAt) = count(*) FROM Job') > 0,
     )
 
-    const times = []
-    for (let step = 0; step < STEPS; step++) {
-      const since = new Date()
+    const jobs = timeJobs(db)
+    const ended = (kind: string): TimedJob[] =>
+      jobs().filter((job) => job.kind === kind && job.end !== undefined)
+    const isBehind = (): boolean => count("SELECT count(*) FROM LogPart WHERE name = 'tail'") > 0
+    // The steps go on until the figures have next caught up, so that the mean is over whole waits.
+    let stepCount = 0
+    for (let caughtUp = 0; stepCount < STEPS || (ended('catchUp').length === caughtUp && isBehind());) {
+      if (stepCount < STEPS) caughtUp = ended('catchUp').length
       appendFileSync(file, session.step())
-      times.push(await nextJobMs(server, db, since))
+      stepCount++
+      await server.until(async () => ended('importChanges').length >= stepCount, POLL_MS)
     }
-    if (count('SELECT modelCalls FROM Log') !== calls + STEPS + subAgents * SUB_AGENT_CALLS)
+    const [steps, paid] = [ended('importChanges'), ended('catchUp')]
+    await server.until(async () => jobs().every(({ end }) => end !== undefined) && !isBehind(), POLL_MS)
+    const catchUps = ended('catchUp')
+    const lagOf = ({ end = 0 }: TimedJob): number =>
+      (catchUps.find((job) => job.start >= end)?.end ?? end) - end
+    if (count('SELECT modelCalls FROM Log') !== calls + stepCount + subAgents * SUB_AGENT_CALLS)
       throw new Error('A step was lost.')
     db.close()
     const figures = {
       calls,
       subAgents,
       fileMB: statSync(file).size / 1e6,
-      medianStepMs: must(quantile(times, 0.5)),
-      p95StepMs: must(quantile(times, 0.95)),
+      steps: stepCount,
+      medianStepMs: must(quantile(steps, 0.5, msOf)),
+      p95StepMs: must(quantile(steps, 0.95, msOf)),
+      catchUpMs: mean(catchUps, msOf) ?? 0,
+      meanWithCatchUpsMs: sum([...steps, ...paid], msOf) / stepCount,
+      longestLagMs: max(steps, (step) => (step.leftBehind ? lagOf(step) : 0)) ?? 0,
       serverMB: server.megabytes,
     }
     return Object.fromEntries(Object.entries(figures).map(([name, value]) => [name, Math.round(value)]))
