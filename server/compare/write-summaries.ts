@@ -1,20 +1,12 @@
-import {
-  contextBefore,
-  textOf,
-  type Bare,
-  type Item,
-  type Log,
-  type Skeleton,
-  type Slot,
-} from '@/server/engine/log'
+import { textOf, type Bare, type Item, type Log, type Skeleton, type Slot } from '@/server/engine/log'
 import {
   contentIn,
   shownText,
   simulate,
   simulationInputOf,
+  wantedSummaries,
   type SimulateOptions,
-  type Simulation,
-  type SummaryRequest,
+  type WantedSummary,
 } from '@/server/engine/simulation'
 import { configure, type Configured, type WrittenSummary } from '@/server/engine/strategies'
 import { backendFor } from '@/server/inference/backend-for'
@@ -30,15 +22,13 @@ import { withoutText } from './stored'
 export type Summaries = Record<string, WrittenSummary>
 
 function materialOf(
-  simulation: Simulation,
-  request: SummaryRequest,
+  { request, slots, texts }: WantedSummary,
   head: ReadonlySet<number>,
   content: (id: number) => Item | undefined,
 ): SummaryInput {
-  const { slots } = contextBefore<Bare>(simulation.skeleton, request.event)
   const show = (slot: Slot<Bare>): string => {
     const recorded = textOf((content(slot.item.id)?.parts ?? []).filter((part) => part.type !== 'reasoning'))
-    return `[${slot.item.role}]\n${shownText(simulation.texts, slot, recorded)}`
+    return `[${slot.item.role}]\n${shownText(texts, slot, recorded)}`
   }
   const textOfAll = (ids: ReadonlySet<number>): string =>
     slots
@@ -50,7 +40,7 @@ function materialOf(
 
 /**
  * Has a model write every summary of a simulation. A summary's size moves all that follow it, so they are
- * written in order, with a new simulation after each: that takes a moment beside the model's call.
+ * written in order, as the simulation reaches them.
  */
 export async function writeSummaries(
   { trajectory, skeleton }: { readonly trajectory: Log; readonly skeleton: Skeleton },
@@ -62,17 +52,17 @@ export async function writeSummaries(
   const content = contentIn(trajectory)
   const { head } = simulationInputOf(skeleton, options.keepOps, options.partial)
   const summaries: Summaries = {}
-  for (let done = 0; ; done++) {
-    const simulation = simulate(skeleton, configured, { ...options, summaries })
-    progress?.({ done, total: simulation.summaries.length })
-    const request = simulation.summaries.find(({ written }) => !written)
-    if (!request) return summaries
-    summaries[request.key] = await writeSummary(
-      summariser,
-      request,
-      materialOf(simulation, request, head, content),
-    )
+  // Placeholders have other sizes, so the count is an estimate.
+  const expected = progress ? simulate(skeleton, configured, options).summaries.length : 0
+  let done = 0
+  for (const wanted of wantedSummaries(skeleton, configured, { ...options, summaries })) {
+    progress?.({ done, total: Math.max(expected, done + 1) })
+    const { request } = wanted
+    summaries[request.key] = await writeSummary(summariser, request, materialOf(wanted, head, content))
+    done++
   }
+  progress?.({ done, total: done })
+  return summaries
 }
 
 export async function writeStoredSummaries(

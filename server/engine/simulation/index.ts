@@ -11,7 +11,7 @@ export { REFERENCE_PRICE_NOTE, withReferencePrice } from './reference-price'
 export { DEFAULT_BUDGET, type SimulateOptions, type Simulation, type SummaryRequest } from './result'
 export { factsAtRisk, type FactAtRisk } from './risk'
 export { Search } from './schedule'
-export { CANNOT_KNOW, simulate } from './simulate'
+export { CANNOT_KNOW, simulate, wantedSummaries, type WantedSummary } from './simulate'
 export {
   assumedBudgetNotes,
   BUDGET_SOURCES,

@@ -2,13 +2,19 @@ import { must } from '@/server/common/control'
 import type { Analysis, Settings } from '../analysis/analysis'
 import { profileFor, type CacheProfile } from '../cache/profiles'
 import { Sizer } from '../log/sizer'
-import { UNCALIBRATED, type Sized, type Skeleton, type SkeletonLane } from '../log/skeleton'
+import {
+  UNCALIBRATED,
+  type Sized,
+  type Skeleton,
+  type SkeletonEvent,
+  type SkeletonLane,
+} from '../log/skeleton'
 import type { Configured } from '../strategies/registry'
 import type { Strategy } from '../strategies/strategy'
 import { simulationInputOf } from './input'
-import { roughTokens } from './made-text'
+import { roughTokens, type MadeTexts } from './made-text'
 import { DEFAULT_BUDGET, SUMMARISER_LANE, type SimulateOptions, type Simulation } from './result'
-import { SimulatedLane } from './simulated-lane'
+import { SimulatedLane, type SummaryWait } from './simulated-lane'
 import { SimulatedLog } from './simulated-log'
 
 export const CANNOT_KNOW =
@@ -33,27 +39,34 @@ function toolsOf(strategy: Strategy, count: SimulateOptions['count']): Sized | u
   return toolSizes.get(strategy)
 }
 
-function play(log: SimulatedLog, configured: Configured, budget: number): void {
+/** Gives a function that plays the input's next event. */
+function playerOf(
+  log: SimulatedLog,
+  configured: Configured,
+  budget: number,
+  waits: boolean,
+): (event: SkeletonEvent) => SummaryWait | undefined {
   const tools = toolsOf(configured.strategy, log.options.count)
   /** Null for an auxiliary lane, which no strategy manages. */
   const lanes = new Map<string, SimulatedLane | null>()
   const start = (id: string): SimulatedLane | null => {
     const source = must(log.lanes.find((candidate) => candidate.id === id))
     const lane =
-      source.kind === 'auxiliary' ? null : new SimulatedLane(log, source, configured, budget, tools)
+      source.kind === 'auxiliary' ? null : new SimulatedLane(log, source, configured, budget, tools, waits)
     lanes.set(id, lane)
     return lane
   }
   let id: string | undefined
   let lane: SimulatedLane | null = null
-  for (const event of log.input.events) {
+  return (event) => {
     if (event.lane !== id) {
       id = event.lane
       const known = lanes.get(id)
       lane = known === undefined ? start(id) : known
     }
-    if (lane) lane.play(event)
-    else log.push(event)
+    if (lane) return lane.play(event)
+    log.push(event)
+    return undefined
   }
 }
 
@@ -91,6 +104,31 @@ function selfHostedProfile({ lanes }: Skeleton): CacheProfile | undefined {
   return profiles.every(({ selfHosted }) => selfHosted) ? profiles[0] : undefined
 }
 
+function emptyLog(recorded: Skeleton, options: SimulateOptions): SimulatedLog {
+  const { profile = selfHostedProfile(recorded), rules, prices } = options
+  const settings: Settings = { profile, rules, prices, ignoreRecorded: true }
+  const input = simulationInputOf(recorded, options.keepOps, options.partial)
+  return new SimulatedLog(input, [...input.lanes, SUMMARISER], settings, options)
+}
+
+/** A summary to write, with the context that it is of. That changes once the simulation goes on. */
+export interface WantedSummary extends Omit<SummaryWait, 'goOn'> {
+  readonly texts: MadeTexts
+}
+
+/** Simulates in one pass, and stops at each summary that `options.summaries` lacks, until it has been put there. */
+export function* wantedSummaries(
+  recorded: Skeleton,
+  configured: Configured,
+  options: SimulateOptions,
+): Generator<WantedSummary> {
+  const log = emptyLog(recorded, options)
+  const play = playerOf(log, configured, options.budget ?? recorded.budget ?? DEFAULT_BUDGET, true)
+  for (const event of log.input.events)
+    for (let wait = play(event); wait; wait = wait.goOn())
+      yield { request: wait.request, slots: wait.slots, texts: log.maker.texts }
+}
+
 /** Applies a strategy to the recorded actions of every lane but the auxiliary ones. It is linear in the events. */
 export function simulate(
   recorded: Skeleton,
@@ -98,13 +136,12 @@ export function simulate(
   options: SimulateOptions = {},
 ): Simulation {
   const { strategy, params } = configured
-  const { profile = selfHostedProfile(recorded), rules, prices } = options
-  const settings: Settings = { profile, rules, prices, ignoreRecorded: true }
   const stated = options.budget ?? recorded.budget
   const budget = stated ?? DEFAULT_BUDGET
-  const input = simulationInputOf(recorded, options.keepOps, options.partial)
-  const log = new SimulatedLog(input, [...input.lanes, SUMMARISER], settings, options)
-  play(log, configured, budget)
+  const log = emptyLog(recorded, options)
+  const { input, settings } = log
+  const play = playerOf(log, configured, budget, false)
+  for (const event of input.events) play(event)
 
   const analysis = log.analyser.finish()
   if (stated !== undefined || strategy.usesBudget) reportOverflow(log, analysis, budget)

@@ -1,5 +1,6 @@
 import { must } from '@/server/common/control'
 import { profileFor } from '../cache/profiles'
+import type { Slot } from '../log/context'
 import type { Transient } from '../log/events'
 import { MANAGE_CONTEXT_TOOL } from '../log/memory/acm'
 import type { Item } from '../log/message'
@@ -20,12 +21,19 @@ import { stubText, type InsertedItemDraft, type ReplaceDraft } from '../strategi
 import type { NamesByResult } from '../strategies/stepper/names'
 import { stillFitting } from '../strategies/stepper/recorded'
 import { SteppedLane } from '../strategies/stepper/stepped-lane'
-import { Stepper } from '../strategies/stepper/stepper'
+import { Stepper, type Stepping } from '../strategies/stepper/stepper'
 import type { FindingOp, MaskOp } from '../strategies/strategy'
 import { copyOfCall, copyOfMessage } from './copies'
 import { madeKey } from './made-text'
 import type { SimulatedLog } from './simulated-log'
-import { SimulatedSummary } from './summaries'
+import { askedSummary, SimulatedSummary, type AskedSummary } from './summaries'
+
+/** A lane that waits for a summary to be among its options. */
+export interface SummaryWait {
+  readonly request: AskedSummary
+  readonly slots: readonly Slot<Bare>[]
+  readonly goOn: () => SummaryWait | undefined
+}
 
 /** Plays one lane's recorded events through the stepper, and writes them and the strategy's ops as sizes. */
 export class SimulatedLane extends SteppedLane {
@@ -48,6 +56,8 @@ export class SimulatedLane extends SteppedLane {
     budget: number,
     /** The definitions of the strategy's tools, if it has any. */
     private readonly tools: Sized | undefined,
+    /** Whether it waits for a summary that is not written, where it would make a placeholder. */
+    private readonly waits: boolean,
   ) {
     super(source.id, budget, log.analyser.prompts.lane(source.id), source.calibration.hidden)
     this.hasMemoryOps = log.options.keepOps ?? false
@@ -60,9 +70,14 @@ export class SimulatedLane extends SteppedLane {
     if (this.#appended.length > 0) this.step = this.steps.replies(this.lane).length
   }
 
-  play(event: SkeletonEvent): void {
-    if (event.kind === 'message') return this.#message(event)
+  play(event: SkeletonEvent): SummaryWait | undefined {
     if (event.kind === 'call') return this.#call(event)
+    if (event.kind === 'message') this.#message(event)
+    else this.#op(event)
+    return undefined
+  }
+
+  #op(event: Exclude<SkeletonEvent, SkeletonCall | SkeletonMessage>): void {
     if (event.kind === 'preamble' && event.tools && this.tools)
       return this.log.push({ ...event, tools: this.#withTools(event.tools) })
     if (event.kind === 'replace' && event.cause === 'manage_context') this.archives++
@@ -80,7 +95,7 @@ export class SimulatedLane extends SteppedLane {
     this.log.push(item)
   }
 
-  #call(call: SkeletonCall): void {
+  #call(call: SkeletonCall): SummaryWait | undefined {
     const { log, lane } = this
     if (this.tools && !this.#offered) {
       const tools = this.#withTools(this.prompt.context.tools)
@@ -90,14 +105,23 @@ export class SimulatedLane extends SteppedLane {
     this.coming = this.pending = this.#recordedCall = call
     const stepping = this.#stepper.step(this.#appended)
     this.#appended = []
-    for (let asked = stepping.next(); !asked.done; asked = stepping.next(this.#summary.written))
+    return this.#finishCall(stepping, stepping.next())
+  }
+
+  #finishCall(stepping: Stepping, first: ReturnType<Stepping['next']>): SummaryWait | undefined {
+    for (let asked = first; !asked.done; asked = stepping.next(this.#summary.written)) {
+      const request = this.waits && askedSummary(this, asked.value)
+      if (request && !request.written) return this.#wait(request, stepping, asked)
       this.#summary = new SimulatedSummary(this, asked.value)
-    log.push(
-      this.cacheOp
-        ? Object.assign(copyOfCall(this.pending), { breakpoints: this.breakpoints })
-        : this.pending,
-    )
+    }
+    const call = must(this.pending)
+    this.log.push(this.cacheOp ? Object.assign(copyOfCall(call), { breakpoints: this.breakpoints }) : call)
     this.pending = undefined
+    return undefined
+  }
+
+  #wait(request: AskedSummary, stepping: Stepping, asked: ReturnType<Stepping['next']>): SummaryWait {
+    return { request, slots: this.slots, goOn: () => this.#finishCall(stepping, asked) }
   }
 
   #withTools(recorded: Sized | undefined): Sized {

@@ -66,29 +66,49 @@ const placeholder = (what: string, tokens: number): WrittenText => ({
   isPlaceholder: true,
 })
 
+/** What is known of a summary before it is put in. */
+export type AskedSummary = Omit<SummaryRequest, 'event' | 'summary'>
+
+export function askedSummary(
+  view: SimulatedLane,
+  { cause, items, size }: SummariseOp,
+  rangeTokens = shownTokens(view, items),
+): AskedSummary {
+  const { log, lane, source } = view
+  const key = `${lane}/${cause}/${items[0] ?? ''}/${items.at(-1) ?? ''}/${items.length}`
+  const shown = Math.min(size.maxTokens, size.share * rangeTokens)
+  const tokens = Math.max(1, Math.round(shown / source.calibration.scale))
+  return {
+    key,
+    lane,
+    cause,
+    items,
+    tokens,
+    maxTokens: size.maxTokens,
+    written: Boolean(log.options.summaries?.[key]),
+  }
+}
+
 /** Answers the stepper with the model's summary if the options hold one, and else a placeholder. Both are costed. */
 export class SimulatedSummary {
   readonly written: WrittenSummary
-  readonly #request: Omit<SummaryRequest, 'event' | 'summary'>
+  readonly #request: AskedSummary
   readonly #rangeTokens: number
 
   constructor(
     private readonly view: SimulatedLane,
     op: SummariseOp,
   ) {
-    const { log, lane, step, source } = view
-    const { cause, items, size } = op
-    const key = `${lane}/${cause}/${items[0] ?? ''}/${items.at(-1) ?? ''}/${items.length}`
+    const { log, lane, step } = view
+    this.#rangeTokens = shownTokens(view, op.items)
+    this.#request = askedSummary(view, op, this.#rangeTokens)
+    const { key, items, tokens } = this.#request
     const known = log.options.summaries?.[key]
-    this.#rangeTokens = shownTokens(view, items)
-    const shown = Math.min(size.maxTokens, size.share * this.#rangeTokens)
-    const tokens = Math.max(1, Math.round(shown / source.calibration.scale))
     const summary = known ?? placeholder(`a summary of ${items.length} messages after step ${step}`, tokens)
     this.written =
       op.cause === 'compress'
         ? { ...summary, plan: known?.plan ?? placeholder(`the plan after step ${step}`, op.planTokens) }
         : summary
-    this.#request = { key, lane, cause, items, tokens, maxTokens: size.maxTokens, written: Boolean(known) }
     if (op.cause === 'manage_context' && !op.made) addCall(view, lane, roughTokens(MEMORY_CALL))
   }
 
