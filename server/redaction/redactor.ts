@@ -25,6 +25,17 @@ export interface RedactorOptions {
 const PIECE = 8
 const LABEL = /\[(?:private key|key|password|email) \d+\]/g
 
+function piecesOf(labels: ReadonlyMap<string, string>): Map<string, string> {
+  const pieces = new Map<string, string>()
+  for (const [value, label] of labels) {
+    for (let start = 0; start + PIECE <= value.length; start++) {
+      const piece = value.slice(start, start + PIECE)
+      if (!pieces.has(piece)) pieces.set(piece, label)
+    }
+  }
+  return pieces
+}
+
 /**
  * The door by which text leaves: all that Pleat writes for others, or sends to their servers, passes one of these.
  * A value gets one label throughout, so that a model can still copy it. Labels are numbered as they appear, so
@@ -35,6 +46,8 @@ export class Redactor {
   readonly #labels = new Map<string, string>()
   /** Labels that the text held already, which must not be given to another value. */
   readonly #taken = new Set<string>()
+  /** The label of the first value that holds each piece. Made when first needed. */
+  #pieces: Map<string, string> | undefined
   readonly #known: KnownCredentials | undefined
   readonly #emails: boolean
 
@@ -47,6 +60,7 @@ export class Redactor {
     let label = this.#labels.get(value)
     for (let number = this.#labels.size + 1; label === undefined; number++)
       if (!this.#taken.has(`[${kind} ${number}]`)) label = `[${kind} ${number}]`
+    if (!this.#labels.has(value)) this.#pieces = undefined
     this.#labels.set(value, label)
     this.#taken.add(label)
     return label
@@ -78,11 +92,11 @@ export class Redactor {
 
   /** For text that quotes what has passed, and may have cut a value: even a piece of one gives way to its label. */
   withoutPieces(text: string): string {
+    const labels = (this.#pieces ??= piecesOf(this.#labels))
     const pieces = []
     for (let start = 0; start + PIECE <= text.length; start++) {
-      const piece = text.slice(start, start + PIECE)
-      for (const [value, label] of this.#labels)
-        if (value.includes(piece)) pieces.push({ start, end: start + PIECE, label })
+      const label = labels.get(text.slice(start, start + PIECE))
+      if (label !== undefined) pieces.push({ start, end: start + PIECE, label })
     }
     return replaced(text, merged(pieces), ({ label }) => label)
   }
