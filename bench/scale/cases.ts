@@ -275,6 +275,11 @@ export const CASES: readonly ScaleCase[] = [
     failsInPart: /Review them on the Proposals page/,
     jobs: ['teach'],
   })),
+  {
+    name: 'teach (grade, each step)',
+    only: 'calls',
+    args: (bed) => [first(bed), '--method', 'grade', '--rubric', 'step-quality', servedBy(bed)],
+  },
 
   {
     name: 'bank import',

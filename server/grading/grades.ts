@@ -185,9 +185,9 @@ function anchorFor(rubric: Rubric, { events }: Log, target: number | undefined):
  * stay together.
  */
 export function sharedAnchor(log: Log, grades: readonly Grade[], anchor: Anchor): Anchor {
-  const position = findVersion(log, anchor)
   const isSame = ({ target }: Grade): boolean =>
-    target?.hash === anchor.hash && findVersion(log, target) === position
+    target?.hash === anchor.hash &&
+    (target.id === anchor.id || findVersion(log, target) === findVersion(log, anchor))
   return grades.find(isSame)?.target ?? anchor
 }
 

@@ -24,3 +24,13 @@ export function findVersion(log: Pick<Log, 'events'>, anchor: Anchor): number | 
   // did.
   return event.origin === 'edit' || editIdIn(anchor.id) !== undefined ? undefined : position
 }
+
+/** `findVersion` for many anchors. One that names an event exactly takes no pass over the log. */
+export function versionsIn(log: Pick<Log, 'events'>): (anchor: Anchor) => number | undefined {
+  const positions = new Map(log.events.map((event, position) => [versionId(event), position]))
+  return (anchor) => {
+    const position = positions.get(anchor.id)
+    const event = log.events[position ?? -1]
+    return event && anchorOf(event).hash === anchor.hash ? position : findVersion(log, anchor)
+  }
+}

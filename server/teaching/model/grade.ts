@@ -1,7 +1,7 @@
 import { z } from 'zod'
 import { ok, refuse, type Result } from '@/server/common/control'
 import {
-  contextAfter,
+  foldOf,
   FULL_PAIRING,
   insertedBy,
   Steps,
@@ -9,9 +9,11 @@ import {
   type Event,
   type Full,
   type Log,
+  type MessageEvent,
+  type Slot,
 } from '@/server/engine/log'
 import { checkAnswers, optionsOf, type Criterion, type Rubric } from '@/server/grading/shared/rubrics'
-import { findVersion, versionAnchor } from '@/server/grading/shared/version'
+import { versionAnchor, versionsIn } from '@/server/grading/shared/version'
 import type { Proposal } from '../shared/proposal'
 import { ask, type ModelTeacher } from './ask'
 import { cut, stepsText, tagged } from './material'
@@ -39,16 +41,44 @@ function rubricText({ name, description, criteria }: Rubric): string {
   return tagged('rubric', [`${name}. ${description}`, ...lines].join('\n'))
 }
 
-function subjectText(log: Log, lane: string, target: Event | undefined, limit: number): string {
-  const steps = Steps.of<Full>(log, FULL_PAIRING)
-  const messages = (
-    events: readonly Event[],
-  ): { item: Extract<Event, { kind: 'message' }>; stub: undefined }[] =>
-    events.flatMap((item) =>
-      item.kind === 'message' && item.lane === lane ? [{ item, stub: undefined }] : [],
-    )
-  if (!target) return tagged('run', stepsText(messages(log.events), steps, limit))
-  const position = log.events.indexOf(target)
+/** A message or an op to grade, with what the lane saw just before it. */
+interface PlacedSubject {
+  readonly target: Event
+  readonly before: readonly Slot<Full>[]
+  readonly following: readonly MessageEvent[]
+}
+
+const messagesIn = ({ events }: Log, lane: string): MessageEvent[] =>
+  events.filter((event) => event.kind === 'message').filter((event) => event.lane === lane)
+
+const messagesText = (messages: readonly MessageEvent[], steps: Steps<Full>, limit: number): string =>
+  stepsText(
+    messages.map((item) => ({ item, stub: undefined })),
+    steps,
+    limit,
+  )
+
+/** In one pass, so each holds only until the next is asked for. */
+function* placed(log: Log, lane: string, targets: ReadonlySet<Event>): Generator<PlacedSubject> {
+  const [fold, messages] = [foldOf(log), messagesIn(log, lane)]
+  let next = 0
+  for (const event of log.events) {
+    if (event === messages[next]) next++
+    if (targets.has(event))
+      yield {
+        target: event,
+        before: fold.lane(lane).slots,
+        following: messages.slice(next, next + FOLLOWING),
+      }
+    fold.apply(event)
+  }
+}
+
+function subjectText(
+  { target, before, following }: PlacedSubject,
+  steps: Steps<Full>,
+  limit: number,
+): string {
   const items =
     target.kind === 'replace'
       ? target.splices.flatMap(insertedBy<Full>)
@@ -58,17 +88,14 @@ function subjectText(log: Log, lane: string, target: Event | undefined, limit: n
   const written = items.map(({ parts }) => cut(textOf(parts), limit * 4)).join('\n\n')
   const span = steps.span(items[0]?.id ?? '')
   return [
-    tagged('context_before', stepsText(contextAfter<Full>(log, lane, position).slots, steps, limit)),
+    tagged('context_before', stepsText(before, steps, limit)),
     tagged(
       'to_grade',
       target.kind === 'replace'
         ? `Steps ${span.first} to ${span.last} were replaced by:\n${written}`
         : written,
     ),
-    tagged(
-      'what_followed',
-      stepsText(messages(log.events.slice(position + 1)).slice(0, FOLLOWING), steps, limit),
-    ),
+    tagged('what_followed', messagesText(following, steps, limit)),
   ].join('\n\n')
 }
 
@@ -87,21 +114,32 @@ export async function gradeByRubric(
     (rubric.appliesTo === 'step'
       ? event.kind === 'message' && event.role === 'assistant'
       : event.kind === 'replace')
-  const targets = rubric.appliesTo === 'run' ? [undefined] : log.events.filter(isSubject)
+  const targets = rubric.appliesTo === 'run' ? undefined : new Set(log.events.filter(isSubject))
   const proposals: Proposal[] = []
-  if (targets.length === 0) return refuse(`It has nothing that ${rubric.name} applies to.`)
-  const done = made.flatMap((each) =>
-    each.kind === 'grade' ? [each.target && log.events[findVersion(log, each.target) ?? -1]] : [],
+  if (targets?.size === 0) return refuse(`It has nothing that ${rubric.name} applies to.`)
+  const versions = versionsIn(log)
+  const done = new Set(
+    made.flatMap((each) =>
+      each.kind === 'grade' ? [each.target && log.events[versions(each.target) ?? -1]] : [],
+    ),
   )
-  for (const [index, target] of targets.entries()) {
-    if (done.includes(target)) continue
-    const subject = target
-      ? `${rubric.appliesTo === 'step' ? 'step' : 'memory call'} ${index + 1} of ${targets.length}`
+  const steps = Steps.of<Full>(log, FULL_PAIRING)
+  let number = 0
+  for (const each of targets ? placed(log, lane, targets) : [undefined]) {
+    number++
+    const target = each?.target
+    if (done.has(target)) continue
+    const subject = targets
+      ? `${rubric.appliesTo === 'step' ? 'step' : 'memory call'} ${number} of ${targets.size}`
       : 'the run'
+    const text = (limit: number): string =>
+      each
+        ? subjectText(each, steps, limit)
+        : tagged('run', messagesText(messagesIn(log, lane), steps, limit))
     teacher.announce(`grading ${subject}`)
     const graded = await ask(teacher, {
       prompt: 'grade',
-      material: (limit) => `${subjectText(log, lane, target, limit)}\n\n${rubricText(rubric)}`,
+      material: (limit) => `${text(limit)}\n\n${rubricText(rubric)}`,
       schema: z.object(
         Object.fromEntries(rubric.criteria.map((criterion) => [criterion.id, answerSchema(criterion)])),
       ),

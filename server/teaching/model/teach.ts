@@ -1,3 +1,4 @@
+import { group } from 'd3-array'
 import { ok, refuse, type Result } from '@/server/common/control'
 import { revisionFor, sharedAnchor } from '@/server/grading/grades'
 import { backendFor } from '@/server/inference/backend-for'
@@ -87,10 +88,12 @@ async function writeGraded(
     await loadLog(store, log.id),
     await readGrades(store, [log.id], { rejected: true }),
   ]
+  const byHash = group(given, ({ target }) => target?.hash)
   await transactionOnRun(store, log.runId, async (tx) => {
     const proposals = []
     for (const proposal of graded) {
-      const target = proposal.target && sharedAnchor(trajectory, given, proposal.target)
+      const target =
+        proposal.target && sharedAnchor(trajectory, byHash.get(proposal.target.hash) ?? [], proposal.target)
       const grade = await changeGradeIn(
         store,
         tx,
