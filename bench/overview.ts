@@ -4,6 +4,7 @@
 import { existsSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import path from 'node:path'
+import { setTimeout as sleep } from 'node:timers/promises'
 import { parseArgs } from 'node:util'
 import { median } from 'd3-array'
 import { closeStore, openStore } from '@/server/store/open'
@@ -11,6 +12,7 @@ import { Server } from './peers/server'
 import { measuredPleat } from './support/command'
 import { copySessionFiles, copyStoredRuns } from './support/session-copies'
 
+const TRIVIAL = `/api/trpc/table.watch?input=${encodeURIComponent('{}')}`
 const TRIES = 7
 const LIMIT_MS = 30 * 60_000
 
@@ -54,6 +56,20 @@ async function timed({ url }: Server, ...routes: string[]): Promise<{ firstMs: n
   return { firstMs: times[0] ?? NaN, medianMs: median(times.slice(1)) ?? NaN }
 }
 
+/** The longest that a trivial request waits while the routes are answered. */
+async function longestWait({ url }: Server, ...routes: string[]): Promise<{ longestWaitMs: number }> {
+  const get = async (route: string): Promise<string> => (await fetch(url + route)).text()
+  await get(TRIVIAL)
+  const answers = Promise.all(routes.map(get))
+  let longest = 0
+  while (!(await Promise.race([answers, sleep(1)]))) {
+    const started = performance.now()
+    await get(TRIVIAL)
+    longest = Math.max(longest, performance.now() - started)
+  }
+  return { longestWaitMs: Math.round(longest) }
+}
+
 async function timePleat(sessions: string): Promise<object> {
   const data = path.join(folder, 'pleat')
   await once('pleat', async () => {
@@ -70,25 +86,33 @@ async function timePleat(sessions: string): Promise<object> {
     await copyStoredRuns(store, count)
     await closeStore(store)
   })
-  const server = new Server(4871, LIMIT_MS)
   const routes = (input: object): string[] =>
     ['overview', 'compactions'].map(
       (name) => `/api/trpc/usage.${name}?input=${encodeURIComponent(JSON.stringify(input))}`,
     )
-  try {
-    server.start(process.execPath, [path.resolve('dist/cli.js'), 'serve', '--port', `${server.port}`], {
-      PLEAT_DATA_DIR: data,
-    })
-    // The page's other queries have loaded the routes' code by the time that a person sees anything.
-    await server.answers(`/api/trpc/table.watch?input=${encodeURIComponent('{}')}`)
-    const figure = encodeURIComponent(JSON.stringify({ figure: { kind: 'bill', of: 'expiry' } }))
-    return {
+  async function afterStart(port: number, measure: (server: Server) => Promise<object>): Promise<object> {
+    const server = new Server(port, LIMIT_MS)
+    try {
+      server.start(process.execPath, [path.resolve('dist/cli.js'), 'serve', '--port', `${port}`], {
+        PLEAT_DATA_DIR: data,
+      })
+      // The page's other queries have loaded the routes' code by the time that a person sees anything.
+      await server.answers(TRIVIAL)
+      return await measure(server)
+    } finally {
+      await server.remove()
+    }
+  }
+  const figure = encodeURIComponent(JSON.stringify({ figure: { kind: 'bill', of: 'expiry' } }))
+  return {
+    ...(await afterStart(4871, async (server) => ({
       'Pleat, the whole page': await timed(server, ...routes({})),
       'Pleat, by folder': await timed(server, ...routes({ by: 'folder' })),
       'Pleat, the runs behind a number': await timed(server, `/api/trpc/usage.runsBehind?input=${figure}`),
-    }
-  } finally {
-    await server.remove()
+    }))),
+    'Pleat, others during the first page': await afterStart(4873, (server) =>
+      longestWait(server, ...routes({})),
+    ),
   }
 }
 

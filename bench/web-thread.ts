@@ -62,6 +62,9 @@ try {
   do appendFileSync(many, chats.row(40, 2500))
   while (statSync(many).size < Number(values.megabytes) * 1e6)
   const id = must((await pleat.import(large))[0])
+  const short = path.join(pleat.folder, 'short.jsonl')
+  writeFileSync(short, chats.row(300, 2500))
+  const shortId = must((await pleat.import(short))[0])
   await pleat.start()
   const browser = new Browser(pleat.url)
   const { api } = browser
@@ -111,7 +114,12 @@ try {
     "the API's simulation": () => get(`/api/v1/runs/${id}/simulation?strategy=mask`),
     "the API's export": () => get(`/api/v1/runs/${id}/export`),
   }
-  await timeRequests(requests)
+  await timeRequests({
+    ...requests,
+    'its report': () => get(`/api/runs/${id}/report`),
+    "a short run's export": () => get(`/api/runs/${shortId}/export`),
+    "a short run's report": () => get(`/api/runs/${shortId}/report`),
+  })
   await restAfter('those requests')
 
   const store = await openStore(path.join(pleat.dataDir, 'pleat.db'))

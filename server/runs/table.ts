@@ -48,8 +48,10 @@ async function hitsOf(
 
 export async function tablePage(store: Store, query: RunQuery): Promise<{ rows: TableRow[]; total: number }> {
   const { ids, total, found } = await pageOfRuns(store, query)
-  const hits = await hitsOf(store, ids, found, query.filter.q ?? '')
-  const logs = await readLogs(store, ids)
+  const [hits, logs] = await Promise.all([
+    hitsOf(store, ids, found, query.filter.q ?? ''),
+    readLogs(store, ids),
+  ])
   const { question } = query.filter
   const answers = question ? await answersTo(store, question, ids) : undefined
   const rows = logs.map((log) => ({ ...runRowOf(log), hit: hits.get(log.id), answer: answers?.get(log.id) }))

@@ -89,14 +89,14 @@ async function* oldestFirst(
 
 /** The job's store has no `rights`, since those are checked before a job is queued. */
 async function runnable(
-  { db, location, locks, sideReads }: Store,
+  { db, location, locks }: Store,
   job: Record<'id' | 'kind' | 'input' | 'projectId' | 'actorId', string>,
 ): Promise<RunnableJob> {
   const actor = await db.user.findUniqueOrThrow({
     where: { id: job.actorId },
     select: { id: true, name: true },
   })
-  const store = { db, location, locks, sideReads, projectId: job.projectId, actor }
+  const store = { db, location, locks, projectId: job.projectId, actor }
   return { id: job.id, kind: job.kind, readInput: () => JOB_COLUMNS.input.read(job.input, job.id), store }
 }
 

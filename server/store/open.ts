@@ -9,7 +9,6 @@ import { bundledMigrations, pendingIn, versionOf } from './migrations'
 import { LOCAL_USER } from './people'
 import { createPrivately, makePrivate } from './private'
 import { storeHolding } from './projects'
-import { SideReads } from './side-reads'
 import { SqliteAdapter } from './sqlite-adapter'
 import type { Actor, ClientOptions, Database, Store } from './store'
 
@@ -47,7 +46,7 @@ async function openFile(file: string): Promise<Database> {
   // Only once it is known to be Pleat's.
   makePrivate(file)
   const db = new PrismaClient({ adapter: new SqliteAdapter(file), ...OPTIONS })
-  return { db, location: file, locks: threadLocks(), sideReads: new SideReads(file) }
+  return { db, location: file, locks: threadLocks() }
 }
 
 /** A failure to reach several addresses has no message of its own. */
@@ -94,8 +93,7 @@ export async function inspectDatabase(location = databaseLocation()): Promise<Da
   }
 }
 
-export async function closeStore({ db, locks, sideReads }: Store): Promise<void> {
-  sideReads?.close()
+export async function closeStore({ db, locks }: Store): Promise<void> {
   await Promise.all([locks.close(), db.$disconnect()])
 }
 

@@ -2,7 +2,9 @@ import type { Client } from '@libsql/client'
 import { PrismaLibSql } from '@prisma/adapter-libsql'
 import { LRUCache } from 'lru-cache'
 import { ONE_BY_ONE, ROWS_MARK, rowsFor } from './bulk'
+import { LONG_READ } from './dialect'
 import { BUSY_TIMEOUT_MS, connect, rollBack, whenFree, writing, type SqliteConnection } from './sqlite'
+import { mayReadAside, SideReads } from './sqlite-side-reads'
 
 interface Query {
   readonly sql: string
@@ -92,6 +94,13 @@ class SqliteClient {
     }
   }
 
+  /** The columns that a query would give. */
+  describe(sql: string): Pick<Result, 'columns' | 'columnTypes'> {
+    const prepared = this.#prepared.get(sql) ?? this.#prepare(sql)
+    this.#keep(sql, prepared, [])
+    return { columns: prepared.columns, columnTypes: prepared.columnTypes }
+  }
+
   close(): void {
     this.#prepared.clear()
     this.#connection.close()
@@ -149,6 +158,15 @@ class SqliteClient {
   }
 }
 
+type Adapter = Awaited<ReturnType<PrismaLibSql['connect']>>
+
+/** Prisma's adapter over a client of ours. Each one lets a single caller in at a time. */
+function adapterOver(client: Pick<SqliteClient, 'execute'>): Promise<Adapter> {
+  const factory = new PrismaLibSql({ url: 'file:unused' })
+  factory.createClient = () => client as unknown as Client
+  return factory.connect()
+}
+
 /** Reads have a connection of their own, so they go on while a write waits for its turn. */
 export class SqliteAdapter extends PrismaLibSql {
   constructor(
@@ -158,15 +176,28 @@ export class SqliteAdapter extends PrismaLibSql {
     super({ url: 'file:unused' })
   }
 
-  override createClient(): Client {
-    return new SqliteClient(this.file, this.busyTimeoutMs) as unknown as Client
-  }
-
-  override async connect(): ReturnType<PrismaLibSql['connect']> {
-    const [writer, reader] = [await super.connect(), await super.connect()]
+  override async connect(): Promise<Adapter> {
+    const writer = await adapterOver(new SqliteClient(this.file, this.busyTimeoutMs))
+    const readingClient = new SqliteClient(this.file, this.busyTimeoutMs)
+    const reader = await adapterOver(readingClient)
+    const sideReads = new SideReads(this.file, this.busyTimeoutMs)
+    const sideClient = {
+      execute: async ({ sql, args }: Query): Promise<Result> => ({
+        ...readingClient.describe(sql),
+        rows: (await sideReads.rows(sql, args.map(bindable))).map((row) => row.map(plain)),
+        rowsAffected: 0,
+      }),
+    }
     const [query, dispose] = [writer.queryRaw.bind(writer), writer.dispose.bind(writer)]
-    writer.queryRaw = (asked) => (isRead(asked.sql) ? reader.queryRaw(asked) : query(asked))
-    writer.dispose = () => reader.dispose().then(dispose)
+    writer.queryRaw = async (asked) => {
+      if (!isRead(asked.sql)) return query(asked)
+      const isAside = mayReadAside() && asked.sql.includes(LONG_READ)
+      return (isAside ? await adapterOver(sideClient) : reader).queryRaw(asked)
+    }
+    writer.dispose = () => {
+      sideReads.close()
+      return reader.dispose().then(dispose)
+    }
     return writer
   }
 }

@@ -1,6 +1,7 @@
 import path from 'node:path'
-import { setTimeout as sleep } from 'node:timers/promises'
+import { setImmediate as breathe, setTimeout as sleep } from 'node:timers/promises'
 import { expect, it } from 'vitest'
+import { LONG_READ } from './dialect'
 import { describeFailure } from './failure'
 import { PrismaClient } from './generated/client'
 import { connect } from './sqlite'
@@ -75,4 +76,44 @@ it('says that the disk is full, keeps nothing of that write, and goes on once th
   await db.$queryRaw`PRAGMA max_page_count=1000000`
   await db.user.create(large('b'))
   expect((await db.user.findMany({ orderBy: { id: 'asc' } })).map(({ id }) => id)).toEqual(['b', 'local'])
+})
+
+it('gives for a long read what it gives in place, whatever the values', async () => {
+  const { db } = await testStore()
+  const values = [
+    "it's -- ? $1 /*",
+    'a\0b',
+    '"😀',
+    '',
+    -5,
+    0.1,
+    2 ** 60,
+    null,
+    true,
+    new Date(0),
+    new Uint8Array([0, 39]),
+  ]
+  for (const value of values) {
+    const ask = (mark: string) =>
+      db.$queryRawUnsafe(
+        `SELECT ${mark} $1 IS NULL AS "?", '$2 ''?' AS "text", 1-$2 AS "sum",
+          iif(typeof($1) IN ('text', 'blob'), hex($1), $1 * 1.0) AS "value", ? AS "third", "createdAt", "owner" FROM "User"`,
+        value,
+        -1.5,
+        'third',
+      )
+    expect(await ask(LONG_READ)).toEqual(await ask(''))
+  }
+  await expect(db.$queryRawUnsafe(`SELECT ${LONG_READ} json('{')`)).rejects.toThrow(/malformed JSON/)
+})
+
+it('answers a short read while a long one runs', async () => {
+  const { db } = await testStore()
+  const ends: string[] = []
+  const long = `WITH RECURSIVE up(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM up WHERE n < 3e6) SELECT ${LONG_READ} max(n) FROM up`
+  await Promise.all([
+    db.$queryRawUnsafe(long).then(() => ends.push('long')),
+    breathe().then(async () => (await db.user.count()) && ends.push('short')),
+  ])
+  expect(ends).toEqual(['short', 'long'])
 })

@@ -2,7 +2,6 @@ import { randomBytes } from 'node:crypto'
 import type { Prisma, PrismaClient } from './generated/client'
 import type { Locks } from './locks'
 import type { Rights } from './rights'
-import type { SideReads } from './side-reads'
 
 export interface Actor {
   readonly id: string
@@ -15,8 +14,6 @@ export interface Database {
   /** A SQLite file's path, or a PostgreSQL URL, which may hold a password: show `describeLocation` of it. */
   readonly location: string
   readonly locks: Locks
-  /** SQLite's alone. */
-  readonly sideReads?: SideReads | undefined
 }
 
 export type ClientOptions = Pick<Prisma.PrismaClientOptions, 'errorFormat' | 'transactionOptions'>

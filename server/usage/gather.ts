@@ -1,3 +1,4 @@
+import { setImmediate as breathe } from 'node:timers/promises'
 import { must } from '@/server/common/control'
 import type { FigureSource } from '@/server/common/figures'
 import { FINDING_KINDS, type FindingKind } from '@/server/engine/findings'
@@ -107,13 +108,15 @@ export async function gatherUsage(
     },
   )
 
+  const windows = await namedFills(store, sums, rolledUp)
+  await breathe()
   const summary: UsageSummary = {
     ...usageTotalsOf(slices),
     runs: rolledUp.length,
     ...sources,
     unbilledSummaries: sums.of(tallyKey('unbilledSummaries')).count,
     staleRuns: ids.length - rolledUp.length,
-    windows: await namedFills(store, sums, rolledUp),
+    windows,
     findings: findingTotals(sums),
     remedies: ranking.ranked(),
     simulatedRuns: ranking.runs,

@@ -1,3 +1,4 @@
+import { setImmediate as breathe } from 'node:timers/promises'
 import type { RunFilter } from '@/server/runs/shared/run-query'
 import { projectEdition } from '@/server/store/projects'
 import type { Store } from '@/server/store/store'
@@ -25,6 +26,7 @@ export interface Overview extends UsageSummary {
 export async function overviewOf(store: Store, filter: RunFilter, by: UsageFacet): Promise<Overview> {
   const edition = await projectEdition(store)
   const { summary, slices } = await gatherUsage(store, filter)
+  await breathe()
   const all = usageGroupsOf(slices, by)
   const groups = all.slice(0, MOST_GROUPS)
   const keys = groups.map(({ key }) => key)

@@ -55,6 +55,21 @@ it('answers for a large log in a thread, as the web thread would, and for a smal
   expect(await viewer.api.grades.save.mutate(grade).catch(failure)).toMatchObject({ code: 'FORBIDDEN' })
 })
 
+it('makes the export of even a small log in a thread', async () => {
+  const { store, owner } = await team()
+  const id = await summarised(store, 1)
+  const exported = async () => {
+    const response = await owner.fetch(`/api/v1/runs/${id}/export`)
+    const headers = ['content-type', 'content-disposition'].map((name) => response.headers.get(name))
+    return { status: response.status, headers, file: await response.json() }
+  }
+  const inPlace = await exported()
+  expect(inPlace).toMatchObject({ status: 200, file: { format: 'pleat' } })
+  const download = vi.spyOn(providedThreads(), 'download')
+  expect(await exported()).toEqual(inPlace)
+  expect(download).toHaveBeenCalledOnce()
+})
+
 it('answers a page in place while its thread starts, and from then on in the thread', async () => {
   const { store, owner } = await team()
   const threads = providedThreads()

@@ -1,8 +1,9 @@
 import type { TRPC_ERROR_CODE_KEY } from '@trpc/server'
+import type { DownloadOrder } from '@/server/report/download'
 import type { Store } from '@/server/store/store'
 
 /** Who asks, and in which database and project. */
-export type AsideSender = Omit<Store, 'db' | 'locks' | 'sideReads'>
+export type AsideSender = Omit<Store, 'db' | 'locks'>
 
 export interface ProcedureTask {
   readonly sender: AsideSender
@@ -22,6 +23,10 @@ export interface OperationTask {
   readonly params: object
 }
 
+export interface DownloadTask extends DownloadOrder {
+  readonly sender: AsideSender
+}
+
 export interface OperationAnswer {
   readonly status: number
   readonly headers: [string, string][]
@@ -32,6 +37,7 @@ export interface OperationAnswer {
 export interface AsideThreads {
   procedure(task: ProcedureTask): Promise<ProcedureAnswer>
   operation(task: OperationTask): Promise<OperationAnswer>
+  download(task: DownloadTask): Promise<OperationAnswer>
   /** For a query that a page waits for. Nothing unless its thread is ready. */
   pageQuery(task: ProcedureTask): Promise<ProcedureAnswer> | undefined
   startPageThread(sender: AsideSender): Promise<void>
@@ -47,4 +53,4 @@ export function provideAside(threads: AsideThreads | undefined): void {
 /** Undefined off the web thread, where a request is answered in place. */
 export const servedAside = (): AsideThreads | undefined => shared.pleatAside
 
-export const senderIn = ({ db, locks, sideReads, ...sender }: Store): AsideSender => sender
+export const senderIn = ({ db, locks, ...sender }: Store): AsideSender => sender

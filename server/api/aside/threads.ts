@@ -33,6 +33,7 @@ export function asideThreads(): AsideThreads & { close(): Promise<void> } {
   return {
     procedure: (task) => pool.run(task, { name: 'procedure' }),
     operation: (task) => pool.run(task, { name: 'operation' }),
+    download: (task) => pool.run(task, { name: 'download' }),
     pageQuery: (task) =>
       loadedThread && forPages.threads[0] === loadedThread
         ? forPages.run(task, { name: 'procedure' })

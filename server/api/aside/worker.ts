@@ -1,10 +1,20 @@
 import { callTRPCProcedure, getTRPCErrorFromUnknown } from '@trpc/server'
 import { must } from '@/server/common/control'
 import { openStore } from '@/server/store/open'
+import { allowSideReads } from '@/server/store/sqlite-side-reads'
 import type { Store } from '@/server/store/store'
 import { failureResponse } from '../http/route'
 import { messageFor, reportFault } from '../trpc'
-import type { AsideSender, OperationAnswer, OperationTask, ProcedureAnswer, ProcedureTask } from './served'
+import type {
+  AsideSender,
+  DownloadTask,
+  OperationAnswer,
+  OperationTask,
+  ProcedureAnswer,
+  ProcedureTask,
+} from './served'
+
+allowSideReads()
 
 let opening: Promise<Store> | undefined
 
@@ -41,6 +51,11 @@ export async function procedure({ sender, path, input }: ProcedureTask): Promise
   }
 }
 
+async function answerOf(responding: Promise<Response>): Promise<OperationAnswer> {
+  const response = await responding.catch(failureResponse)
+  return { status: response.status, headers: [...response.headers], body: await response.arrayBuffer() }
+}
+
 export async function operation({
   sender,
   name,
@@ -50,8 +65,10 @@ export async function operation({
 }: OperationTask): Promise<OperationAnswer> {
   const { OPERATIONS } = await import('../v1/registry')
   const { method, handle } = must(OPERATIONS.find((each) => each.name === name))
-  const response = await storeOf(sender)
-    .then((store) => handle(store, new Request(url, { method, body }), params))
-    .catch(failureResponse)
-  return { status: response.status, headers: [...response.headers], body: await response.arrayBuffer() }
+  return answerOf(storeOf(sender).then((store) => handle(store, new Request(url, { method, body }), params)))
+}
+
+export async function download({ sender, ...order }: DownloadTask): Promise<OperationAnswer> {
+  const { downloadOf } = await import('@/server/report/download')
+  return answerOf(storeOf(sender).then(async (store) => new Response(await downloadOf(store, order))))
 }

@@ -2,12 +2,12 @@ import { Readable } from 'node:stream'
 import { setImmediate as breathe } from 'node:timers/promises'
 import { must } from '@/server/common/control'
 import { runJob } from '@/server/jobs/queue'
-import { downloadOf, type DownloadKind } from '@/server/report/download'
-import type { Assumptions } from '@/server/runs/assumptions'
+import { downloadOf, type DownloadOrder } from '@/server/report/download'
 import { isLargeLog } from '@/server/store/log-contents'
 import { getLog } from '@/server/store/logs'
 import { discardUpload, uploadedFiles } from '@/server/store/sources'
 import { newId, type Store } from '@/server/store/store'
+import { senderIn, servedAside } from '../aside/served'
 
 /** For a download. `otherwise` is its name if nothing of `name` is safe in a header. */
 export function attachment(
@@ -46,15 +46,23 @@ async function* sentOnce(store: Store, uploadId: string): AsyncGenerator<Uint8Ar
   }
 }
 
-/** A log's export or report. That of a large one is made by a job, and streamed. */
-export async function downloadBody(
+/**
+ * A log's export or report, which is too slow for the web thread at any size. That of a large log is made by a job,
+ * whose process takes its memory with it, and streamed.
+ */
+export async function sendDownload(
   store: Store,
-  id: string,
-  as: DownloadKind,
-  assumed?: Assumptions,
-): Promise<BodyInit> {
-  if (!(await isLargeLog(store, id))) return downloadOf(store, id, as, assumed)
-  const uploadId = newId()
-  await runJob(store, 'download', { id, as, assumed, uploadId })
-  return Readable.toWeb(Readable.from(sentOnce(store, uploadId))) as ReadableStream
+  order: DownloadOrder,
+  headers: HeadersInit,
+): Promise<Response> {
+  if (await isLargeLog(store, order.id)) {
+    const uploadId = newId()
+    await runJob(store, 'download', { ...order, uploadId })
+    return new Response(Readable.toWeb(Readable.from(sentOnce(store, uploadId))) as ReadableStream, {
+      headers,
+    })
+  }
+  const answer = await servedAside()?.download({ sender: senderIn(store), ...order })
+  if (!answer) return new Response(await downloadOf(store, order), { headers })
+  return new Response(answer.body, answer.status === 200 ? { headers } : answer)
 }

@@ -1,6 +1,6 @@
 import { UserError } from '@/server/common/control'
 import { EXPORTERS, type ExportFormat } from '@/server/formats/exporters/registry'
-import { downloadBody, downloadHeaders } from './download'
+import { downloadHeaders, sendDownload } from './download'
 import type { Handler } from './route'
 
 export const sendExport: Handler<{ id: string }> = async (store, request, { id }) => {
@@ -10,5 +10,5 @@ export const sendExport: Handler<{ id: string }> = async (store, request, { id }
   }
   const exporter = EXPORTERS[format as ExportFormat]
   const headers = await downloadHeaders(store, id, exporter)
-  return new Response(await downloadBody(store, id, format as ExportFormat), { headers })
+  return sendDownload(store, { id, as: format as ExportFormat }, headers)
 }

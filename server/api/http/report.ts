@@ -1,6 +1,6 @@
 import { checked } from '@/server/common/checked'
 import { assumptionsSchema } from '@/server/runs/assumptions'
-import { downloadBody, downloadHeaders } from './download'
+import { downloadHeaders, sendDownload } from './download'
 import type { Handler } from './route'
 
 export const sendReport: Handler<{ id: string }> = async (store, request, { id }) => {
@@ -9,5 +9,5 @@ export const sendReport: Handler<{ id: string }> = async (store, request, { id }
     mediaType: 'text/html; charset=utf-8',
     extension: 'html',
   })
-  return new Response(await downloadBody(store, id, 'report', assumed), { headers })
+  return sendDownload(store, { id, as: 'report', assumed }, headers)
 }

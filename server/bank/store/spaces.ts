@@ -1,5 +1,8 @@
+import { z } from 'zod'
 import { UserError } from '@/server/common/control'
 import { batches, insertRows } from '@/server/store/bulk'
+import { columnCodec } from '@/server/store/codec'
+import { either, joined, joinedBytes, LONG_READ } from '@/server/store/dialect'
 import type { Store, Transaction } from '@/server/store/store'
 import { lessonText } from '../shared/lesson'
 
@@ -125,6 +128,8 @@ export async function deleteVectors(
       await tx.bankVector.deleteMany({ where: { spaceId, ownerId: { in: batch } } })
 }
 
+const OWNERS = columnCodec('BankVector.ownerId', z.array(z.tuple([z.string(), z.number(), z.number()])))
+
 export interface StoredVector {
   readonly ownerId: string
   readonly serial: number
@@ -133,19 +138,27 @@ export interface StoredVector {
 
 /** In order of serial, from after `after` up to `upTo`. */
 export async function readVectors(
-  { db }: Store,
+  store: Store,
   spaceId: string,
   kind: VectorKind,
   { after, upTo, take }: { after: number; upTo: number; take: number },
 ): Promise<StoredVector[]> {
-  const rows = await db.$queryRaw<{ ownerId: string; serial: number | bigint; bytes: Uint8Array }[]>`
-    SELECT "ownerId", "serial", "bytes" FROM "BankVector"
-    WHERE "spaceId" = ${spaceId} AND "kind" = ${kind} AND "serial" > ${after} AND "serial" <= ${upTo}
-    ORDER BY "serial" LIMIT ${take}`
-  return rows.map(({ ownerId, serial, bytes }) => ({
+  const owner = `CAST(${either(store, 'json_array', 'json_build_array')}("ownerId", "serial", length("bytes")) AS TEXT)`
+  // As one text and one blob: a buffer for each row would keep the garbage collector busy.
+  const [found] = await store.db.$queryRawUnsafe<{ owners: string | null; vectors: Uint8Array | null }[]>(
+    `SELECT ${LONG_READ} ${joined(store, owner, ',')} AS "owners",
+      ${joinedBytes(store, '"bytes"')} AS "vectors"
+    FROM (SELECT "ownerId", "serial", "bytes" FROM "BankVector"
+      WHERE "spaceId" = $1 AND "kind" = $2 AND "serial" > $3 AND "serial" <= $4 ORDER BY "serial" LIMIT $5) AS page`,
+    ...[spaceId, kind, after, upTo, take],
+  )
+  if (!found?.owners || !found.vectors) return []
+  const all = vectorOf(found.vectors)
+  let end = 0
+  return OWNERS.read(`[${found.owners}]`, spaceId).map(([ownerId, serial, bytes]) => ({
     ownerId,
-    serial: Number(serial),
-    vector: vectorOf(bytes),
+    serial,
+    vector: all.subarray(end, (end += bytes / all.BYTES_PER_ELEMENT)),
   }))
 }
 

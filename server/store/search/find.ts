@@ -5,53 +5,31 @@ import { projectEdition } from '../projects'
 import type { Phrase } from '../shared/search/words'
 import type { Store } from '../store'
 import type { FoundRuns, Matches } from './search'
-import { wordsIn } from './word-index'
+import { wordsIn, type Matched } from './word-index'
 
 // A search marks the ids of the texts that match, then reads each run's list of ids up to its first marked one.
 // A join on a table of (text, run) pairs would cost a look-up for each match, and a common word has millions.
 
 const ENTRIES_PER_READ = 1000
-const ZERO = 48
-
-/** A 1 at the id of each text that matches. An empty id in a list reads as 0, which is no text's. */
-type Marks = Uint8Array
-
-async function matchingTexts(store: Store, phrases: readonly Phrase[]): Promise<Marks | undefined> {
-  const found = await wordsIn(store).match(store, phrases)
-  if (found.lists.length === 0) return undefined
-  const marks = new Uint8Array(found.last + 1)
-  for (const list of found.lists) {
-    let id = 0
-    for (let at = 0; at < list.length; at++) {
-      const digit = list.charCodeAt(at) - ZERO
-      if (digit < 0) marks[id] = 1
-      id = digit < 0 ? 0 : id * 10 + digit
-    }
-    marks[id] = 1
-  }
-  return marks
-}
-
-/** Whether the list from `start` to `end`, which includes the space after it, has a marked id. */
-function hasMarked(entries: string, start: number, end: number, marks: Marks): boolean {
-  for (let at = start, id = 0; at < end; at++) {
-    const digit = entries.charCodeAt(at) - ZERO
-    if (digit < 0 && marks[id] === 1) return true
-    id = digit < 0 ? 0 : id * 10 + digit
-  }
-  return false
-}
 
 /** Each run's id and then its list, with a space after both. They come many to a row, since the driver is slow for each row. */
 const ENTRY = `"logId" || ' ' || "textIds" || ' '`
 
-function* entriesIn(entries: string): Generator<readonly [runId: string, start: number, end: number]> {
+type Entry = readonly [runId: string, list: string]
+
+function* entriesIn(entries: string): Generator<Entry> {
   for (let start = 0; start < entries.length;) {
     const middle = entries.indexOf(' ', start) + 1
     const end = entries.indexOf(' ', middle) + 1
-    yield [entries.slice(start, middle - 1), middle, end]
+    yield [entries.slice(start, middle - 1), entries.slice(middle, end)]
     start = end
   }
+}
+
+const idsIn = ([, list]: Entry): number[] => list.split(',').map(Number)
+
+function* idsInAll(entries: readonly Entry[]): Generator<number> {
+  for (const entry of entries) yield* idsIn(entry)
 }
 
 async function* pagesOfEntries(store: Store): AsyncGenerator<string> {
@@ -67,52 +45,56 @@ async function* pagesOfEntries(store: Store): AsyncGenerator<string> {
 }
 
 interface Scan {
-  readonly marks: Marks
+  readonly matched: Matched
   /** As JSON, which is how a query takes them, and which keeps no page alive as a slice of it would. */
   readonly runIds: string
 }
 
+const isHopeless = ({ marks, complete }: Matched): boolean => marks.isEmpty && !complete
+
 async function scan(store: Store, phrases: readonly Phrase[]): Promise<Scan | undefined> {
-  const runIds: string[] = []
-  const matching = matchingTexts(store, phrases)
-  // The index is searched on other threads, or by a server, so pages are read meanwhile.
-  const unread: string[] = []
-  const look = (marks: Marks): void => {
-    for (const page of unread.splice(0))
-      for (const [runId, start, end] of entriesIn(page))
-        if (hasMarked(page, start, end, marks)) runIds.push(runId)
+  const matching = wordsIn(store).match(store, phrases)
+  matching.catch(() => undefined)
+  const [runIds, unread, doubtful] = [[] as string[], [] as string[], [] as Entry[]]
+  function look({ marks, complete }: Matched): void {
+    for (const page of unread.splice(0)) {
+      for (const entry of entriesIn(page)) {
+        if (marks.hasAnyOf(entry[1])) runIds.push(entry[0])
+        else if (complete) doubtful.push(entry)
+      }
+    }
   }
-  void matching.catch(() => undefined)
+  // The index is searched on other threads, or by a server, so pages are read meanwhile.
   for await (const page of pagesOfEntries(store)) {
     unread.push(page)
-    const marks = await Promise.race([matching, null])
-    if (marks === undefined) break
-    if (marks) look(marks)
+    const matched = await Promise.race([matching, undefined])
+    if (matched && isHopeless(matched)) break
+    if (matched) look(matched)
   }
-  const marks = await matching
-  if (!marks) return undefined
-  look(marks)
-  return { marks, runIds: JSON.stringify(runIds) }
+  const matched = await matching
+  if (isHopeless(matched)) return undefined
+  look(matched)
+  await matched.complete?.(idsInAll(doubtful))
+  for (const [runId, list] of doubtful) if (matched.marks.hasAnyOf(list)) runIds.push(runId)
+  return { matched, runIds: JSON.stringify(runIds) }
 }
 
 async function matchesOf(
   store: Store,
-  marks: Marks,
+  { marks, complete }: Matched,
   runIds: readonly string[],
 ): Promise<Map<string, Matches>> {
   const [read] = await store.db.$queryRawUnsafe<{ entries: string | null }[]>(
     `SELECT ${joined(store, ENTRY, '')} AS "entries" FROM "SearchEntry" WHERE "logId" IN (${textsIn(store, '$1')})`,
     JSON.stringify(runIds),
   )
-  const entries = read?.entries ?? ''
+  const entries = [...entriesIn(read?.entries ?? '')]
+  await complete?.(idsInAll(entries))
   const matches = new Map<string, Matches>()
-  for (const [runId, start, end] of entriesIn(entries)) {
-    const isMatch = entries
-      .slice(start, end)
-      .split(',')
-      .map((id) => marks[Number(id)] === 1)
+  for (const entry of entries) {
+    const isMatch = idsIn(entry).map((id) => marks.has(id))
     const first = isMatch.indexOf(true)
-    if (first >= 0) matches.set(runId, { first, count: isMatch.filter(Boolean).length })
+    if (first >= 0) matches.set(entry[0], { first, count: isMatch.filter(Boolean).length })
   }
   return matches
 }
@@ -128,5 +110,5 @@ export async function findRuns(store: Store, phrases: readonly Phrase[]): Promis
   recent.set(key, scanning, { noUpdateTTL: true })
   scanning.catch(() => recent.delete(key))
   const found = await scanning
-  return found && { runIds: found.runIds, matchesOf: (runIds) => matchesOf(store, found.marks, runIds) }
+  return found && { runIds: found.runIds, matchesOf: (runIds) => matchesOf(store, found.matched, runIds) }
 }

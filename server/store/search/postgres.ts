@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto'
 import { Prisma } from '../generated/client'
 import { wordsOf, type Phrase } from '../shared/search/words'
+import { TextMarks } from './marks'
 import type { WordIndex } from './word-index'
 
 // Pleat splits the words itself, since PostgreSQL's parser keeps paths and numbers whole and drops tags.
@@ -73,6 +74,8 @@ export const postgresWords: WordIndex = {
     const [found] = await db.$queryRaw<{ ids: string | null; last: number | null }[]>`
       SELECT string_agg("textId"::text, ',') AS "ids", max("textId") AS "last"
       FROM (${Prisma.join(holders, ' INTERSECT ')}) AS found`
-    return { lists: found?.ids ? [found.ids] : [], last: Number(found?.last) }
+    const marks = new TextMarks(Number(found?.last ?? 0))
+    marks.add(found?.ids)
+    return { marks }
   },
 }

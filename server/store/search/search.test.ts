@@ -1,3 +1,4 @@
+import { range } from 'd3-array'
 import fc from 'fast-check'
 import { expect, it } from 'vitest'
 import { contentsOf } from '@/server/runs/contents'
@@ -5,9 +6,11 @@ import { findInRun } from '@/server/runs/find'
 import { runQuerySchema } from '@/server/runs/shared/run-query'
 import { tablePage } from '@/server/runs/table'
 import { chat, importContent, storeSketch } from '@/server/runs/testing/runs'
+import { phrasesOf } from '../shared/search/words'
 import type { Store } from '../store'
 import { onPostgres, testStore } from '../testing/test-store'
-import { fts5Words, matchOnAllCores } from './fts5'
+import { searchIndex } from './search'
+import { wordsIn } from './word-index'
 
 const search = async (store: Store, q: string) =>
   (await tablePage(store, runQuerySchema.parse({ filter: { q } }))).rows
@@ -137,15 +140,31 @@ it('takes any text as a query', async () => {
   expect(hits).toBeGreaterThan(0)
 })
 
-it.skipIf(onPostgres())('finds the same on all cores as on one, each time', async () => {
-  const store = await stored()
-  const reads = store.sideReads!
-  const last = await store.db.searchText.count()
-  for (const word of ['zone', 'the', 'absent', "it's", 'zone']) {
-    const alone = await fts5Words.match(store, [{ words: [word], prefix: false }])
-    expect((await matchOnAllCores(reads, `"${word}"`, last)).join()).toBe(alone.lists.join())
+it('finds every run, and counts every match, of a phrase so common that a sample is searched first', async () => {
+  const store = await testStore()
+  // The first runs have the phrase in many messages, and the others in one or in none.
+  const step = (run: number) => (run < 30 ? 3 : 700)
+  const hasPhrase = (run: number, number: number) => run % 7 !== 6 && number % step(run) === run % step(run)
+  const [runs, numbers] = [range(60), range(700)]
+  const ids = []
+  for (const run of runs) {
+    const { id } = await storeSketch(store, `user a1:${run + 1}`, { task: `${run}` })
+    const texts = numbers.map(
+      (number) => `${hasPhrase(run, number) ? 'red fox' : 'fox red'} ${run} ${number}`,
+    )
+    await searchIndex.link(store, store.db, id, await searchIndex.prepare(store, texts))
+    ids.push(id)
   }
-  expect((await matchOnAllCores(reads, '"zone"', last)).join().split(',')).toHaveLength(2)
+  const phrases = phrasesOf('"red fox"')
+  expect('complete' in (await wordsIn(store).match(store, phrases))).toBe(!onPostgres())
+  const expected = ids.flatMap((id, run) => {
+    const held = numbers.filter((number) => hasPhrase(run, number))
+    return held.length > 0 ? [[id, { first: held[0], count: held.length }] as const] : []
+  })
+  const found = (await searchIndex.find(store, phrases))!
+  expect(JSON.parse(found.runIds).sort()).toEqual(expected.map(([id]) => id).sort())
+  expect(await found.matchesOf([ids[20]!, ids[21]!])).toEqual(new Map([[ids[21], { first: 0, count: 234 }]]))
+  expect(await found.matchesOf(ids)).toEqual(new Map(expected))
 })
 
 it('stores and finds a run of thousands of different messages', async () => {

@@ -2,13 +2,13 @@ import { either } from '../dialect'
 import type { Phrase } from '../shared/search/words'
 import type { Store, Transaction } from '../store'
 import { fts5Words } from './fts5'
+import type { TextMarks } from './marks'
 import { postgresWords } from './postgres'
 
 export interface Matched {
-  /** Each has the ids of some of the texts, between commas. None is empty. */
-  readonly lists: readonly string[]
-  /** No id is above it. */
-  readonly last: number
+  readonly marks: TextMarks
+  /** Present if only a sample of the texts was searched. It adds the marks that are missing among these. */
+  readonly complete?: (texts: Iterable<number>) => Promise<void>
 }
 
 /** The table SearchWords, which each database keeps in its own way. */

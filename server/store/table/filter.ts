@@ -1,7 +1,7 @@
 import { spellingsOf } from '@/server/common/literal'
 import { isSerialId } from '@/server/engine/log'
 import { FACETS, FIGURES, NONE, type Facet, type RunFilter } from '@/server/runs/shared/run-query'
-import { either, listOf } from '../dialect'
+import { either, listOf, LONG_READ } from '../dialect'
 import { Prisma } from '../generated/client'
 import { searchIndex, type FoundRuns } from '../search/search'
 import { phrasesOf } from '../shared/search/words'
@@ -26,7 +26,7 @@ export const caseless = (store: Store, field: Prisma.Sql): Prisma.Sql =>
   either(store, sql`${field} COLLATE NOCASE`, sql`lower(${field} COLLATE "C")`)
 
 const inJson = (store: Store, ids: string): Prisma.Sql =>
-  sql`"id" IN (SELECT value FROM ${elementsOf(store, sql`${ids}`)} AS listed)`
+  sql`${raw(LONG_READ)} "id" IN (SELECT value FROM ${elementsOf(store, sql`${ids}`)} AS listed)`
 
 /** Any number of ids as one parameter. */
 export const among = (store: Store, ids: Iterable<string>): Prisma.Sql =>
@@ -56,7 +56,7 @@ function hasValue(store: Store, facet: Facet, value: string): Prisma.Sql {
 }
 
 function* conditionsOf(store: Store, filter: RunFilter): Generator<Prisma.Sql> {
-  yield sql`"projectId" = ${store.projectId} AND "parentId" IS NULL`
+  yield sql`${raw(LONG_READ)} "projectId" = ${store.projectId} AND "parentId" IS NULL`
   yield filter.deleted ? sql`"deletedAt" IS NOT NULL` : sql`"deletedAt" IS NULL`
   if (filter.ids) yield among(store, filter.ids)
   for (const facet of FACETS) {

@@ -1,8 +1,9 @@
 import { setImmediate as breathe } from 'node:timers/promises'
 import { z } from 'zod'
+import { must } from '@/server/common/control'
 import { batches } from '@/server/store/bulk'
 import { columnCodec } from '@/server/store/codec'
-import { either, joined } from '@/server/store/dialect'
+import { either, joined, joinedBytes } from '@/server/store/dialect'
 import { Prisma } from '@/server/store/generated/client'
 import type { Store } from '@/server/store/store'
 import { among } from '@/server/store/table/filter'
@@ -14,6 +15,7 @@ const { raw } = Prisma
 
 /** The web thread answers other requests between batches. */
 const RUNS_PER_BATCH = 1000
+const BATCHES_AHEAD = 2
 
 /** A stored run with its roll-up. */
 export interface RolledUpRun {
@@ -52,7 +54,7 @@ async function readBatch(store: Store, ids: readonly string[]): Promise<[RunLine
   const line = `'[' || CAST(${either(store, 'json_array', 'json_build_array')}(
       "id", "format", "folder", "agent", "costSource", "promptSource", length("tallies")) AS TEXT)
     || ',' || "bill" || ',' || CASE WHEN "remediesBy" = '${REMEDIES_VERSION}' THEN "remedies" ELSE 'null' END || ']'`
-  const blob = either(store, `CAST(group_concat("tallies", '') AS BLOB)`, `string_agg("tallies", '')`)
+  const blob = joinedBytes(store, '"tallies"')
   const [found] = await store.db.$queryRaw<{ lines: string | null; tallies: Uint8Array | null }[]>`
     SELECT ${raw(joined(store, line, ','))} AS "lines", ${raw(blob)} AS "tallies"
     FROM "Log" JOIN "RunUsage" ON "logId" = "id" WHERE ${among(store, ids)} AND "tallies" IS NOT NULL`
@@ -63,14 +65,30 @@ async function readBatch(store: Store, ids: readonly string[]): Promise<[RunLine
   ]
 }
 
+/** Gives the results in order. The database reads the next ones while the caller works on this one. */
+async function* readingAhead<T, Read>(
+  all: Iterable<T>,
+  read: (each: T) => Promise<Read>,
+): AsyncGenerator<Read> {
+  const started: Promise<Read>[] = []
+  for (const each of all) {
+    const reading = read(each)
+    // Its failure is thrown in its turn.
+    reading.catch(() => undefined)
+    if (started.push(reading) > BATCHES_AHEAD) yield must(started.shift())
+  }
+  yield* started
+}
+
 /** Visits those of the runs that have a roll-up. One from before roll-ups gets it when it is refreshed. */
 export async function eachRolledUp(
   store: Store,
   ids: readonly string[],
   visit: (run: RolledUpRun) => void,
 ): Promise<void> {
-  for (const batch of batches(ids, RUNS_PER_BATCH)) {
-    const [lines, all] = await readBatch(store, batch)
+  for await (const [lines, all] of readingAhead(batches(ids, RUNS_PER_BATCH), (batch) =>
+    readBatch(store, batch),
+  )) {
     let end = 0
     // By index: destructuring is slow until the code has run for a while.
     for (const line of lines) {
