@@ -1,9 +1,10 @@
-import { mkdirSync, writeFileSync } from 'node:fs'
+import { appendFileSync, mkdirSync, writeFileSync } from 'node:fs'
 import path from 'node:path'
 import { opencodeDatabase } from '@/server/formats/store/testing/opencode-database'
 import { claudeSession, SESSION } from '@/server/formats/testing/sessions'
 import { expect, expectAccessible, test } from './fixtures'
 import type { PleatServer } from './pleat-server'
+import { chart } from './run-page'
 
 function inHome(pleat: PleatServer, name: string) {
   const file = path.join(pleat.home, name)
@@ -92,6 +93,19 @@ test('serve takes the found folders or watches a path, but no found folder with 
   await expect(pleat.restart('--found', '--accounts')).rejects.toThrow(/takes no --found/)
   await pleat.restart('--accounts')
   expect(pleat.output).toContain(`no longer watches ${path.join(pleat.home, '.claude', 'projects')}`)
+})
+
+test('the page of a long watched session shows each step, and the table follows', async ({ page, pleat }) => {
+  const log = inHome(pleat, 'logs/agent.jsonl')
+  const upTo = (steps: number) => claudeSession(Array.from({ length: steps }, (_, step) => `cat ${step}`))
+  writeFileSync(log, upTo(900))
+  await pleat.restart(path.dirname(log), '--watch')
+  await page.goto(`/runs/${(await ask(pleat, 'table.page')).rows[0].id}`)
+  for (const steps of [901, 902, 903]) {
+    appendFileSync(log, upTo(steps).slice(upTo(steps - 1).length))
+    await expect(chart(page)).toHaveAccessibleName(new RegExp(`${steps} calls`))
+  }
+  await expect.poll(() => callsIn(pleat), { timeout: 15_000 }).toEqual([903])
 })
 
 test('serve imports the paths that it is given, and brings back a run of theirs that was deleted', async ({
