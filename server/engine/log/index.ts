@@ -108,7 +108,7 @@ export { BARE_PAIRING, FULL_PAIRING, isHead, spanText, Steps, stepsNamed } from 
 export { fileUseOf } from './subjects'
 export { readCall } from './syntax/read'
 export { syntaxOf, type Syntax } from './syntax/syntax'
-export { labelsFrom, lengthWith, skeletonFrom, type LogTail, type TailedPart } from './tail'
+export { labelsFrom, skeletonFrom, type LogTail, type TailedPart } from './tail'
 export { isSerialId, mayBeSameTask, taskOf, taskParts } from './task'
 export { validate } from './validate'
 export {

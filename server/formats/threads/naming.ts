@@ -3,8 +3,9 @@ const MAX_LENGTH = 80
 /** The start of a prompt on one line, as the name of a run or lane. Undefined if the prompt is blank. */
 export function nameFrom(prompt: string | undefined): string | undefined {
   const start = (prompt ?? '').trimStart().slice(0, MAX_LENGTH * 10)
-  const characters = [...start.replace(/\s+/g, ' ').trim()]
-  if (characters.length <= MAX_LENGTH) return characters.join('') || undefined
+  const line = start.replace(/\s+/g, ' ').trim()
+  const characters = line.length > MAX_LENGTH ? [...line] : []
+  if (characters.length <= MAX_LENGTH) return line || undefined
   return `${characters
     .slice(0, MAX_LENGTH - 1)
     .join('')
