@@ -14,7 +14,7 @@ export {
   type ModelLabel,
   type TeacherEdit,
 } from './branch'
-export { checkDraft, leaksOfDraft, TEACHER_WORDS, THINK_LENGTH, type Checks, type Faults } from './checks'
+export { checkDraft, leaksOfDraft, TEACHER_WORDS, THINK_LENGTH, type Faults } from './checks'
 export { describeDraft, lackOf, summaryOf } from './describe'
 export { editDraftSchema, modelLabelSchema, type EditDraft, type StepDraft } from './draft'
 export { MEMORY_TOOL_NAMES, methodOf, methodsAdvised, styleOf } from './offer'
