@@ -55,18 +55,16 @@ const isHopeless = ({ marks, complete }: Matched): boolean => marks.isEmpty && !
 async function scan(store: Store, phrases: readonly Phrase[]): Promise<Scan | undefined> {
   const matching = wordsIn(store).match(store, phrases)
   matching.catch(() => undefined)
-  const [runIds, unread, doubtful] = [[] as string[], [] as string[], [] as Entry[]]
+  const [runIds, unread, doubtful] = [[] as string[], [] as Entry[], [] as Entry[]]
   function look({ marks, complete }: Matched): void {
-    for (const page of unread.splice(0)) {
-      for (const entry of entriesIn(page)) {
-        if (marks.hasAnyOf(entry[1])) runIds.push(entry[0])
-        else if (complete) doubtful.push(entry)
-      }
+    for (const entry of unread.splice(0)) {
+      if (marks.hasAnyOf(entry[1])) runIds.push(entry[0])
+      else if (complete) doubtful.push(entry)
     }
   }
   // The index is searched on other threads, or by a server, so pages are read meanwhile.
   for await (const page of pagesOfEntries(store)) {
-    unread.push(page)
+    unread.push(...entriesIn(page))
     const matched = await Promise.race([matching, undefined])
     if (matched && isHopeless(matched)) break
     if (matched) look(matched)
