@@ -7,6 +7,7 @@ import { eventsOf, shapeOf } from '@/server/formats/requests/testing/wire'
 import { listRuns } from '@/server/store/logs'
 import { parseTags } from '@/server/store/table/changes'
 import { askedLogOf } from '../record/asked'
+import { Recorder } from '../record/recorder'
 import { liveAgent, liveProxy } from '../testing/live-proxy'
 import { AGENT_KEY, SdkAgent } from '../testing/sdk-agent'
 import { strictModel } from '../testing/strict-model'
@@ -54,6 +55,22 @@ it('keeps apart two attempts at one task that name no session', async () => {
     expect(model.last().text).toContain(newest)
   }
   expect(model.refusals).toEqual([])
+})
+
+it('reads the turns of an agent that names no session once, however often it summarises', async () => {
+  const lookUp = vi.spyOn(Recorder.prototype, 'lookUp')
+  onTestFinished(() => lookUp.mockRestore())
+  const { model, agent, run } = await liveAgent(MASK, { api: 'chat' })
+  for (let round = 0; round < 4; round++) {
+    await agent.steps(3)
+    const summary = `Here is a summary of the conversation so far: round ${round} is over.`
+    agent.history.splice(1, agent.history.length - 3, { role: 'user', content: summary })
+  }
+  await agent.steps(3)
+  const answers = await Promise.all(lookUp.mock.results.map(({ value }) => value))
+  expect(answers.map((stored) => stored?.turns.length)).toEqual([3, 0, 0, 0])
+  expect(model.refusals).toEqual([])
+  expect(eventsOf(await run(), 'call')).toHaveLength(15)
 })
 
 it.each(['chat', 'responses', 'anthropic'] as const)(

@@ -23,6 +23,7 @@ export interface SessionSources {
 /** The sessions that the proxy is serving. Each is drawn into an arm once, and stays in it. */
 export class ProxiedSessions {
   readonly #named = this.#cache()
+  /** By the key of its run, if it was read from the store. */
   readonly #unnamed = this.#cache()
   readonly #loading = new Map<string, Promise<ProxiedSession>>()
 
@@ -50,8 +51,12 @@ export class ProxiedSessions {
     if (known) return known
 
     const mayGoOn = this.sources.holdout > 0 || signature.messages.some(({ role }) => role === 'assistant')
-    const session = this.#start(mayGoOn ? await this.sources.lookUp({ request }) : undefined, true)
-    this.#unnamed.set(newId(), session)
+    // An agent's every summary leads here. A session for each would hold all the earlier turns again.
+    const held = new Map(this.#unnamed.entries())
+    const stored = mayGoOn ? await this.sources.lookUp({ request, held: [...held.keys()] }) : undefined
+    const key = stored?.key ?? newId()
+    const session = this.#unnamed.get(key) ?? held.get(key) ?? this.#start(stored, true)
+    this.#unnamed.set(key, session)
     return session
   }
 

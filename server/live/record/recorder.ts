@@ -44,12 +44,15 @@ export interface RecordedRun {
 
 /** What is stored of a session that a strategy has been run or held out for. */
 export interface StoredSession {
+  /** That of its run. */
+  readonly key: string
   readonly arm: LiveTerms['arm']
   readonly turns: readonly LiveTurn[]
 }
 
-/** A session by its id, or else by one of its requests. */
-export type SessionQuery = { readonly session: string } | { readonly request: Omit<Capture, 'live'> }
+/** A session by its id, or else by one of its requests. One whose key is `held` comes without its turns. */
+export type SessionQuery =
+  { readonly session: string } | { readonly request: Omit<Capture, 'live'>; readonly held: readonly string[] }
 
 export interface RecorderHooks {
   /** For the runs of the calls that this recorder is given. */
@@ -181,9 +184,11 @@ export class Recorder {
     const threads = await this.#threadsWith('session' in query ? query.session : undefined)
     const key =
       'session' in query ? query.session : threads.threader.runOf((await this.#read(query.request))[1])
-    const records = [...(threads.live.get(key ?? '')?.values() ?? [])]
+    if (key === undefined) return undefined
+    const records = [...(threads.live.get(key)?.values() ?? [])]
     const arm = records.at(-1)?.terms.arm
-    return arm && { arm, turns: records.flatMap(({ turns }) => turns.slice(-1)) }
+    const isHeld = 'held' in query && query.held.includes(key)
+    return arm && { key, arm, turns: isHeld ? [] : records.flatMap(({ turns }) => turns.slice(-1)) }
   }
 
   async #keep(capture: Capture): Promise<void> {
