@@ -8,17 +8,18 @@ import { TextMarks } from './marks'
 import type { Matched } from './word-index'
 
 // FTS5 takes as long as there are texts with the words, yet one match is enough to find a run. So where runs have many
-// matches, only every fourth block of ids is searched at first. The texts that one transaction adds get their ids in
+// matches, only every third block of ids is searched at first. The texts that one transaction adds get their ids in
 // the order of their hashes, so that is a fair sample of each run. Other blocks are searched when a run needs them.
 
-const TEXTS_PER_BLOCK = 512
-const SAMPLED_EVERY = 4
-/** With so many, the sample misses one run in thirty at most. */
+/** The 2,000 texts of a full transaction then always include one sampled block's worth. */
+const TEXTS_PER_BLOCK = 640
+const SAMPLED_EVERY = 3
+/** With so many, the sample misses about one run in fifty. */
 const MANY_MATCHES_PER_RUN = 12
 /** So many take about as long as the way to another thread and back. */
 const FEW_BLOCKS = 8
 /** Among so many, a common phrase takes over 10 ms. */
-const MANY_BLOCKS = 80
+const MANY_BLOCKS = 64
 
 const blockOf = (id: number): number => Math.floor(id / TEXTS_PER_BLOCK)
 
