@@ -62,7 +62,7 @@ const compilerFlags = (each: number, all: number, budget: number): string =>
 const [FRUGAL_COMPILER, USUAL_COMPILER] = [compilerFlags(100, 200, 600_000), compilerFlags(460, 920, 67_584)]
 
 /** Most of what is made of a log dies with it, and is never copied if the heap starts large enough. Only new threads take it up. */
-const [ROOMY_HEAP, USUAL_HEAP] = ['--min-semi-space-size=32', '--min-semi-space-size=0']
+const [ROOMY_HEAP, USUAL_HEAP] = ['--min-semi-space-size=16', '--min-semi-space-size=0']
 
 export const importThreadCount = (): number => Math.min(MOST_THREADS, availableParallelism())
 
@@ -87,7 +87,7 @@ export class ImportThreads {
       concurrentTasksPerWorker: 8,
       useAtomics: false,
       idleTimeout: 10_000,
-      resourceLimits: { maxYoungGenerationSizeMb: 96 },
+      resourceLimits: { maxYoungGenerationSizeMb: 48 },
     })
   }
 
