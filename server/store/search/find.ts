@@ -65,7 +65,7 @@ async function scan(store: Store, phrases: readonly Phrase[]): Promise<Scan | un
   // The index is searched on other threads, or by a server, so pages are read meanwhile.
   for await (const page of pagesOfEntries(store)) {
     unread.push(...entriesIn(page))
-    const matched = await Promise.race([matching, undefined])
+    const matched = await Promise.race([matching, Promise.resolve(undefined)])
     if (matched && isHopeless(matched)) break
     if (matched) look(matched)
   }
