@@ -75,7 +75,7 @@ it.skipIf(onPostgres())('says once that the disk is full, and can go on when it 
   const store = await testStore()
   const files = { 'rows.jsonl': jsonl(Array.from({ length: 30 }, (_, row) => chat(8, `bug ${row}`))) }
   const [{ page_count: pages }] = await store.db.$queryRaw<[{ page_count: number }]>`PRAGMA page_count`
-  await store.db.$queryRawUnsafe(`PRAGMA max_page_count = ${pages + 25}`)
+  await store.db.$queryRawUnsafe(`PRAGMA max_page_count = ${pages + 4}`)
   const full = await importContent(store, files)
   expect(full.failed).toEqual([
     { path: 'rows.jsonl', error: 'The disk is full. Free some space and try again.' },
