@@ -54,12 +54,13 @@ const MOST_THREADS = 6
 /**
  * Each thread optimises the same code anew, on cores that the threads need: a quarter of an import's CPU time, and a
  * tenth if it inlines less and waits longer. Node 20 alone has the last flag, and later versions have a cheaper compiler.
+ * The limit on one inlined function must stay as it is: V8 aborts if that changes while it compiles in the background.
  */
-const compilerFlags = (each: number, all: number, budget: number): string =>
-  `--max-inlined-bytecode-size=${each} --max-inlined-bytecode-size-cumulative=${all}` +
+const compilerFlags = (inlined: number, budget: number): string =>
+  `--max-inlined-bytecode-size-cumulative=${inlined}` +
   (process.versions.node.startsWith('20.') ? ` --interrupt-budget=${budget}` : '')
 
-const [FRUGAL_COMPILER, USUAL_COMPILER] = [compilerFlags(100, 200, 600_000), compilerFlags(460, 920, 67_584)]
+const [FRUGAL_COMPILER, USUAL_COMPILER] = [compilerFlags(200, 600_000), compilerFlags(920, 67_584)]
 
 /** Most of what is made of a log dies with it, and is never copied if the heap starts large enough. Only new threads take it up. */
 const [ROOMY_HEAP, USUAL_HEAP] = ['--min-semi-space-size=16', '--min-semi-space-size=0']
