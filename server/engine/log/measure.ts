@@ -103,7 +103,7 @@ export function measure(log: Log, count: CountTokens, recorded?: Skeleton, memo 
 }
 
 /**
- * What a log's skeleton has in place of an earlier version's events from `from` on, for `withTail`. Of that version
+ * What a log's skeleton has in place of an earlier version's events from `from` on, for a `LogTail`. Of that version
  * it needs the lanes, whose calibration it keeps, and the position of the first event that has changed.
  */
 export function measureTail(

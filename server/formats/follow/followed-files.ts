@@ -103,9 +103,10 @@ export class FollowedFiles {
   async reading(): Promise<FollowedReading | undefined> {
     this.#writer = new ThreadWriter(REACH)
     const closing: LineWarning[] = []
-    const read = await this.#finish((...warning) => void closing.push(warning))
+    const warn: Warn = (...warning) => void closing.push(warning)
+    const read = await this.#finish(warn)
     if (!read) return undefined
-    warnOfUnknownRoles(read, (...warning) => void closing.push(warning))
+    warnOfUnknownRoles(read, warn)
     const { log, fresh } = sharingWith(this.#log, read)
     this.#log = log
     this.#audit.reachAgain(log, fresh)

@@ -135,8 +135,9 @@ export class FollowedLog {
     const { files, run } = this
     const growths = await files.readOn(changed)
     if (!growths) return undefined
-    const reading = isLong && files.hasDrafts ? undefined : await files.reading()
-    const log = isLong && files.hasDrafts ? await files.draft() : reading?.log
+    const isDraft = isLong && files.hasDrafts
+    const reading = isDraft ? undefined : await files.reading()
+    const log = isDraft ? await files.draft() : reading?.log
     if (!log || namingOf(log.header) !== this.naming) return undefined
     if (!(await mayKeep(store, growths)) || (await this.#namesNewParts(changed))) return undefined
     const grown = growths.flatMap(({ tail: { path, size, sha256 }, bytes }) => {
