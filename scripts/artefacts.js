@@ -136,45 +136,58 @@ export function dropOldChunks(milliseconds) {
 
 /** What bundled CommonJS expects to find. */
 const REQUIRE = `import { createRequire as requireFor } from 'node:module'; const require = requireFor(import.meta.url);`
+
+const ENTRIES = {
+  cli: 'server/cli/main.ts',
+  library: 'server/api/library/main.ts',
+  worker: 'server/jobs/worker.ts',
+  'job-host': 'server/jobs/host.ts',
+  'aside-worker': 'server/api/aside/worker.ts',
+  'sweep-worker': 'server/compare/sweep-worker.ts',
+  embedded: 'server/inference/embedded/host.ts',
+  embedder: 'server/inference/embedding/host.ts',
+  recorder: 'server/live/record/worker.ts',
+}
+
+/** An import waits for these threads. Shared chunks would bring them Prisma and all else that any entry uses. */
+const LONE_ENTRIES = { 'import-worker': 'server/runs/importing/worker.ts' }
+
 /**
  * Development dependencies are bundled, which makes an installation smaller and a start faster. A dependency is
  * what cannot be, or what the web app must share with it: Prisma knows a fragment of SQL by its class.
  */
-async function bundle() {
-  const startedAt = Date.now()
+async function compile(entryPoints) {
   const { build } = await import('esbuild')
-  const { outputFiles, metafile } = await build({
+  return build({
     absWorkingDir: ROOT,
-    entryPoints: {
-      cli: 'server/cli/main.ts',
-      library: 'server/api/library/main.ts',
-      worker: 'server/jobs/worker.ts',
-      'job-host': 'server/jobs/host.ts',
-      'aside-worker': 'server/api/aside/worker.ts',
-      'import-worker': 'server/runs/importing/worker.ts',
-      'sweep-worker': 'server/compare/sweep-worker.ts',
-      embedded: 'server/inference/embedded/host.ts',
-      embedder: 'server/inference/embedding/host.ts',
-      recorder: 'server/live/record/worker.ts',
-    },
+    entryPoints,
     outdir: 'dist',
     chunkNames: 'chunks/[name]-[hash]',
     bundle: true,
     // Every process and thread parses its chunks anew. Names stay, and lines are short enough to quote in a trace.
     minifyWhitespace: true,
+    minifySyntax: true,
     lineLimit: 200,
     splitting: true,
     platform: 'node',
     target: 'node20',
     format: 'esm',
     external: Object.keys(JSON.parse(read('package.json')).dependencies),
+    // Prisma's adapter imports this client, with WebSockets and TLS, and sqlite-adapter.ts stands in for it.
+    alias: { '@libsql/client': './scripts/no-libsql-client.js' },
     banner: { js: REQUIRE },
     define: { __dirname: 'import.meta.dirname', __filename: 'import.meta.filename' },
     metafile: true,
     write: false,
     logLevel: 'silent',
   })
-  const sources = Object.keys(metafile.inputs)
+}
+
+async function bundle() {
+  const startedAt = Date.now()
+  const builds = await Promise.all([ENTRIES, LONE_ENTRIES].map(compile))
+  const outputFiles = builds.flatMap((build) => build.outputFiles)
+  const sources = [...new Set(builds.flatMap(({ metafile }) => Object.keys(metafile.inputs)))]
   replaceFile(at('dist/NOTICES.txt'), noticesFor(sources.map((file) => at(file))))
   // Entries go last, and old chunks stay for a day, since a running server loads its chunks late.
   const isEntry = (file) => Number(path.dirname(file.path) === at('dist'))
@@ -182,7 +195,7 @@ async function bundle() {
     replaceFile(file.path, file.contents, isEntry(file) ? 0o755 : 0o644)
   }
   const inputs = [...sources.filter((file) => !packageOf(file)), 'scripts/artefacts.js', 'package-lock.json']
-  const outputs = Object.keys(metafile.outputs)
+  const outputs = builds.flatMap(({ metafile }) => Object.keys(metafile.outputs))
   replaceFile(at(BUNDLE_STAMP), JSON.stringify({ startedAt, inputs, outputs }))
   dropOldChunks(CHUNK_LIFETIME_MS)
 }
