@@ -2,6 +2,8 @@ import { appendFileSync, mkdirSync, writeFileSync } from 'node:fs'
 import path from 'node:path'
 import { opencodeDatabase } from '@/server/formats/store/testing/opencode-database'
 import { claudeSession, SESSION } from '@/server/formats/testing/sessions'
+import { endOf, enqueue } from '@/server/jobs/queue'
+import { closeStore, openStore } from '@/server/store/open'
 import { expect, expectAccessible, test } from './fixtures'
 import type { PleatServer } from './pleat-server'
 import { chart } from './run-page'
@@ -122,4 +124,13 @@ test('serve imports the paths that it is given, and brings back a run of theirs 
   expect(await callsIn(pleat)).toEqual([])
   await pleat.restart(log)
   expect(await callsIn(pleat)).toEqual([2])
+})
+
+test('a server that began with an import runs the jobs of other queues too', async ({ pleat }) => {
+  const log = inHome(pleat, 'logs/agent.jsonl')
+  writeFileSync(log, claudeSession(['a', 'b']))
+  await pleat.restart(log)
+  const store = await openStore(path.join(pleat.dataDir, 'pleat.db'))
+  const job = await endOf(store, await enqueue(store, 'reprice', null)).finally(() => closeStore(store))
+  expect(job.status).toBe('done')
 })

@@ -89,10 +89,11 @@ it.each([
   expect(result.stderr).not.toMatch(/^\s+at /m)
 })
 
-it('says that a port is in use', async () => {
+// Its output closes only once the process that it started for the import has ended too.
+it('says that a port is in use, and leaves no process behind', async () => {
   const { server, port } = await listen(0, () => {})
   onTestFinished(() => void server.close())
-  const result = await pleat(testFolder(), ['serve', '--port', `${port}`])
+  const result = await pleat(testFolder(), ['serve', '.', '--port', `${port}`])
   expect(result).toMatchObject({
     status: 1,
     stderr: `Port ${port} is in use. Choose another with --port or PORT.\n`,

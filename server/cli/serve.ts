@@ -9,6 +9,7 @@ import { asideThreads } from '@/server/api/aside/threads'
 import { openFront } from '@/server/api/http/front'
 import { listen } from '@/server/api/http/server'
 import { UserError } from '@/server/common/control'
+import type { HostProcess } from '@/server/jobs/host-process'
 import { queueRefreshes } from '@/server/jobs/kinds/refresh'
 import { runJobsOnDemand } from '@/server/jobs/on-demand'
 import { chosenFolders, forgetFolders } from '@/server/live/store/watched-folders'
@@ -79,7 +80,11 @@ async function startImport(
 /** One such as `<(ssh host cat log)` is open in this process alone. */
 const isPipe = (path: string): boolean => existsSync(path) && statSync(path).isFIFO()
 
-export async function serve(paths: readonly string[], options: ServeOptions): Promise<void> {
+export async function serve(
+  paths: readonly string[],
+  options: ServeOptions,
+  jobHost?: HostProcess,
+): Promise<void> {
   const dev = options.dev ?? false
   const settings = accessSettings(options)
   if (options.found && settings.accounts) throw new UserError(NOT_WITH_ACCOUNTS)
@@ -99,7 +104,7 @@ export async function serve(paths: readonly string[], options: ServeOptions): Pr
   const { hasSignIn, around } = await openFront(store, origin, settings)
   if (options.found && hasSignIn) throw new UserError(NOT_WITH_ACCOUNTS)
   const scope = options.jobs === false ? ({ only: 'tied' } as const) : {}
-  void runJobsOnDemand(store, scope, paths.length > 0 || options.found ? 'import' : undefined)
+  void runJobsOnDemand(store, scope, jobHost)
   provideAside(asideThreads())
   await sweepSources(store)
   const hasPipe = !options.watch && paths.some(isPipe)

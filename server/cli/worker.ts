@@ -15,7 +15,7 @@ export async function work({ slots }: WorkerOptions): Promise<never> {
   await closeStore(store)
   // Neither the threads nor a wait for a signal keep a process alive.
   setInterval(() => undefined, FOREVER_MS)
-  const threads = startJobThreads(store.location, { only: 'free', slots })
+  const threads = startJobThreads(Promise.resolve({ location: store.location, only: 'free', slots }))
   void threads.ready.then(() => print("Pleat's worker is ready."))
   await interrupted()
   await threads.stop()

@@ -1,21 +1,18 @@
 // The process in which `pleat serve` has its jobs run. See on-demand.ts.
 import { once } from 'node:events'
-import type { RunnerScope } from './dispatch'
-import type { Queue } from './kind'
 import { relayJobNews } from './signal'
-import { startJobThreads } from './threads'
-
-export interface HostOrders {
-  readonly location: string
-  readonly scope: RunnerScope
-  readonly first: Queue | undefined
-}
+import { startJobThreads, type RunnerOrders } from './threads'
 
 /** SQLite's driver aborts an ordinary exit if a thread is inside it. */
 const end = (): void => void process.kill(process.pid, 'SIGKILL')
 
 process.on('disconnect', end)
-const [{ location, scope, first }] = (await once(process, 'message')) as [HostOrders]
-const threads = startJobThreads(location, scope, first)
+// The server may have ended while this process was starting.
+if (!process.connected) end()
+const orders = once(process, 'message').then(([first]) => first as RunnerOrders)
+const threads = startJobThreads(orders, process.argv[2] === 'import')
 relayJobNews(process)
-process.on('message', (word) => word === 'retire' && void threads.retire().then(end))
+process.on('message', (word) => {
+  if (word === 'widen') threads.widen()
+  if (word === 'retire') void threads.retire().then(end)
+})

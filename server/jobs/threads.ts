@@ -7,9 +7,15 @@ import { packageRoot } from '@/server/system/folders'
 import type { RunnerScope } from './dispatch'
 import type { Queue } from './kind'
 
-export interface WorkerOrders extends RunnerScope {
+/** A thread is sent these in a message, so it can load its code before they are known. */
+export interface RunnerOrders extends RunnerScope {
   readonly location: string
+}
+
+export interface ThreadSetup {
   readonly queues: readonly Queue[]
+  /** True if an import is about to come. */
+  readonly isForImport: boolean
 }
 
 /** An import or a sweep can keep a thread busy for minutes, so they have one to themselves. */
@@ -24,14 +30,14 @@ const resourceLimits = { maxYoungGenerationSizeMb: 96 }
 const NICENESS = 5
 
 const RESTART_MS = 2000
-/** A thread takes a core for half a second to start, which the first page is better off with. */
-const HEAD_START_MS = 2500
 /** A thread that is too busy to answer by then leaves its jobs to be taken over. */
 const STOP_MS = 5000
 
 export interface JobThreads {
   /** Resolves once each thread has opened the database. */
   readonly ready: Promise<unknown>
+  /** Starts the threads that were left out. */
+  widen(): void
   /** Hands their jobs back to the queue. End the process next. */
   stop(): Promise<void>
   /** They take no more jobs. It resolves once they have ended those that they have. */
@@ -41,17 +47,23 @@ export interface JobThreads {
 const says = (worker: Worker, word: string): Promise<void> =>
   new Promise((resolve) => worker.on('message', (message) => message === word && resolve()))
 
-/** Runs a database's jobs in worker threads. One that fails is started again. That of the queue `first` gets a head start. */
-export function startJobThreads(location: string, scope: RunnerScope = {}, first?: Queue): JobThreads {
+/**
+ * Runs a database's jobs in worker threads. One that fails is started again. A thread takes a core for half a second
+ * to start, so with `isForImport` only the one that imports does, until `widen`.
+ */
+export function startJobThreads(orders: Promise<RunnerOrders>, isForImport = false): JobThreads {
   // The threads inherit it.
   setPriority(Math.min(getPriority() + NICENESS, constants.priority.PRIORITY_LOW))
   const workers = new Set<Worker>()
   let isRetired = false
+  let widen = (): void => undefined
+  const widened = isForImport && new Promise<void>((resolve) => (widen = resolve))
   function keepRunning(queues: readonly Queue[], onReady: () => void): void {
     if (isRetired) return
-    const workerData: WorkerOrders = { location, queues, ...scope }
+    const workerData: ThreadSetup = { queues, isForImport: isForImport && queues.includes('import') }
     const worker = new Worker(path.join(packageRoot(), 'dist', 'worker.js'), { workerData, resourceLimits })
     workers.add(worker)
+    void orders.then((given) => worker.postMessage(given))
     void says(worker, 'ready').then(onReady)
     worker.on('error', (error) =>
       console.error(`A job thread stopped, and will restart: ${messageOf(error)}`),
@@ -70,10 +82,11 @@ export function startJobThreads(location: string, scope: RunnerScope = {}, first
   return {
     ready: Promise.all(
       THREADS.map(async (queues) => {
-        if (first && !queues.includes(first)) await sleep(HEAD_START_MS)
+        if (!queues.includes('import')) await widened
         await new Promise<void>((resolve) => keepRunning(queues, resolve))
       }),
     ),
+    widen,
     async stop() {
       await tellAll('stop', 'stopped')
       // Only now, since a thread that halts may hold the lock that another needs to hand its jobs back.

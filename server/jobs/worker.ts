@@ -5,14 +5,16 @@ import { closeStore, openStore } from '@/server/store/open'
 import { runQueues } from './dispatch'
 import { JOB_KINDS } from './registry'
 import { handBackJobs } from './runner'
-import type { WorkerOrders } from './threads'
+import type { RunnerOrders, ThreadSetup } from './threads'
 
-const { location, ...scope } = workerData as WorkerOrders
+const { queues, isForImport } = workerData as ThreadSetup
 const port = must(parentPort)
+if (isForImport) await import('@/server/live/watch/first-import')
+const [{ location, ...scope }] = (await once(port, 'message')) as [RunnerOrders]
 const stop = new AbortController()
 const store = await openStore(location)
 
-const working = runQueues(store, JOB_KINDS, scope, stop.signal)
+const working = runQueues(store, JOB_KINDS, { ...scope, queues }, stop.signal)
 port.postMessage('ready')
 const order = await Promise.race([working, once(port, 'message').then(([word]) => String(word))])
 stop.abort()

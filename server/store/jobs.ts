@@ -222,6 +222,9 @@ export async function cancelJob(store: Store, id: string): Promise<void> {
   })
 }
 
-/** Whether any project has a job that has not ended. */
-export const hasUnfinishedJob = async ({ db }: Store): Promise<boolean> =>
-  (await db.job.findFirst({ where: { status: { in: UNFINISHED } }, select: { id: true } })) !== null
+/** Whether any project has a job that has not ended, leaving those of one kind aside. */
+export const hasUnfinishedJob = async ({ db }: Store, except = ''): Promise<boolean> =>
+  (await db.job.findFirst({
+    where: { status: { in: UNFINISHED }, kind: { not: except } },
+    select: { id: true },
+  })) !== null

@@ -29,6 +29,8 @@ export const serveCommand = new Command('serve')
   .addOption(new Option('--dev', 'serve from the sources, reloading as they change').hideHelp())
   .action(async (paths: string[], options: ServeOptions, command: Command) => {
     if (options.watch && paths.length === 0) command.error('error: --watch needs a file or a folder')
+    const { HostProcess } = await import('@/server/jobs/host-process')
+    const jobHost = paths.length > 0 || options.found ? new HostProcess(true) : undefined
     const { serve } = await import('../serve')
-    await serve(paths, options)
+    await serve(paths, options, jobHost)
   })
