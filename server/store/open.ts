@@ -1,4 +1,5 @@
 import { userInfo } from 'node:os'
+import { setFlagsFromString } from 'node:v8'
 import { messageOf, UserError } from '@/server/common/control'
 import { dialectOf } from './dialect'
 import { PrismaClient } from './generated/client'
@@ -18,6 +19,12 @@ const OPTIONS: ClientOptions = {
   errorFormat: 'minimal',
   transactionOptions: { maxWait: 60_000, timeout: 120_000 },
 }
+
+/**
+ * Prisma compiles queries in WebAssembly, which V8 would optimise within the first few: 0.2 s of CPU time in each
+ * thread that opens a store, and most never earn it back. Code that stays busy for some tens of ms is still optimised.
+ */
+const PATIENT_COMPILER = '--wasm-tiering-budget=100000000'
 
 /** The account's name, so that work from two laptops has two authors when their files meet. */
 function localName(): string {
@@ -60,6 +67,7 @@ const cannotOpen = (location: string, error: unknown): UserError =>
 
 /** Opens the database, creating and migrating its tables as needed, as the local user in the default project. */
 export async function openStore(location = databaseLocation()): Promise<Store> {
+  setFlagsFromString(PATIENT_COMPILER)
   try {
     const database = isPostgres(location)
       ? await (await import('./postgres/open')).openPostgres(location, OPTIONS)
