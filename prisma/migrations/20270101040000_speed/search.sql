@@ -1,2 +1,3 @@
--- An import writes many segments. Merging them eight at a time, in pages that fill the database's, rewrites less.
-INSERT INTO "SearchWords" ("SearchWords", "rank") VALUES ('automerge', 8), ('pgsz', 16000);
+-- A search seeks in every segment. With room for a whole transaction's words, each writes one segment, and not three.
+-- Their pages fill the database's.
+INSERT INTO "SearchWords" ("SearchWords", "rank") VALUES ('hashsize', 8000000), ('pgsz', 16000);
