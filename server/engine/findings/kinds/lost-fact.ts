@@ -92,9 +92,13 @@ function judge(subject: InspectedLog, loss: Loss): Suspect['isMissed'] | undefin
   return { ifVast: isInHand && SEARCH.test(tool), otherwise: isInHand || lineIn(source) === lineIn(fetched) }
 }
 
+/** Nothing is lost before it. -1 if the log has none. */
+const firstOpIn = ({ skeleton }: InspectedLog): number =>
+  skeleton.events.findIndex(({ kind }) => kind === 'replace' || kind === 'mask' || kind === 'release')
+
 function* suspectsIn(subject: InspectedLog, from: number): Generator<Suspect> {
   const { trajectory, memo } = subject
-  for (const fact of factUses(trajectory, from, memo)) {
+  for (const fact of factUses(trajectory, Math.max(from, firstOpIn(subject)), memo)) {
     for (const loss of lossesOf(subject, fact)) {
       const isMissed = loss.use >= from && judge(subject, loss)
       if (isMissed) yield { position: loss.use, loss, isMissed, events: trajectory.events.length }
@@ -158,7 +162,7 @@ function describe(subject: InspectedLog, losses: readonly Loss[]): Omit<Finding,
 
 /** Facts that came back in one observation make one finding. */
 export const lostFacts: Detector = function* (subject) {
-  if (subject.skeleton.events.every(({ kind }) => !['replace', 'mask', 'release'].includes(kind))) return
+  if (firstOpIn(subject) < 0) return
   const groups = new Map<number, Loss[]>()
   for (const loss of missedIn(subject)) {
     const key = loss.fetched ?? loss.use
