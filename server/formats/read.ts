@@ -1,3 +1,4 @@
+import { ok } from '@/server/common/control'
 import { outcomeSourceOf, type Header } from '@/server/engine/log'
 import { warnOfUnknownRoles } from './chat/roles'
 import { checkRun } from './check'
@@ -97,7 +98,7 @@ async function* readLog(
     })) {
       const run = isOwn ? read : { ...read, trajectory: withServerWork(read.trajectory) }
       const name = excerpt(run.trajectory.header.name, 80)
-      const checked = checkRun(run, warn)
+      const checked = isOwn ? ok(run) : checkRun(run, warn)
       if (!checked.ok) warn(`${INTERNAL} run, "${name}": ${checked.reason}. Please report it.`)
       warnOfUnknownRoles(run.trajectory, warn)
       const header = await join.apply(withSource(run.trajectory.header, importer.format), file, warn)
