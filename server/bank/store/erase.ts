@@ -1,22 +1,29 @@
 import { group } from 'd3-array'
+import { must } from '@/server/common/control'
 import { batches } from '@/server/store/bulk'
 import type { Store, Transaction } from '@/server/store/store'
 import { DRAWN_FROM, TASK_ARMS } from './columns'
 import { deleteVectors } from './spaces'
 
-/** Many at a time, since finding the merged items reads the whole bank. */
+/** Each transaction reads the whole bank to find the merged items, so there are no more than this for one bank. */
+const MOST_TRANSACTIONS = 20
+const FEWEST_RECORDS = 200
+
 async function eraseRecords(tx: Transaction, bankId: string, ids: string[]): Promise<void> {
   const erased = new Set(ids)
   const merged = await tx.bankItem.findMany({
     where: { bankId, drawnFrom: { not: '[]' } },
     select: { id: true, drawnFrom: true },
   })
-  const items = [
-    ...(await tx.bankItem.findMany({ where: { recordId: { in: ids } }, select: { id: true } })),
-    ...merged.filter(({ id, drawnFrom }) =>
-      DRAWN_FROM.read(drawnFrom, id).some((record) => erased.has(record)),
-    ),
-  ].map(({ id }) => id)
+  const items = merged
+    .filter(({ id, drawnFrom }) => DRAWN_FROM.read(drawnFrom, id).some((record) => erased.has(record)))
+    .map(({ id }) => id)
+  for (const batch of batches(ids))
+    for (const { id } of await tx.bankItem.findMany({
+      where: { recordId: { in: batch } },
+      select: { id: true },
+    }))
+      items.push(id)
   await deleteVectors(tx, bankId, [...ids, ...items])
   for (const batch of batches(items)) {
     await tx.bankItem.updateMany({
@@ -25,7 +32,7 @@ async function eraseRecords(tx: Transaction, bankId: string, ids: string[]): Pro
     })
     await tx.bankItem.deleteMany({ where: { id: { in: batch } } })
   }
-  await tx.bankRecord.deleteMany({ where: { id: { in: ids } } })
+  for (const batch of batches(ids)) await tx.bankRecord.deleteMany({ where: { id: { in: batch } } })
 }
 
 /**
@@ -33,7 +40,7 @@ async function eraseRecords(tx: Transaction, bankId: string, ids: string[]): Pro
  * of their items was merged into goes too, and its other parts come back. Call it before the runs are erased.
  */
 export async function purgeRunsFromBanks({ db }: Store, logIds: readonly string[]): Promise<number> {
-  let erased = 0
+  const bankOf = new Map<string, string>()
   const ids = new Set<string>()
   for (const batch of batches(logIds)) {
     const where = { OR: [{ id: { in: batch } }, { runId: { in: batch } }] }
@@ -42,11 +49,11 @@ export async function purgeRunsFromBanks({ db }: Store, logIds: readonly string[
       where: { sources: { some: { log: where } } },
       select: { id: true, bankId: true },
     })
-    for (const [bankId, same] of group(records, ({ bankId }) => bankId))
-      for (const some of batches(same.map(({ id }) => id)))
-        await db.$transaction((tx) => eraseRecords(tx, bankId, some))
-    erased += records.length
+    for (const { id, bankId } of records) bankOf.set(id, bankId)
   }
+  for (const [bankId, same] of group(bankOf.keys(), (id) => must(bankOf.get(id))))
+    for (const some of batches(same, Math.max(FEWEST_RECORDS, Math.ceil(same.length / MOST_TRANSACTIONS))))
+      await db.$transaction((tx) => eraseRecords(tx, bankId, some))
   for (const { arms, ...key } of await db.bankTrialTask.findMany({
     select: { trialId: true, position: true, arms: true },
   })) {
@@ -54,5 +61,5 @@ export async function purgeRunsFromBanks({ db }: Store, logIds: readonly string[
     if (ids.has(id) || rollouts.some(([logId]) => ids.has(logId)))
       await db.bankTrialTask.deleteMany({ where: key })
   }
-  return erased
+  return bankOf.size
 }
