@@ -11,11 +11,11 @@ import { readPrices } from '@/server/store/prices'
 import { inProject, storeHolding } from '@/server/store/projects'
 import { countPurges } from '@/server/store/purged/history'
 import { purgedSecrets, type PurgedSecrets } from '@/server/store/purged/remembered'
+import { rowsOf, type Scan } from '@/server/store/scan'
 import { openSource, sourceRowsOf } from '@/server/store/sources'
 import type { Store } from '@/server/store/store'
 import { SCRUBBED } from './store/columns'
 import { LOG_TABLES, textIn } from './store/holders'
-import { rowsOf, type Scan } from '@/server/store/scan'
 import { decodeText } from '@/server/store/text-codec'
 
 /** The columns of text that move with a run. */

@@ -6,7 +6,7 @@ import { batches, insertRows } from './bulk'
 import { pack, packJson } from './codec'
 import type { Summary } from './commit'
 import { GrowingJson } from './growing-json'
-import { PAGE_LENGTH, TAIL_PART, type PackedContents } from './log-packing'
+import { PAGE_LENGTH, pageRowsOf, partRowsOf, TAIL_PART, type PackedContents } from './log-packing'
 import { searchIndex } from './search/search'
 import { searchableText } from './shared/search/words'
 import { writeChunks } from './source-chunks'
@@ -90,20 +90,12 @@ export async function writeTail(
   const { tail, firstPage, columns, sameEvents } = write
   const data = { ...columns, updatedAt: new Date(), revision: { increment: sameEvents ? 0 : 1 } }
   await tx.log.updateMany({ where: { id: logId }, data })
-  const parts = Object.entries({ ...write.parts, [TAIL_PART]: pack(tail) })
-  await tx.logPart.deleteMany({ where: { logId, name: { in: parts.map(([name]) => name) } } })
-  await insertRows(
-    tx,
-    'LogPart',
-    parts.map(([name, bytes]) => ({ logId, name, bytes })),
-  )
+  const parts = { ...write.parts, [TAIL_PART]: pack(tail) }
+  await tx.logPart.deleteMany({ where: { logId, name: { in: Object.keys(parts) } } })
+  await insertRows(tx, 'LogPart', partRowsOf(logId, parts))
   if (sameEvents) return
   await tx.logPage.deleteMany({ where: { logId, position: { gte: firstPage } } })
-  await insertRows(
-    tx,
-    'LogPage',
-    write.pages.map((bytes, index) => ({ logId, position: firstPage + index, bytes })),
-  )
+  await insertRows(tx, 'LogPage', pageRowsOf(logId, write.pages, firstPage))
   if (tail.from < tail.length) await tx.compaction.deleteMany({ where: { logId, call: { gte: tail.from } } })
   await searchIndex.link(store, tx, logId, write.indexed)
 }

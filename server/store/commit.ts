@@ -9,7 +9,7 @@ import { writeComment } from './comments'
 import { insertCompactions } from './compactions'
 import { mergeGrade } from './grades'
 import type { IdentityColumns } from './identities'
-import type { PackedContents } from './log-packing'
+import { pageRowsOf, partRowsOf, type PackedContents } from './log-packing'
 import type { LogRow } from './logs'
 import { touchProject } from './projects'
 import { countPurges } from './purged/history'
@@ -97,16 +97,8 @@ async function writeLog(store: Store, tx: Transaction, write: RunWrite, log: Pre
   } else {
     await tx.log.create({ data: { id: logId, runId, ...ownerOf(store), ...columns }, select: { id: true } })
   }
-  await insertRows(
-    tx,
-    'LogPart',
-    Object.entries(log.parts).map(([name, bytes]) => ({ logId, name, bytes })),
-  )
-  await insertRows(
-    tx,
-    'LogPage',
-    log.pages.map((bytes, index) => ({ logId, position: firstPage + index, bytes })),
-  )
+  await insertRows(tx, 'LogPart', partRowsOf(logId, log.parts))
+  await insertRows(tx, 'LogPage', pageRowsOf(logId, log.pages, firstPage))
   await insertCompactions(store, tx, logId, log.compactions)
   if (!log.branch) await insertRows(tx, 'RunUsage', [{ logId, ...log.usage }])
   if (log.indexed !== undefined) await searchIndex.link(store, tx, logId, log.indexed)

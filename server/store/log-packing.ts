@@ -1,7 +1,7 @@
 import { setImmediate as breathe } from 'node:timers/promises'
 import type { Finding } from '@/server/engine/findings'
 import { numbering, packSkeleton, type Log, type Skeleton } from '@/server/engine/log'
-import { batches } from './bulk'
+import { batches, type BulkRow } from './bulk'
 import { pack, packJson } from './codec'
 import type { PartName } from './log-contents'
 import type { TextWriter } from './texts'
@@ -17,6 +17,12 @@ export interface PackedContents {
   readonly parts: Readonly<Record<PartName, Uint8Array>>
   readonly pages: readonly Uint8Array[]
 }
+
+export const partRowsOf = (logId: string, parts: Readonly<Record<string, Uint8Array>>): BulkRow[] =>
+  Object.entries(parts).map(([name, bytes]) => ({ logId, name, bytes }))
+
+export const pageRowsOf = (logId: string, pages: readonly Uint8Array[], firstPage = 0): BulkRow[] =>
+  pages.map((bytes, index) => ({ logId, position: firstPage + index, bytes }))
 
 /** What is stored with a log, and is worked out from it. */
 export interface DerivedParts {

@@ -4,6 +4,7 @@ import type { PreparedLog } from './commit'
 import { compactionRowsOf } from './compactions'
 import { textsIn } from './dialect'
 import type { IdentityColumns } from './identities'
+import { pageRowsOf, partRowsOf } from './log-packing'
 import { touchProject } from './projects'
 import { countPurges } from './purged/history'
 import type { RunVersions } from './run-versions'
@@ -33,8 +34,8 @@ export interface NewRunsWrite {
 function rowsOf(store: Store, run: NewRunWrite): Record<string, readonly BulkRow[]> {
   const { id: logId, versions } = run
   return {
-    LogPart: Object.entries(run.parts).map(([name, bytes]) => ({ logId, name, bytes })),
-    LogPage: run.pages.map((bytes, position) => ({ logId, position, bytes })),
+    LogPart: partRowsOf(logId, run.parts),
+    LogPage: pageRowsOf(logId, run.pages),
     Compaction: compactionRowsOf(store, logId, run.compactions),
     RunUsage: [{ logId, ...run.usage }],
     SearchEntry: [{ logId, projectId: store.projectId, textIds: run.indexed }],

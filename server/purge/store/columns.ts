@@ -3,9 +3,9 @@ import type { Secret } from '@/server/redaction/shared/secret'
 import { nameList, placeholders } from '@/server/store/bulk'
 import { pack } from '@/server/store/codec'
 import { unstreamed } from '@/server/store/purged/records'
+import { childOf, rowsOf, type Scan, type ScannedRow } from '@/server/store/scan'
 import type { Store } from '@/server/store/store'
 import { textIn } from './holders'
-import { childOf, rowsOf, type Scan, type ScannedRow } from '@/server/store/scan'
 
 /** Where people's words, and copies of a log's, are kept outside the logs. Each is text, JSON or gzipped JSON. */
 export const SCRUBBED: readonly Scan[] = [

@@ -1,10 +1,10 @@
 import { gunzipSync } from 'node:zlib'
 import type { Secret } from '@/server/redaction/shared/secret'
 import { batches } from '@/server/store/bulk'
+import { childOf, rowsOf, TEXTS, type Scan, type ScannedRow } from '@/server/store/scan'
 import type { Store } from '@/server/store/store'
 import { decodeText } from '@/server/store/text-codec'
 import { hashesIn } from '@/server/store/texts'
-import { childOf, rowsOf, TEXTS, type Scan, type ScannedRow } from '@/server/store/scan'
 
 const OF_A_LOG = childOf('Log', 'logId')
 

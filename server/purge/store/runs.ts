@@ -1,8 +1,8 @@
 import { batches } from '@/server/store/bulk'
 import { touchProject } from '@/server/store/projects'
+import { rowsOf, type Scan } from '@/server/store/scan'
 import type { Store } from '@/server/store/store'
 import { textIn } from './holders'
-import { rowsOf, type Scan } from '@/server/store/scan'
 
 const JOBS: Scan = { table: 'Job', key: ['id'], columns: ['kind', 'input', 'partial', 'result'] }
 const RUNS_PER_TRANSACTION = 20

@@ -1,11 +1,11 @@
 import { setImmediate as breathe } from 'node:timers/promises'
 import { batches } from '@/server/store/bulk'
 import type { PastPurge } from '@/server/store/purged/history'
+import { rowsOf, TEXTS } from '@/server/store/scan'
 import { eraseUnusedWords } from '@/server/store/search/unused'
 import { newId, ownerOf, type Store, type Transaction } from '@/server/store/store'
 import { hashesIn } from '@/server/store/texts'
 import { textIn } from './holders'
-import { rowsOf, TEXTS } from '@/server/store/scan'
 
 const LONGEST_SWEEP_MS = 60 * 60 * 1000
 

@@ -55,6 +55,7 @@ class Refresh {
       const files = await this.#guarded(id, async () => {
         const made = await readRunVersions(this.store, id)
         const isOld = !made || made.importerVersion < importerVersion(made.importer)
+        // Asked in the run's turn, since a watch may have added to it while others were made.
         const kept =
           isOld || (await laggingRunIds(this.store, [id])).length > 0
             ? await keptFilesOf(this.store, id)

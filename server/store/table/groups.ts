@@ -171,25 +171,22 @@ export async function totalsOfRuns(
   return (await ranked(store, order, all, FIELDS)).rows[0]
 }
 
+const ALL = 2 ** 31 - 1
+
 /** One page of groups. `total` counts the groups. */
 export async function pageOfGroups(
   store: Store,
   query: GroupQuery,
 ): Promise<{ rows: RunGroup[]; total: number }> {
   const { where } = await resolveFilter(store, query.filter)
-  const { rows, total } = await (query.by === 'task'
+  const { rows, total } = await (query.by === 'task' && query.pageSize < ALL
     ? pageOfTasks(store, query, where)
     : ranked(store, query, totalsBy(store, query.by, where, TOTALS), FIELDS))
   return { rows: rows.map((group) => ({ ...group, key: group.key ?? NONE })), total }
 }
 
 /** In one query, since each page would add up all the runs again. */
-export async function allGroups(
+export const allGroups = async (
   store: Store,
   query: Omit<GroupQuery, 'page' | 'pageSize'>,
-): Promise<RunGroup[]> {
-  const { where } = await resolveFilter(store, query.filter)
-  const whole = { ...query, page: 0, pageSize: 2 ** 31 - 1 }
-  const { rows } = await ranked(store, whole, totalsBy(store, query.by, where, TOTALS), FIELDS)
-  return rows.map((group) => ({ ...group, key: group.key ?? NONE }))
-}
+): Promise<RunGroup[]> => (await pageOfGroups(store, { ...query, page: 0, pageSize: ALL })).rows
