@@ -3,6 +3,7 @@
 import { appendFileSync, openAsBlob, readFileSync, statSync, writeFileSync } from 'node:fs'
 import path from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
+import { pathToFileURL } from 'node:url'
 import { parseArgs } from 'node:util'
 import { PleatServer } from '@/e2e/pleat-server'
 import { Browser } from '@/server/api/testing/browser'
@@ -18,6 +19,7 @@ import { addTableRows } from './support/table-rows'
 /** Threads end after a minute without work. */
 const REST_MS = 90_000
 const THREAD_START_MS = 10_000
+const PROBE_MS = 200
 
 const { values } = parseArgs({
   options: {
@@ -27,6 +29,7 @@ const { values } = parseArgs({
   },
 })
 const pleat = new PleatServer()
+const stallFile = path.join(pleat.folder, 'stall')
 const pid = (): number => must(pleat.pid)
 const webThreadMs = (): number =>
   parseInt(readFileSync(`/proc/${pid()}/task/${pid()}/schedstat`, 'utf8')) / 1e6
@@ -38,14 +41,24 @@ async function restAfter(work: string): Promise<void> {
   noteMemory(`at rest after ${work}`)
 }
 
+/** The longest that the web thread has been held up since this was last asked. */
+async function longestStallMs(): Promise<number> {
+  await sleep(PROBE_MS)
+  process.kill(pid(), 'SIGUSR2')
+  await sleep(PROBE_MS)
+  return Math.round(Number(readFileSync(stallFile, 'utf8')))
+}
+
 async function timeRequests(requests: Readonly<Record<string, () => Promise<unknown>>>): Promise<void> {
   const rows: Record<string, Record<string, number>> = {}
   for (const [name, ask] of Object.entries(requests)) {
+    await longestStallMs()
     const [started, cpu] = [performance.now(), webThreadMs()]
     await ask()
     rows[name] = {
       ms: Math.round(performance.now() - started),
       'web thread, CPU ms': Math.round(webThreadMs() - cpu),
+      'its longest stall, ms': await longestStallMs(),
     }
   }
   console.table(rows)
@@ -65,6 +78,8 @@ try {
   const short = path.join(pleat.folder, 'short.jsonl')
   writeFileSync(short, chats.row(300, 2500))
   const shortId = must((await pleat.import(short))[0])
+  const probe = pathToFileURL(path.join(import.meta.dirname, 'support/stall-probe.js'))
+  Object.assign(process.env, { NODE_OPTIONS: `--import=${probe.href}`, STALL_FILE: stallFile })
   await pleat.start()
   const browser = new Browser(pleat.url)
   const { api } = browser
