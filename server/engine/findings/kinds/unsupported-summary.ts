@@ -34,11 +34,15 @@ const squeeze = (text: string): string => text.toLowerCase().replace(/[_-]/g, ''
 /** A writer who saw the module `app` may call it `app.py`. */
 const stemOf = ({ key, kind }: Fact): string => squeeze(kind === 'path' ? key.replace(/\.\w+$/, '') : key)
 
+/** A summary mostly names what came last, so the earlier texts are searched for few facts, or none. */
 function without(facts: readonly Fact[], texts: readonly string[]): readonly Fact[] {
-  const doubted = facts.filter(({ key }) => texts.findLastIndex((text) => text.includes(key)) < 0)
-  if (doubted.length === 0) return []
-  const squeezed = squeeze(texts.join('\n'))
-  return doubted.filter((fact) => !squeezed.includes(stemOf(fact)))
+  let left = facts.map((fact) => ({ fact, stem: stemOf(fact) }))
+  for (const text of texts.toReversed()) {
+    if (left.length === 0) break
+    const squeezed = squeeze(text)
+    left = left.filter(({ stem }) => !squeezed.includes(stem))
+  }
+  return left.map(({ fact }) => fact)
 }
 
 /** What a summary names that was not in its range, and that was nowhere in view. */
