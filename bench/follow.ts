@@ -1,11 +1,12 @@
 // One more step in a Claude Code session that `pleat serve --watch` follows, from the start of its job to the end.
 // A long session's figures are worked out by a later job. The mean has those jobs in it, and the lag is the longest time
 // from the end of a step's job until its figures were stored. Steps follow each other as fast as the watcher takes them.
-// npm run build && npm run -s bench -- follow [CALLS[+SUB_AGENTS]…=300 3000 30000 20 20+400]
+// npm run build && npm run -s bench -- follow [CALLS[+SUB_AGENTS[+BRANCHES]]…=300 3000 30000 20 20+400 3000+0+1]
 import { appendFileSync, mkdirSync, statSync, writeFileSync } from 'node:fs'
 import path from 'node:path'
 import { max, mean, quantile, sum } from 'd3-array'
 import { freePort } from '@/scripts/testing/tools'
+import { Browser } from '@/server/api/testing/browser'
 import { must } from '@/server/common/control'
 import { connect, valuesOf, type SqliteConnection } from '@/server/store/sqlite'
 import { Server } from './peers/server'
@@ -56,7 +57,7 @@ function timeJobs(db: SqliteConnection): () => TimedJob[] {
 
 const msOf = ({ start, end }: TimedJob): number => must(end) - start
 
-async function follow(calls: number, subAgents: number): Promise<Record<string, number>> {
+async function follow(calls: number, subAgents: number, branches: number): Promise<Record<string, number>> {
   const server = new Server(await freePort(), LIMIT_MS)
   try {
     let time = Date.UTC(2026, 2, 1)
@@ -80,6 +81,12 @@ async function follow(calls: number, subAgents: number): Promise<Record<string, 
       async () => count('SELECT count(finishedAt) > 1 AND count(finishedAt) = count(*) FROM Job') > 0,
     )
 
+    const parent = String(valuesOf(db, 'SELECT id FROM Log')[0])
+    for (let made = 0; made < branches; made++) {
+      const draft = { kind: 'manage_context', afterStep: made + 2, think: '', summary: 'So far.' } as const
+      await new Browser(server.url).api.branches.create.mutate({ parent, draft })
+    }
+
     const jobs = timeJobs(db)
     const ended = (kind: string): TimedJob[] =>
       jobs().filter((job) => job.kind === kind && job.end !== undefined)
@@ -97,12 +104,16 @@ async function follow(calls: number, subAgents: number): Promise<Record<string, 
     const catchUps = ended('catchUp')
     const lagOf = ({ end = 0 }: TimedJob): number =>
       (catchUps.find((job) => job.start >= end)?.end ?? end) - end
-    if (count('SELECT modelCalls FROM Log') !== calls + stepCount + subAgents * SUB_AGENT_CALLS)
+    if (
+      count('SELECT modelCalls FROM Log WHERE parentId IS NULL') !==
+      calls + stepCount + subAgents * SUB_AGENT_CALLS
+    )
       throw new Error('A step was lost.')
     db.close()
     const figures = {
       calls,
       subAgents,
+      branches,
       fileMB: statSync(file).size / 1e6,
       steps: stepCount,
       medianStepMs: must(quantile(steps, 0.5, msOf)),
@@ -118,9 +129,10 @@ async function follow(calls: number, subAgents: number): Promise<Record<string, 
   }
 }
 
-const cases = process.argv.length > 2 ? process.argv.slice(2) : ['300', '3000', '30000', '20', '20+400']
+const cases =
+  process.argv.length > 2 ? process.argv.slice(2) : ['300', '3000', '30000', '20', '20+400', '3000+0+1']
 const rows = []
-for (const [calls = 0, subAgents = 0] of cases.map((each) => each.split('+').map(Number)))
-  rows.push(await follow(calls, subAgents))
+for (const [calls = 0, subAgents = 0, branches = 0] of cases.map((each) => each.split('+').map(Number)))
+  rows.push(await follow(calls, subAgents, branches))
 console.table(rows)
 console.log('Target: a step in under 100 ms.')
