@@ -17,7 +17,8 @@ export function mapStrings<T>(value: T, rewrite: Rewrite, field = '', name = '')
   if (typeof value === 'string') return rewrite(value, field, name) as T
   if (typeof value !== 'object' || value === null) return value
   let copy: object | undefined
-  for (const [key, before] of Object.entries(value)) {
+  for (const key of Object.keys(value)) {
+    const before = (value as Record<string, unknown>)[key]
     if (typeof before === 'string' && isEncoded(value, key, before)) continue
     const after: unknown = mapStrings(before, rewrite, field ? `${field}.${key}` : key, key)
     if (!Object.is(after, before))
@@ -42,7 +43,7 @@ const AFTER_KEY = /(\s*:\s*)(\d+(?=\s*[,}]))?/y
 function* literalsIn(json: string): Generator<TextSpan & { readonly name: string }> {
   let [name, valueStart] = ['', -1]
   for (const span of stringsIn(json)) {
-    yield { ...span, name: span.start === valueStart ? name : '' }
+    yield { start: span.start, end: span.end, name: span.start === valueStart ? name : '' }
     AFTER_KEY.lastIndex = span.end
     const [, colon, number] = AFTER_KEY.exec(json) ?? []
     if (colon === undefined) continue

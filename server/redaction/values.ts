@@ -1,3 +1,4 @@
+import { LRUCache } from 'lru-cache'
 import type { SecretKind } from './found'
 
 /** `sure`: the name is for credentials alone. `likely`: it has other uses, so its value must look random. */
@@ -31,13 +32,18 @@ const OTHER_NAMES =
 
 const isVariable = (name: string): boolean => /^[A-Z][A-Z\d]*_[A-Z\d_]+$/.test(name)
 
-function meaningOf(name: string): readonly [SecretKind, Certainty] | undefined {
+type Meaning = readonly [SecretKind?, Certainty?]
+
+function meaningOf(name: string): Meaning {
   const words = snakeCase(name)
-  if (OTHER_NAMES.test(words) || name === 'PWD') return undefined
+  if (OTHER_NAMES.test(words) || name === 'PWD') return []
   const [, kind, certainty] = NAMES.find(([pattern]) => pattern.test(words)) ?? []
   if (kind && certainty) return [kind, isVariable(name) ? 'sure' : certainty]
-  return isVariable(name) && words.endsWith('_key') ? ['key', 'likely'] : undefined
+  return isVariable(name) && words.endsWith('_key') ? ['key', 'likely'] : []
 }
+
+/** Every text of a JSON value is asked about, and they stand under the same few names. */
+const meanings = new LRUCache<string, Meaning>({ max: 1000 })
 
 /** What stands where a value would: a variable, a template's slot, a blank to fill in, or a label of Pleat's own. */
 const STAND_IN = new RegExp(
@@ -84,7 +90,10 @@ function isCode(value: string, place: ValueSetting, name: string): boolean {
 
 /** What kind of credential a value is, if its name says that it is one. */
 export function kindByName(name: string, value: string, place: ValueSetting): SecretKind | undefined {
-  const [kind, certainty] = meaningOf(name) ?? []
+  let meaning = meanings.get(name)
+  // A copy, since a name that was cut from a long text keeps all of that in memory.
+  if (!meaning) meanings.set(structuredClone(name), (meaning = meaningOf(name)))
+  const [kind, certainty] = meaning
   if (!kind || value.length < 4) return undefined
   if ([STAND_IN, NO_VALUE, PATH_OR_URL, NAMES_ONE].some((pattern) => pattern.test(value))) return undefined
   if (isCode(value, place, name)) return undefined
