@@ -1,4 +1,5 @@
 import { must } from '@/server/common/control'
+import type { CacheBreak } from '../cache/breaks'
 import { LaneCache, type Covered, type SizedCall } from '../cache/lane-cache'
 import { PrefixCache } from '../cache/prefix-cache'
 import { isOwnCall } from '../log/counts'
@@ -104,7 +105,7 @@ export class Analyser {
     const completionTokens = output ?? Math.round(event.outputTokens * scale)
     const recordedCost = recorded ? event.cost : undefined
     const pricedCost = price && costAt(price, call, covered, cachedTokens, completionTokens)
-    const analysed: CallAnalysis = {
+    const analysed: CallAnalysis & { cacheBreak: CacheBreak | undefined } = {
       event,
       position: this.#position,
       number: ++state.calls,
@@ -126,8 +127,11 @@ export class Analyser {
       cacheBreak: undefined,
     }
     if (!cacheBreak || !analysed.own) return analysed
-    const lostCost = splitOf(analysed, cacheBreak.lostTokens).broken?.cost
-    return { ...analysed, cacheBreak: { ...cacheBreak, lostCost } }
+    const { cause, lostTokens, segment, op } = cacheBreak
+    const lostCost = splitOf(analysed, lostTokens).broken?.cost
+    // Not spread: V8 would give each copy a shape of its own, and a simulation may break the cache at every call.
+    analysed.cacheBreak = { cause, lostTokens, segment, op, lostCost }
+    return analysed
   }
 }
 

@@ -118,5 +118,5 @@ export function profileFor(model: string | undefined, chosen?: CacheProfile): Ca
   const own = PROVIDERS.find(([pattern]) => pattern.test(model ?? ''))?.[1] ?? PROFILES.vllm
   if (!chosen) return own
   const plain = chosen.name === own.name ? profileNamed(own.name) : undefined
-  return plain && JSON.stringify(chosen) === JSON.stringify(plain) ? own : chosen
+  return plain && plain !== own && JSON.stringify(chosen) === JSON.stringify(plain) ? own : chosen
 }

@@ -120,6 +120,6 @@ export class SimulatedSummary {
     if (this.#request.cause === 'compress')
       addCall(view, view.lane, summary.tokens + (inserted[1]?.tokens ?? 0))
     else addSummariserCall(view, this.#rangeTokens, summary)
-    view.log.summaries.push({ ...this.#request, event: view.log.nextId, summary: summary.id })
+    view.log.summaries.push(Object.assign({}, this.#request, { event: view.log.nextId, summary: summary.id }))
   }
 }
