@@ -21,7 +21,7 @@ import { sweepSources } from '@/server/store/sources'
 import type { Store } from '@/server/store/store'
 import { print } from './output'
 import type { WatchedFolders } from './watch-folders'
-import { loadWebApp } from './web-app'
+import { loadWebApp, warmUp } from './web-app'
 
 export interface ServeOptions extends AccessOptions {
   readonly port: number
@@ -116,6 +116,7 @@ export async function serve(
   const app = around(await loadWebApp({ httpServer: server, hostname: host, port, dev }))
   // A program takes the address, or good health, to mean that the paths are imported. Only a person is let in sooner.
   answer = (request, response) => (request.url?.startsWith('/api/health') ? starting : app)(request, response)
+  if (imported) warmUp(address)
   if (imported && process.stdout.isTTY) await print(`Importing. The page at ${origin} fills meanwhile.`)
   await imported?.()
   answer = app

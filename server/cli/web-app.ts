@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs'
-import type { RequestListener, Server } from 'node:http'
+import { get, type RequestListener, type Server } from 'node:http'
 import { createRequire } from 'node:module'
 import path from 'node:path'
 import type Next from 'next'
@@ -31,4 +31,9 @@ export async function loadWebApp(options: WebAppOptions): Promise<RequestListene
   const handle = app.getRequestHandler()
   const listener: RequestListener = (request, response) => void handle(request, response)
   return dev ? listener : withAssets(path.join(dir, '.next', 'static'), withProcedures(listener))
+}
+
+/** Next loads what all pages share at the first request for one, which takes a quarter of a second. */
+export function warmUp(address: string): void {
+  get(`${address}/runs`, { agent: false }, (response) => response.resume()).on('error', () => undefined)
 }
