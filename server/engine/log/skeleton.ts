@@ -156,3 +156,7 @@ export interface Skeleton {
   /** Ids from this one up are unused. */
   readonly nextId: number
 }
+
+/** Whether it takes something out of a context's view. */
+export const isOp = ({ kind }: SkeletonEvent): boolean =>
+  kind === 'replace' || kind === 'mask' || kind === 'release'

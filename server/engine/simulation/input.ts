@@ -1,4 +1,4 @@
-import type { Skeleton } from '../log/skeleton'
+import { isOp, type Skeleton } from '../log/skeleton'
 import { cutLimitsOf, type CutLimits } from '../strategies/stepper/hindsight'
 import { withEarlierHistory, type WithEarlierHistory } from './earlier-history'
 import { recordedActions } from './undo'
@@ -13,7 +13,7 @@ export interface SimulationInput extends WithEarlierHistory, CutLimits {
 function write(skeleton: Skeleton, keepOps: boolean, partial: boolean): SimulationInput {
   const { earlier, ...whole } = withUnloggedGrowth(withEarlierHistory(skeleton, partial))
   const actions = recordedActions(whole, keepOps)
-  const undone = !keepOps && skeleton.events.some(({ kind }) => ['replace', 'mask', 'release'].includes(kind))
+  const undone = !keepOps && skeleton.events.some(isOp)
   const { budget, lanes, events, nextId } = actions
   return { budget, lanes, events, nextId, earlier, undone, ...cutLimitsOf(actions, earlier) }
 }

@@ -1,14 +1,15 @@
 import { isSummary } from '../log/message'
 import { insertedBy } from '../log/numbering'
 import { asMessage } from '../log/numbers'
-import type {
-  Bare,
-  Skeleton,
-  SkeletonCall,
-  SkeletonEvent,
-  SkeletonLane,
-  SkeletonMessage,
-  SkeletonReplace,
+import {
+  isOp,
+  type Bare,
+  type Skeleton,
+  type SkeletonCall,
+  type SkeletonEvent,
+  type SkeletonLane,
+  type SkeletonMessage,
+  type SkeletonReplace,
 } from '../log/skeleton'
 import { isAnswered } from '../strategies/stepper/recorded'
 import { copyOfCall, copyOfMessage, interner } from './copies'
@@ -16,8 +17,6 @@ import { copyOfCall, copyOfMessage, interner } from './copies'
 type Intern = ReturnType<typeof interner>
 
 const SUMMARISER = /summar|compact|condens|manage_context|query_memory/i
-
-const isOp = ({ kind }: SkeletonEvent): boolean => kind === 'replace' || kind === 'mask' || kind === 'release'
 
 /** The auxiliary lanes that serve the recorded ops, or tried to write a summary. */
 export function summariserLanes({ lanes, events }: Skeleton): Set<string> {

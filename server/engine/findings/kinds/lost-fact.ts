@@ -7,6 +7,7 @@ import { isSummary } from '../../log/message'
 import type { EntryNumber } from '../../log/numbers'
 import { RECALL_TOOLS } from '../../log/recall-tools'
 import { isSameValue } from '../../log/sharing'
+import { isOp } from '../../log/skeleton'
 import type { Finding } from '../finding'
 import { isFullyLogged, type Detector, type InspectedLog } from '../inspected-log'
 import { lossesOf, type Loss } from '../losses'
@@ -93,8 +94,7 @@ function judge(subject: InspectedLog, loss: Loss): Suspect['isMissed'] | undefin
 }
 
 /** Nothing is lost before it. -1 if the log has none. */
-const firstOpIn = ({ skeleton }: InspectedLog): number =>
-  skeleton.events.findIndex(({ kind }) => kind === 'replace' || kind === 'mask' || kind === 'release')
+const firstOpIn = ({ skeleton }: InspectedLog): number => skeleton.events.findIndex(isOp)
 
 function* suspectsIn(subject: InspectedLog, from: number): Generator<Suspect> {
   const { trajectory, memo } = subject
