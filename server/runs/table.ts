@@ -10,7 +10,7 @@ import { searchableText } from '@/server/store/shared/search/words'
 import type { Store } from '@/server/store/store'
 import { answersTo } from '@/server/store/table/answers'
 import { allGroups, GROUP_FIGURES } from '@/server/store/table/groups'
-import { pageOfRuns, readLogs } from '@/server/store/table/page'
+import { pageOfRuns, readLogs, WHOLE_PAGE } from '@/server/store/table/page'
 import { isImageData, restoreTexts } from '@/server/store/texts'
 import { runRowOf, type RunRow } from './read'
 import type { GroupQuery, RunQuery } from './shared/run-query'
@@ -92,7 +92,7 @@ const CSV_ROWS_AT_ONCE = 500
 
 /** Every column of every run that passes the filter, in the table's order. An unknown is an empty cell. */
 export async function tableCsv(store: Store, query: Omit<RunQuery, 'page' | 'pageSize'>): Promise<string> {
-  const { ids } = await pageOfRuns(store, { ...query, page: 0, pageSize: 2 ** 31 - 1 })
+  const { ids } = await pageOfRuns(store, { ...query, ...WHOLE_PAGE })
   const parts = [stringify([CSV_COLUMNS], { bom: true })]
   for (const batch of batches(ids, CSV_ROWS_AT_ONCE)) {
     const rows = (await readLogs(store, batch))

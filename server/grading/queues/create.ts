@@ -7,7 +7,7 @@ import { loadSkeleton, readEntries } from '@/server/store/log-contents'
 import { readBranches } from '@/server/store/logs'
 import { getRubric } from '@/server/store/rubrics'
 import type { Store } from '@/server/store/store'
-import { pageOfRuns } from '@/server/store/table/page'
+import { pageOfRuns, WHOLE_PAGE } from '@/server/store/table/page'
 import { restoreTexts } from '@/server/store/texts'
 import { subjectKey } from '../shared/grade'
 import { LARGEST_QUEUE, type QueueDraft } from '../shared/queue'
@@ -87,7 +87,7 @@ async function itemsOfRun(store: Store, runId: string, rubric: Rubric): Promise<
 export async function createQueue(store: Store, draft: QueueDraft): Promise<string> {
   const rubric = await getRubric(store, draft.rubric)
   if (draft.filter.deleted) throw new UserError('Deleted runs cannot be graded. Restore them first.')
-  const order = { sort: 'createdAt', descending: false, page: 0, pageSize: 2 ** 31 - 1 } as const
+  const order = { sort: 'createdAt', descending: false, ...WHOLE_PAGE } as const
   const { ids } = await pageOfRuns(store, { filter: draft.filter, ...order })
   if (ids.length === 0) throw new UserError('No run passes this filter.')
   const items: NewItem[] = []

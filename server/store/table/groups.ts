@@ -11,7 +11,7 @@ import { either } from '../dialect'
 import { Prisma } from '../generated/client'
 import type { Store } from '../store'
 import { caseless, column, elementsOf, holds, resolveFilter } from './filter'
-import { directionOf } from './page'
+import { directionOf, WHOLE_PAGE } from './page'
 
 const { sql, raw, empty, join } = Prisma
 
@@ -171,15 +171,13 @@ export async function totalsOfRuns(
   return (await ranked(store, order, all, FIELDS)).rows[0]
 }
 
-const ALL = 2 ** 31 - 1
-
 /** One page of groups. `total` counts the groups. */
 export async function pageOfGroups(
   store: Store,
   query: GroupQuery,
 ): Promise<{ rows: RunGroup[]; total: number }> {
   const { where } = await resolveFilter(store, query.filter)
-  const { rows, total } = await (query.by === 'task' && query.pageSize < ALL
+  const { rows, total } = await (query.by === 'task' && query.pageSize < WHOLE_PAGE.pageSize
     ? pageOfTasks(store, query, where)
     : ranked(store, query, totalsBy(store, query.by, where, TOTALS), FIELDS))
   return { rows: rows.map((group) => ({ ...group, key: group.key ?? NONE })), total }
@@ -189,4 +187,4 @@ export async function pageOfGroups(
 export const allGroups = async (
   store: Store,
   query: Omit<GroupQuery, 'page' | 'pageSize'>,
-): Promise<RunGroup[]> => (await pageOfGroups(store, { ...query, page: 0, pageSize: ALL })).rows
+): Promise<RunGroup[]> => (await pageOfGroups(store, { ...query, ...WHOLE_PAGE })).rows

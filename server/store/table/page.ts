@@ -12,6 +12,9 @@ const { sql, raw } = Prisma
 /** Under a LIMIT, SQLite keeps the leading rows in a tree. Past so many, sorting them all is quicker. */
 const SHALLOW_ROWS = 3000
 
+/** The page that holds every row. */
+export const WHOLE_PAGE = { page: 0, pageSize: 2 ** 31 - 1 } as const
+
 const TEXTS: readonly RunSort[] = ['name', 'model', 'format', 'agent', 'folder', 'task', 'attempt']
 
 export const directionOf = (descending: boolean): Prisma.Sql => raw(descending ? 'DESC' : 'ASC')
