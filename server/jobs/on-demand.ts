@@ -25,7 +25,9 @@ async function keep(host: HostProcess, store: Store, scope: RunnerScope, changes
   const stopRelay = relayJobNews(child)
   let isNarrow = host.isForImport
   for (let neededAt = Date.now(); host.fault === undefined && Date.now() - neededAt < IDLE_MS;) {
-    if ((await changes.next(POLL_MS)) || (await hasJob(store))) neededAt = Date.now()
+    const isNeeded = (await changes.next(POLL_MS)) || (await hasJob(store))
+    if (!isNeeded) continue
+    neededAt = Date.now()
     if (isNarrow && (await hasJob(store, 'importWatched'))) {
       isNarrow = false
       tell('widen')
