@@ -14,9 +14,9 @@ import { purgedSecrets, type PurgedSecrets } from '@/server/store/purged/remembe
 import { rowsOf, type Scan } from '@/server/store/scan'
 import { openSource, sourceRowsOf } from '@/server/store/sources'
 import type { Store } from '@/server/store/store'
+import { decodeText } from '@/server/store/text-codec'
 import { SCRUBBED } from './store/columns'
 import { LOG_TABLES, textIn } from './store/holders'
-import { decodeText } from '@/server/store/text-codec'
 
 /** The columns of text that move with a run. */
 const MOVING: readonly Scan[] = [
